@@ -1,0 +1,70 @@
+"""Parameter ranges. An algorithm sees each as one gene in [0, 1]."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+Value = Any
+
+# Enough for any model, short enough to read, and blind to last-bit differences between processors.
+SIGNIFICANT_DIGITS = 4
+
+
+@dataclass(frozen=True)
+class Range:
+    """The numbers from `low` to `high`, both included."""
+
+    low: float
+    high: float
+    log: bool = False
+    integer: bool = False
+
+    def __post_init__(self) -> None:
+        if not (math.isfinite(self.low) and math.isfinite(self.high) and self.low <= self.high):
+            raise ValueError(f"a range needs finite ends with low <= high, not {self.low} and {self.high}")
+        if self.log and self.low <= 0:
+            raise ValueError(f"a log range must start above 0, not at {self.low}")
+
+    def decode(self, gene: float) -> float:
+        low, high = self._ends()
+        value = low + gene * (high - low)
+        if self.log:
+            value = math.exp(value)
+        if self.integer:
+            return int(min(max(round(value), self.low), self.high))
+        return float(min(max(round(value, self._decimals(value)), self.low), self.high))
+
+    def encode(self, value: float) -> float:
+        low, high = self._ends()
+        position = math.log(value) if self.log else value
+        return (position - low) / (high - low) if high > low else 0.5
+
+    def _ends(self) -> tuple[float, float]:
+        # Half a step at each end gives the first and last integers their full share.
+        margin = 0.5 if self.integer else 0.0
+        low, high = self.low - margin, self.high + margin
+        return (math.log(low), math.log(high)) if self.log else (low, high)
+
+    def _decimals(self, value: float) -> int:
+        scale = min(abs(value), self.high - self.low) or 1.0
+        return SIGNIFICANT_DIGITS - 1 - math.floor(math.log10(scale))
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One of a few values. A single value fixes the parameter."""
+
+    values: tuple[Value, ...]
+
+    def __post_init__(self) -> None:
+        if not self.values:
+            raise ValueError("a choice needs at least one value")
+
+    def decode(self, gene: float) -> Value:
+        return self.values[min(int(gene * len(self.values)), len(self.values) - 1)]
+
+    def encode(self, value: Value) -> float:
+        return (self.values.index(value) + 0.5) / len(self.values)
+
+
+Parameter = Range | Choice
