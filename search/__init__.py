@@ -1,0 +1,43 @@
+"""What to try next: ask/tell algorithms, and Ray Tune searchers built on them."""
+
+from typing import TYPE_CHECKING, Any
+
+from swarmsift.search.algorithm import Algorithm
+from swarmsift.search.ga import GA
+from swarmsift.search.goa import GOA
+from swarmsift.search.pso import PSO
+from swarmsift.search.random_search import RandomSearch
+from swarmsift.search.tpe import TPE
+
+if TYPE_CHECKING:
+    from swarmsift.search.tune_searcher import GASearcher, GOASearcher, PSOSearcher
+
+ALGORITHMS: dict[str, type[Algorithm]] = {
+    "pso": PSO,
+    "ga": GA,
+    "goa": GOA,
+    "tpe": TPE,
+    "random": RandomSearch,
+}
+
+__all__ = [
+    "ALGORITHMS",
+    "GA",
+    "GOA",
+    "PSO",
+    "TPE",
+    "Algorithm",
+    "GASearcher",
+    "GOASearcher",
+    "PSOSearcher",
+    "RandomSearch",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # Importing Ray takes a second and fixes its settings, so it waits until a searcher is asked for.
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from swarmsift.search import tune_searcher
+
+    return getattr(tune_searcher, name)
