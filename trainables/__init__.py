@@ -1,0 +1,1 @@
+"""How good a candidate is: folds, metrics, models, and the Tune Trainable that runs them."""
