@@ -1,0 +1,3 @@
+from swarmsift.cli.app import main
+
+main()

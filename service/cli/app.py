@@ -1,0 +1,160 @@
+"""The commands, and how their errors become exit codes."""
+
+import gc
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from pydantic import BaseModel
+
+import swarmsift
+from swarmsift.cli import summary
+from swarmsift.cli.options import with_settings
+from swarmsift.cli.terminal import TerminalObserver, tell
+from swarmsift.errors import InputError, Stopped, StudyError
+from swarmsift.settings import FileSettings, RunSettings, Settings, TableSettings
+from swarmsift.study.folder import StudyFolder, write_text
+from swarmsift.study.result import Result
+from swarmsift.text import inert_cell, printable
+from swarmsift.tracking.store import resolve_uri, without_password
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+Data = Annotated[str, typer.Argument(metavar="DATA", help="A table, a study .toml, or a sample: wdbc, wine or iris.")]
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A study folder.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"swarmsift {swarmsift.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Find which columns a model needs, with which settings, and how well that works on unseen rows."""
+
+
+@app.command()
+@with_settings(Settings)
+def run(data: Data, as_json: Json = False, **options: Any) -> None:
+    """Search a table for columns and settings. Try: swarmsift run wdbc"""
+    Settings.gather(data, options)  # Refuses a bad option before the slow imports.
+    _drive(lambda observer: swarmsift.run(data, observer=observer, **options), as_json)
+
+
+@app.command()
+@with_settings(RunSettings)
+def resume(
+    folder: Folder,
+    budget: Annotated[int | None, typer.Option(metavar="N", help="A larger total, to search longer.")] = None,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Carry on with a stopped study, or extend a finished one. Options default to the study's own."""
+    StudyFolder.existing(folder)
+    _drive(lambda observer: swarmsift.resume(folder, budget=budget, observer=observer, **options), as_json)
+
+
+@app.command()
+def show(folder: Folder, as_json: Json = False) -> None:
+    """Print a study's result, or how far it has come."""
+    from swarmsift.study.status import result_or_status
+
+    state = result_or_status(StudyFolder.existing(folder))
+    lines = summary.describe_result(state) if isinstance(state, Result) else summary.describe_status(state)
+    _print(state, lines, as_json)
+
+
+@app.command()
+@with_settings(TableSettings)
+def inspect(data: Data, as_json: Json = False, **options: Any) -> None:
+    """Show how a table is read: rows, kinds of column, gaps, and what is left out."""
+    settings = Settings.gather(data, options)
+    from swarmsift.tables.dataset import load_dataset
+
+    schema = load_dataset(settings.data, settings).schema
+    _print(schema, [*summary.describe_table(schema), "", *summary.describe_columns(schema)], as_json)
+
+
+@app.command()
+@with_settings(FileSettings)
+def predict(
+    folder: Folder,
+    data: Annotated[str, typer.Argument(metavar="DATA", help="New rows. Only the chosen columns are needed.")],
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write here, not to standard output.")] = None,
+    **options: Any,
+) -> None:
+    """Predict new rows with a study's model, as CSV."""
+    study, settings = StudyFolder.existing(folder), FileSettings.of(options)
+    if out is not None:
+        _check_output(out, Path(data), study)
+    from swarmsift.delivery.predict import predict as predict_rows
+
+    table = predict_rows(study, data, settings, tell).map(lambda cell: inert_cell(str(cell)))
+    text = table.rename(columns=inert_cell).to_csv(index=False, lineterminator="\n")
+    if out is None:
+        sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
+    else:
+        write_text(out, text)
+        tell(f"Wrote {len(table):,} predictions to {out}.")
+
+
+@app.command()
+def ui(
+    folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="Use this study's store.")] = None,
+    tracking_uri: Annotated[str | None, typer.Option(metavar="URI", help="Use this store.")] = None,
+    port: Annotated[int, typer.Option(metavar="N", min=1, max=65535, help="The port on loopback.")] = 5000,
+) -> None:
+    """Open the MLflow UI, on this machine only."""
+    from swarmsift.tracking.ui import LOOPBACK, check_servable, serve
+
+    stored = StudyFolder.existing(folder).read_settings().tracking_uri if folder else None
+    uri = resolve_uri(tracking_uri, stored)
+    if uri.startswith(("http", "databricks")):
+        print(printable(f"This store has its own UI: {without_password(uri)}"))
+        return
+    check_servable(uri, port)
+    print(f"The MLflow UI is starting at http://{LOOPBACK}:{port}. Ctrl-C ends it.", flush=True)
+    serve(uri, port)
+
+
+def _drive(study: Callable[[TerminalObserver], Result], as_json: bool) -> None:
+    try:
+        with TerminalObserver() as observer:
+            result = study(observer)
+    except Stopped as stopped:  # Here, since Typer would take it for a bare Ctrl-C.
+        tell(f"Stopped. Carry on with: swarmsift resume {summary.shell_path(stopped.folder)}")
+        raise typer.Exit(130 if stopped.signal_number == signal.SIGINT else 143) from None
+    tell("")
+    _print(result, summary.describe_result(result), as_json)
+
+
+def _print(record: BaseModel, lines: list[str], as_json: bool) -> None:
+    print(record.model_dump_json(indent=2, ensure_ascii=True) if as_json else printable("\n".join(lines)))
+
+
+def _check_output(out: Path, data: Path, study: StudyFolder) -> None:
+    if out.is_dir() or not out.parent.is_dir():
+        raise InputError(f"--out {out} must name a file in a folder that exists.")
+    own_files = [path for path in vars(study).values() if isinstance(path, Path)]
+    if out.resolve() in {path.resolve() for path in [data, Path(study.read_settings().data), *own_files]}:
+        raise InputError(f"--out {out} would overwrite a table or part of the study. Name another file.")
+
+
+def main() -> None:
+    try:
+        app(prog_name="swarmsift")
+    except (InputError, StudyError, OSError) as error:
+        tell(f"Error: {error}")
+        sys.exit(2 if isinstance(error, InputError) else 1)
+    finally:
+        gc.freeze()  # Collecting the libraries' objects at exit would take a second.

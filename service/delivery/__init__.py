@@ -1,0 +1,1 @@
+"""The delivered model: building it, and predicting with it."""

@@ -1,0 +1,36 @@
+"""The ways in which a command ends without a result."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+
+class InputError(ValueError):
+    """Bad input or usage. The message names the cause and what to do."""
+
+
+class StudyError(RuntimeError):
+    """The input was fine, but the study could not be finished."""
+
+
+class Stopped(KeyboardInterrupt):
+    """A signal stopped the study in `folder`, which can be resumed."""
+
+    def __init__(self, signal_number: int, folder: Path) -> None:
+        super().__init__(f"stopped; resume {folder} to carry on")
+        self.signal_number = signal_number
+        self.folder = folder
+
+
+def listing(items: Sequence[str], most: int = 8) -> str:
+    rest = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + rest
+
+
+def suggest(wrong: str, known: Iterable[str]) -> str:
+    """A sentence with the nearest known name, or else the choices."""
+    by_folded = {name.casefold(): name for name in known}
+    nearest = difflib.get_close_matches(wrong.casefold(), by_folded, n=1)
+    if nearest:
+        return f"Did you mean {by_folded[nearest[0]]!r}?"
+    return f"Choose from: {listing(list(by_folded.values()), 12)}."

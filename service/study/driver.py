@@ -1,0 +1,134 @@
+"""Runs a study from wherever its journal stands to its result. A new study is one with nothing to replay."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from swarmsift import __version__
+from swarmsift.delivery.model import fit_model, save_model
+from swarmsift.engines import evaluate
+from swarmsift.errors import Stopped
+from swarmsift.search import ALGORITHMS, RandomSearch
+from swarmsift.settings import Settings
+from swarmsift.spaces import SearchSpace
+from swarmsift.study.candidates import candidates_csv
+from swarmsift.study.estimate import summarise
+from swarmsift.study.folder import StudyFolder, replacing, write_text
+from swarmsift.study.journal import MAIN, Journal
+from swarmsift.study.observer import Observer
+from swarmsift.study.result import Result
+from swarmsift.study.search import Search, SearchPlan
+from swarmsift.study.snapshot import load_snapshot
+from swarmsift.study.space import build_space
+from swarmsift.study.stopping import StopSignals
+from swarmsift.study.workload import Workload
+from swarmsift.tracking.tracker import tracking
+from swarmsift.trainables.calibration import choose_threshold
+from swarmsift.trainables.evaluator import Problem
+from swarmsift.trainables.metrics import METRICS
+from swarmsift.trainables.models import MODELS
+from swarmsift.trainables.tasks import Purpose
+
+# Random settings tried with all the features. It is the same for every searcher and budget.
+BASELINE_BUDGET = 40
+
+
+class Driver:
+    """The caller holds the folder's lock."""
+
+    def __init__(self, folder: StudyFolder, settings: Settings, journal: Journal, observer: Observer) -> None:
+        self._folder, self._settings, self._journal, self._observer = folder, settings, journal, observer
+        self._dataset = load_snapshot(folder)
+        self._space = build_space(settings, self._dataset)
+        self._searches: dict[str, Search] = {}
+
+    def run(self, stop: StopSignals) -> Result:
+        self._observer.opened(self._folder.path, self._dataset.schema)
+        with tracking(self._folder, self._settings, self._observer, stop):
+            result = self._folder.read_result()
+            if result is None or result.budget != self._settings.budget:
+                try:
+                    self._search(stop)
+                except Stopped:
+                    self._write_candidates()
+                    raise
+                result = self._deliver(stop)
+        return result
+
+    def _plans(self) -> list[SearchPlan]:
+        settings, space, budgets = self._settings, self._space, self._journal.fact("budgets")
+        ours = (space, ALGORITHMS[settings.searcher], settings.constants, settings.seed, budgets)
+        everything = SearchSpace(space.features, space.parameters, keep=space.features)
+        plans = [SearchPlan(MAIN, 0, *ours)]
+        for fold in range(1, settings.outer + 1):
+            plans += [
+                SearchPlan(f"outer {fold}", fold, *ours),
+                SearchPlan(f"baseline {fold}", fold, everything, RandomSearch, {}, settings.seed, [BASELINE_BUDGET]),
+            ]
+        return plans
+
+    def _search(self, stop: StopSignals) -> None:
+        settings, dataset, journal = self._settings, self._dataset, self._journal
+        warn_once = cache(self._observer.note)
+        self._searches = {plan.name: Search(plan, journal, warn_once) for plan in self._plans()}
+        main = self._searches[MAIN]
+
+        def report() -> None:
+            best_score = main.of_best(Purpose.SCORE).score if main.best else None
+            self._observer.progress(work.settled, work.total, best_score)
+
+        work = Workload(list(self._searches.values()), journal, settings.pack == "auto", report)
+        report()
+        if not work.done:
+            model = MODELS[settings.model]
+            problem = Problem(dataset.features, dataset.labels, journal.scopes(), model, settings.metric)
+            evaluate(problem, work, settings, self._observer, stop)
+
+    def _deliver(self, stop: StopSignals) -> Result:
+        self._observer.stage("Fitting the final model")
+        settings, dataset, main = self._settings, self._dataset, self._searches[MAIN]
+        schema, best = dataset.schema, main.best
+        assert best is not None
+        features = best.pick(self._space.features)
+        scores = np.array(main.of_best(Purpose.CALIBRATE).detail)
+        threshold = choose_threshold(dataset.labels, len(schema.classes), METRICS[settings.metric])
+        estimator = MODELS[settings.model].estimator(best.params, schema.rows, settings.seed)
+        model = stop.wait_for(lambda: fit_model(dataset, features, estimator, scores, threshold))
+
+        result = Result(
+            rows=schema.rows,
+            features=features,
+            params=best.params,
+            search_score=main.of_best(Purpose.SCORE).score,
+            **self._estimate(),
+            classes=schema.classes,
+            positive=schema.positive,
+            threshold=threshold,
+            available_features=self._space.n_features,
+            left_out=schema.left_out,
+            failed_candidates=sum(outcome.error is not None for outcome in main.outcomes.values()),
+            version=__version__,
+            folder=self._folder.path,
+            **settings.model_dump(include={"metric", "target", "searcher", "model", "seed", "budget"}),
+        )
+        self._write_candidates()
+        with replacing(self._folder.model_folder) as draft:
+            save_model(model, draft)
+            self._folder.result_file.unlink(missing_ok=True)  # No result may stand beside another's model.
+        write_text(self._folder.result_file, result.model_dump_json(indent=2) + "\n")
+        return result
+
+    def _estimate(self) -> dict[str, Any]:
+        if not self._settings.outer:
+            return {}
+        outer, baseline = (
+            [self._searches[f"{kind} {fold + 1}"] for fold in range(self._settings.outer)]
+            for kind in ("outer", "baseline")
+        )
+        measured = [[search.of_best(Purpose.ASSESS).detail for search in side] for side in (outer, baseline)]
+        subsets = [search.best.pick(self._space.features) for search in outer if search.best]
+        return summarise(measured[0], measured[1], self._settings.metric) | {"outer_features": subsets}
+
+    def _write_candidates(self) -> None:
+        write_text(self._folder.candidates_file, candidates_csv(self._journal.entries(MAIN), self._space))

@@ -1,0 +1,176 @@
+"""The journal: one SQLite file that holds every proposal and outcome, committed before it is acted on."""
+
+import json
+import math
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from swarmsift.errors import StudyError
+from swarmsift.spaces import Candidate
+from swarmsift.trainables.folds import Folds
+from swarmsift.trainables.tasks import EVALUATOR_VERSION, Outcome, Purpose, Task
+
+MAIN = "main"
+
+SCHEMA = """
+CREATE TABLE facts (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE folds (scope INTEGER PRIMARY KEY, assignment BLOB NOT NULL);
+CREATE TABLE proposals (
+    search TEXT, position INTEGER, mask BLOB NOT NULL, params TEXT NOT NULL,
+    PRIMARY KEY (search, position)
+) WITHOUT ROWID;
+CREATE TABLE outcomes (
+    id INTEGER PRIMARY KEY, evaluator INTEGER NOT NULL, search TEXT NOT NULL, purpose TEXT NOT NULL,
+    mask BLOB NOT NULL, params TEXT NOT NULL, score REAL, detail TEXT, error TEXT, seconds REAL NOT NULL,
+    finished REAL NOT NULL, trial TEXT NOT NULL, node TEXT NOT NULL,
+    UNIQUE (evaluator, search, purpose, params, mask)
+);
+"""
+
+
+class Origin(NamedTuple):
+    """Where an outcome was computed."""
+
+    trial: str = ""
+    node: str = ""
+
+
+class Entry(NamedTuple):
+    """A proposal that has been scored."""
+
+    position: int
+    candidate: Candidate
+    outcome: Outcome
+    finished: float
+    origin: Origin
+
+
+class Journal:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._db = connection
+
+    @classmethod
+    @contextmanager
+    def open(cls, path: Path, *, write: bool = False) -> Iterator["Journal"]:
+        """Errors from SQLite, now or later, come out as a `StudyError`."""
+        try:
+            if write:
+                _check_sound(path)
+            with closing(_connect(path, "rw" if write else "ro")) as connection:
+                # With a write-ahead log this survives any kill. A power cut may lose the last
+                # commits, which the replay then computes again.
+                connection.execute("PRAGMA synchronous = NORMAL")
+                yield cls(connection)
+        except sqlite3.OperationalError as error:
+            raise StudyError(f"Cannot use the journal {path}: {error}.") from error
+        except sqlite3.DatabaseError as error:
+            raise StudyError(
+                f"The journal {path} is damaged ({error}), and was left as it is. "
+                "Restore it from a copy, or run the study.toml beside it as a new study."
+            ) from error
+
+    @classmethod
+    def create(cls, path: Path, facts: dict[str, Any], scopes: list[Folds]) -> None:
+        for leftover in path.parent.glob(f"{path.name}*"):
+            leftover.unlink()
+        with closing(_connect(path, "rwc")) as connection:
+            connection.executescript(f"BEGIN; {SCHEMA}")
+            folds = [scope.assignment.astype("<i2").tobytes() for scope in scopes]
+            connection.executemany("INSERT INTO folds VALUES (?, ?)", enumerate(folds))
+            cls(connection).note(**facts)
+            connection.execute("PRAGMA journal_mode = WAL")
+
+    def fact(self, key: str, default: Any = None) -> Any:
+        row = self._db.execute("SELECT value FROM facts WHERE key = ?", [key]).fetchone()
+        return json.loads(row[0]) if row else default
+
+    def note(self, **facts: Any) -> None:
+        rows = [(key, json.dumps(value)) for key, value in facts.items()]
+        self._commit("INSERT OR REPLACE INTO facts VALUES (?, ?)", rows)
+
+    def scopes(self) -> list[Folds]:
+        rows = self._db.execute("SELECT assignment FROM folds ORDER BY scope")
+        return [Folds(np.frombuffer(assignment, "<i2")) for (assignment,) in rows]
+
+    def proposals(self, search: str) -> list[Candidate]:
+        rows = self._db.execute("SELECT mask, params FROM proposals WHERE search = ? ORDER BY position", [search])
+        return [_candidate(*row) for row in rows]
+
+    def propose(self, search: str, start: int, candidates: list[Candidate]) -> None:
+        rows = [(search, position, *_columns(candidate)) for position, candidate in enumerate(candidates, start)]
+        self._commit("INSERT INTO proposals VALUES (?, ?, ?, ?)", rows)
+
+    def outcomes(self, search: str) -> dict[tuple[Purpose, Candidate], Outcome]:
+        """Only this evaluator version's, so that no ranking mixes two."""
+        rows = self._db.execute(
+            "SELECT purpose, mask, params, score, iif(purpose = 'score', NULL, detail), error, seconds "
+            "FROM outcomes WHERE evaluator = ? AND search = ?",
+            [EVALUATOR_VERSION, search],
+        )
+        return {(Purpose(row[0]), _candidate(*row[1:3])): _outcome(*row[3:]) for row in rows}
+
+    def record(self, results: Iterable[tuple[str, Task, Outcome]], origin: Origin) -> None:
+        shared = (time.time(), *origin)
+        rows = [
+            (
+                EVALUATOR_VERSION,
+                search,
+                task.purpose,
+                *_columns(task.candidate),
+                score,
+                json.dumps(detail),
+                *rest,
+            )
+            for search, task, (score, detail, *rest) in results
+        ]
+        self._commit(f"INSERT INTO outcomes VALUES (NULL{', ?' * 12})", [row + shared for row in rows])
+
+    def entries(self, search: str, start: int = 0) -> list[Entry]:
+        """Scored proposals in order from `start`, up to the first that is still open."""
+        rows = self._db.execute(
+            "SELECT position, p.mask, p.params, score, detail, error, seconds, finished, trial, node "
+            "FROM proposals p LEFT JOIN outcomes o ON evaluator = ? AND o.search = p.search "
+            "AND purpose = 'score' AND o.params = p.params AND o.mask = p.mask "
+            "WHERE p.search = ? AND position >= ? ORDER BY position",
+            [EVALUATOR_VERSION, search, start],
+        ).fetchall()
+        scored = next((index for index, row in enumerate(rows) if row[7] is None), len(rows))
+        return [
+            Entry(row[0], _candidate(*row[1:3]), _outcome(*row[3:7]), row[7], Origin(*row[8:])) for row in rows[:scored]
+        ]
+
+    def _commit(self, statement: str, rows: list[Any]) -> None:
+        with self._db:
+            self._db.executemany(statement, rows)
+
+
+def _connect(path: Path, mode: str) -> sqlite3.Connection:
+    return sqlite3.connect(f"{path.as_uri()}?mode={mode}", uri=True, timeout=30)
+
+
+def _check_sound(path: Path) -> None:
+    # Read-only, since closing a writable connection would fold the log into a damaged file.
+    with closing(_connect(path, "ro")) as connection:
+        (verdict,) = connection.execute("PRAGMA quick_check(1)").fetchone()
+        if verdict != "ok":
+            raise sqlite3.DatabaseError(" ".join(verdict.split()))
+        if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'outcomes'").fetchone():
+            raise sqlite3.DatabaseError("its tables are missing")
+
+
+def _columns(candidate: Candidate) -> tuple[bytes, str]:
+    return candidate.bits, json.dumps(candidate.params)
+
+
+def _candidate(mask: bytes, params: str) -> Candidate:
+    return Candidate(mask, tuple(json.loads(params).items()))
+
+
+def _outcome(score: float | None, detail: str | None, error: str | None, seconds: float) -> Outcome:
+    return Outcome(math.nan if score is None else score, detail and json.loads(detail), error, seconds)

@@ -1,0 +1,37 @@
+"""The cleaned table as a study keeps it, so that neither the file nor the reader can change under it."""
+
+import numpy as np
+import pandas as pd
+
+from swarmsift.study.folder import StudyFolder, replacing, write_text
+from swarmsift.tables.dataset import Dataset
+
+
+def save_snapshot(folder: StudyFolder, dataset: Dataset) -> None:
+    """One matrix of floats, in which a category is its place in the schema's list."""
+    categories = {column.name: column.categories for column in dataset.schema.columns}
+    values = [
+        pd.Index(categories[name]).get_indexer(column) if categories[name] else column.to_numpy()
+        for name, column in dataset.features.items()
+    ]
+    with replacing(folder.table_file) as draft, draft.open("wb") as file:
+        np.savez(
+            file,
+            names=np.array(list(dataset.features.columns)),
+            values=np.array(values, dtype=float),
+            labels=dataset.labels,
+            groups=dataset.groups,
+        )
+    write_text(folder.schema_file, dataset.schema.model_dump_json(indent=1, exclude_defaults=True))
+
+
+def load_snapshot(folder: StudyFolder) -> Dataset:
+    schema = folder.read_schema()
+    categories = {column.name: column.categories for column in schema.columns}
+    with np.load(folder.table_file) as stored:
+        features = pd.DataFrame(stored["values"].T, columns=stored["names"].tolist())
+        labels, groups = stored["labels"], stored["groups"]
+    for name in schema.named("category"):
+        texts = np.array([*categories[name], np.nan], dtype=object)  # A gap's code is -1.
+        features[name] = pd.Series(texts[features[name].to_numpy(int)], dtype=object)
+    return Dataset(schema, features, labels, groups)

@@ -1,0 +1,80 @@
+"""Turns Ctrl-C, SIGTERM and SIGHUP into a stop at the next safe point."""
+
+import signal
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from swarmsift.errors import Stopped
+
+POLL_SECONDS = 0.05
+T = TypeVar("T")
+
+
+class StopSignals:
+    """The handler only sets a flag: an exception from it could land anywhere, or be swallowed."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._received: int | None = None
+        self._handlers_before: dict[int, Any] = {}
+
+    def __enter__(self) -> Self:
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+                # Under nohup, a hang-up is meant to be ignored.
+                if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+                    self._handlers_before[number] = signal.getsignal(number)
+        self.install()
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        for number, handler in self._handlers_before.items():
+            signal.signal(number, handler or signal.SIG_DFL)
+        # While it starts, Ray has a handler of its own that turns SIGTERM into this exit.
+        if isinstance(error, SystemExit) and error.code == signal.SIGTERM:
+            self._received = signal.SIGTERM
+        # A signal to the whole process group also breaks the workers. The signal is the cause.
+        if error is not None and not isinstance(error, Stopped):
+            self.check()
+
+    def install(self) -> None:
+        for number in self._handlers_before:
+            signal.signal(number, self._receive)
+
+    @property
+    def requested(self) -> bool:
+        return self._received is not None
+
+    def check(self) -> None:
+        if self._received is not None:
+            raise Stopped(self._received, self._folder)
+
+    def wait_for(self, work: Callable[[], T]) -> T:
+        """Run something that cannot check for a stop itself, and stop meanwhile if asked."""
+        future = in_background(work)
+        while wait([future], POLL_SECONDS).not_done:
+            self.check()
+        return future.result()
+
+    def _receive(self, number: int, frame: object) -> None:
+        impatient = number == self._received == signal.SIGINT
+        self._received = number
+        if impatient:
+            self.check()
+
+
+def in_background(work: Callable[[], T]) -> Future[T]:
+    """On a daemon thread: an executor's threads would hold up the exit until a long solve ends."""
+    future: Future[T] = Future()
+
+    def settle() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=settle, daemon=True).start()
+    return future

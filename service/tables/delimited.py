@@ -1,0 +1,57 @@
+"""Delimited text to rows of cells."""
+
+import csv
+import io
+from collections import Counter
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import charset_normalizer
+
+from swarmsift.errors import InputError
+
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# On a tie the earlier wins: a file split by one of the others may hold a decimal comma in each row.
+DELIMITERS = "\t;|, "
+SAMPLE_ROWS = 200
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+def read_delimited(path: Path) -> list[Row]:
+    """The rows that hold anything, with white space stripped from each cell."""
+    decoded = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=1).best()
+    text = "\0" if decoded is None else str(decoded)
+    if "\0" in text:
+        raise InputError(f"{path} is not delimited text in UTF-8, UTF-16 or Windows-1252. Save it as CSV.")
+
+    reader = _reader(text, max(DELIMITERS, key=lambda delimiter: _fit(text, delimiter)))
+    rows, line = [], 1
+    try:
+        for cells in reader:
+            if any(stripped := [cell.strip() for cell in cells]):
+                rows.append(Row(line, stripped))
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{path}, line {line}: {error}. Is a quote left open?") from None
+    return rows
+
+
+def _reader(text: str, delimiter: str) -> Any:
+    return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+
+
+def _fit(text: str, delimiter: str) -> float:
+    """The share of rows that the delimiter splits into the same number of cells, two or more."""
+    try:
+        widths = Counter(len(cells) for cells in islice(_reader(text, delimiter), SAMPLE_ROWS) if any(cells))
+    except csv.Error:
+        return 0.0
+    width, count = max(widths.items(), key=lambda item: item[::-1], default=(0, 0))
+    share = count / widths.total() if width > 1 else 0.0
+    # Spaces also occur inside names and values, so they only count when nothing else fits.
+    return share / 10 if delimiter == " " else share

@@ -1,0 +1,31 @@
+"""Tables that come with scikit-learn, to try swarmsift on. All three are from the UCI repository."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from swarmsift.tables.delimited import Row
+
+
+class Sample(NamedTuple):
+    loader: str
+    target: str
+
+    def rows(self) -> list[Row]:
+        from sklearn import datasets
+
+        from swarmsift.tables.delimited import Row
+
+        table = getattr(datasets, self.loader)()
+        rows = [[*map(str, table.feature_names), self.target]]
+        for values, label in zip(table.data.tolist(), table.target, strict=True):
+            rows.append([*map(repr, values), str(table.target_names[label])])
+        return [Row(line, cells) for line, cells in enumerate(rows, start=1)]
+
+
+SAMPLES = {
+    "wdbc": Sample("load_breast_cancer", "diagnosis"),
+    "wine": Sample("load_wine", "cultivar"),
+    "iris": Sample("load_iris", "species"),
+}

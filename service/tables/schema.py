@@ -1,0 +1,45 @@
+"""How a table was read. A study stores this, so that new rows are cleaned in the same way."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+Kind = Literal["number", "category", "target", "groups", "identifier", "text", "constant", "empty", "dropped"]
+WHY_LEFT_OUT: dict[Kind, str] = {
+    "identifier": "identifier",
+    "text": "free text or dates",
+    "constant": "only one value",
+    "empty": "empty",
+    "dropped": "--drop",
+    "groups": "--groups",
+}
+
+
+class Column(BaseModel):
+    name: str
+    kind: Kind
+    gaps: int = 0
+    distinct: int = 0
+    categories: list[str] = []
+    missing: list[str] = []
+    words_are_gaps: bool = False
+
+
+class Schema(BaseModel):
+    rows: int
+    columns: list[Column]  # In the file's order.
+    # With two classes, the second is the positive one.
+    classes: dict[str, int] = {}
+    keep: list[str] = []
+    notes: list[str] = []
+
+    def named(self, *kinds: Kind) -> list[str]:
+        return [column.name for column in self.columns if column.kind in kinds]
+
+    @property
+    def positive(self) -> str | None:
+        return list(self.classes)[1] if len(self.classes) == 2 else None
+
+    @property
+    def left_out(self) -> dict[str, str]:
+        return {column.name: WHY_LEFT_OUT[column.kind] for column in self.columns if column.kind in WHY_LEFT_OUT}

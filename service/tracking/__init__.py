@@ -1,0 +1,1 @@
+"""MLflow as a view of the journal. Only the writer process imports MLflow's tracking client."""

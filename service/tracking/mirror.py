@@ -1,0 +1,233 @@
+"""Brings an MLflow store up to date with a journal.
+
+It keeps no record of its own. What the store already holds is read from the store, so it can be
+killed at any moment, or run twice, and doubles nothing.
+"""
+
+import json
+import math
+from collections import deque
+from collections.abc import Iterator
+from pathlib import Path
+
+from mlflow import MlflowClient
+from mlflow.entities import Metric, Param, Run, RunTag, ViewType
+
+from swarmsift import __version__
+from swarmsift.search.algorithm import fitness
+from swarmsift.settings import Settings
+from swarmsift.spaces import Candidate
+from swarmsift.study.folder import StudyFolder
+from swarmsift.study.journal import MAIN, Entry, Journal
+from swarmsift.study.result import Result
+from swarmsift.tracking.store import is_local, sqlite_path
+from swarmsift.trainables.tasks import EVALUATOR_VERSION
+
+BEST_CHILDREN = 10
+STEPS_PER_BATCH = 330  # Three metrics each, and a batch holds 1,000.
+PARAM_LENGTH = 6000  # MLflow cuts a longer value.
+STUDY, INDEX, STEPS, PUBLISHED = (f"swarmsift.{name}" for name in ("study", "index", "steps", "published"))
+
+
+class Mirror:
+    def __init__(self, client: MlflowClient, folder: StudyFolder, journal: Journal, settings: Settings) -> None:
+        self._client, self._folder, self._journal, self._settings = client, folder, journal, settings
+        self._features = journal.fact("features")
+        self._tags = {
+            "searcher": settings.searcher,
+            "model": settings.model,
+            "table": Path(settings.data).name,
+            "seed": str(settings.seed),
+            "metric": settings.metric,
+        }
+        self._experiment = self._find_experiment()
+        parent = self._find_parent()
+        self.run_id = parent.info.run_id
+        self._sends_model = settings.log_model or (
+            is_local(settings.tracking_uri or "") and is_local(parent.info.artifact_uri)
+        )
+        self._published = parent.data.tags.get(PUBLISHED)
+        self._status = parent.info.status
+        self._steps_sent = int(parent.data.tags.get(STEPS, 0))
+        self._children = self._find_children()
+
+        self._read = 0
+        self._best_score = -math.inf
+        self._distinct: dict[Candidate, Entry] = {}
+        self._steps: deque[tuple[Entry, float]] = deque()
+        self._unsent: deque[Entry] = deque()
+
+    @property
+    def pending(self) -> int:
+        """Requests to make, counting a run as one."""
+        return len(self._unsent) + math.ceil(len(self._steps) / STEPS_PER_BATCH)
+
+    def catch_up(self) -> Iterator[None]:
+        """Send what the journal has gained, pausing after each piece."""
+        result = self._folder.read_result()
+        finished = result is not None and result.budget == self._settings.budget
+        if not finished:
+            self.set_status("RUNNING")
+        self._read_journal()
+        if finished and self._settings.pack == "auto":
+            ranked = sorted(self._distinct.values(), key=lambda entry: -fitness(entry.outcome.score, entry.candidate))
+            self._unsent.extend(entry for entry in ranked[:BEST_CHILDREN] if self._lacks_child(entry))
+        while self._steps:
+            self._send_steps()
+            yield
+        if result is not None and finished:
+            self._publish(result)
+            yield
+        while self._unsent:
+            self._send_child(self._unsent.popleft())
+            yield
+
+    def set_status(self, status: str) -> None:
+        if status != self._status:
+            if status == "RUNNING":
+                self._client.update_run(self.run_id, status)
+            else:
+                self._client.set_terminated(self.run_id, status)
+            self._status = status
+
+    def _find_experiment(self) -> str:
+        name = self._settings.experiment
+        if experiment := self._client.get_experiment_by_name(name):
+            return experiment.experiment_id
+        # MLflow's default is relative to the working directory, which a resume need not share.
+        database = sqlite_path(self._settings.tracking_uri or "")
+        return self._client.create_experiment(name, (database.parent / "mlartifacts").as_uri() if database else None)
+
+    def _find_parent(self) -> Run:
+        settings, identity = self._settings, f"{self._journal.fact('id')}-{EVALUATOR_VERSION}"
+        if found := self._search(f"tags.`{STUDY}` = '{identity}'", ViewType.ACTIVE_ONLY):
+            parent = found[0]
+        else:
+            tags = self._tags | {STUDY: identity, "swarmsift.version": __version__, "kind": "study"}
+            created = _milliseconds(self._journal.fact("created"))
+            parent = self._client.create_run(self._experiment, created, tags, self._folder.path.name)
+        if not parent.data.params:
+            shown = {"searcher", "model", "metric", "seed", "folds", "outer", "min_features", "max_features"}
+            values = settings.model_dump(include=shown | {"target"}, exclude_none=True)
+            values |= {f"range.{name}": json.dumps(value) for name, value in settings.params.items()}
+            values |= {f"constants.{name}": value for name, value in settings.constants.items()}
+            self._client.log_batch(parent.info.run_id, params=_params(values))
+        return parent
+
+    def _find_children(self) -> dict[int, str | None]:
+        """By position: the id of a run that was left half written, or None if it needs nothing more."""
+        children: dict[int, str | None] = {}
+        for run in self._search(f"tags.`mlflow.parentRunId` = '{self.run_id}'", ViewType.ALL):
+            if (index := run.data.tags.get(INDEX)) is None:
+                continue
+            unfinished = run.info.status == "RUNNING" and run.info.lifecycle_stage == "active"
+            if int(index) not in children:
+                children[int(index)] = run.info.run_id if unfinished else None
+            elif unfinished:  # A request that timed out, and that the server carried out late.
+                self._client.delete_run(run.info.run_id)
+        return children
+
+    def _search(self, query: str, view: int) -> list[Run]:
+        runs: list[Run] = []
+        token = None
+        while True:
+            page = self._client.search_runs([self._experiment], query, view, 1000, ["status ASC"], token)
+            runs += page
+            if not (token := page.token):
+                return runs
+
+    def _lacks_child(self, entry: Entry) -> bool:
+        return self._children.get(entry.position, "") is not None
+
+    def _read_journal(self) -> None:
+        for entry in self._journal.entries(MAIN, self._read):
+            self._read += 1
+            if not entry.outcome.error:
+                self._best_score = max(self._best_score, entry.outcome.score)
+                if entry.position >= self._steps_sent:
+                    self._steps.append((entry, self._best_score))
+            is_new = self._distinct.setdefault(entry.candidate, entry) is entry
+            if is_new and self._settings.pack == "1" and self._lacks_child(entry):
+                self._unsent.append(entry)
+
+    def _send_steps(self) -> None:
+        metrics = []
+        for _ in range(min(len(self._steps), STEPS_PER_BATCH)):
+            entry, best_score = self._steps.popleft()
+            values = {
+                "score": entry.outcome.score,
+                "best_score": best_score,
+                "n_features": entry.candidate.size,
+            }
+            metrics += _metrics({f"search/{name}": value for name, value in values.items()}, entry, entry.position)
+        # If only the metrics arrive they are sent again, and MLflow drops exact repeats.
+        self._client.log_batch(self.run_id, metrics, tags=[RunTag(STEPS, str(entry.position + 1))])
+
+    def _send_child(self, entry: Entry) -> None:
+        position, candidate, outcome, finished, origin = entry
+        run_id = self._children.get(position)
+        if run_id is None:
+            tags = self._tags | {"mlflow.parentRunId": self.run_id, INDEX: str(position), "kind": "candidate"}
+            tags |= {"tune.trial": origin.trial} if origin.trial else {}
+            tags |= {"error": outcome.error[:PARAM_LENGTH]} if outcome.error else {}
+            started = _milliseconds(finished - outcome.seconds)
+            run_id = self._client.create_run(self._experiment, started, tags, f"candidate {position}").info.run_id
+        values = {"n_features": float(candidate.size)} | ({} if outcome.error else {"score": outcome.score})
+        params = _params(candidate.params | _in_pieces("features", candidate.pick(self._features)))
+        self._client.log_batch(run_id, _metrics(values, entry, 0), params)
+        self._client.set_terminated(run_id, "FAILED" if outcome.error else "FINISHED", _milliseconds(finished))
+        self._children[position] = None
+
+    def _publish(self, result: Result) -> None:
+        edition = f"{result.budget}{' with model' * self._sends_model}"
+        if self._published != edition:
+            for file in (self._folder.result_file, self._folder.candidates_file):
+                self._client.log_artifact(self.run_id, str(file))
+            if self._sends_model:
+                self._client.log_artifacts(self.run_id, str(self._folder.model_folder), "model")
+            values = {"search_score": result.search_score, "n_features": len(result.features)}
+            for name in ("estimate", "baseline", "difference"):
+                if interval := getattr(result, name):
+                    values |= {
+                        name: interval.mean,
+                        f"{name}_low": interval.low,
+                        f"{name}_high": interval.high,
+                    }
+            values |= {f"unseen/{name}": interval.mean for name, interval in (result.metrics or {}).items()}
+            # Tags, since a larger budget can change the answer and parameters cannot be changed.
+            tags = {f"best.{name}": value for name, value in result.params.items()}
+            tags |= _in_pieces("best.features", result.features) | {
+                "budget": result.budget,
+                PUBLISHED: edition,
+            }
+            last = max(self._distinct.values(), key=lambda entry: entry.finished)
+            metrics = _metrics(values, last, result.budget)
+            self._client.log_batch(self.run_id, metrics, tags=[RunTag(key, str(value)) for key, value in tags.items()])
+            self._published = edition
+        self.set_status("FINISHED")
+
+
+def _milliseconds(seconds: float) -> int:
+    return round(1000 * seconds)
+
+
+def _metrics(values: dict[str, float], entry: Entry, step: int) -> list[Metric]:
+    return [Metric(name, float(value), _milliseconds(entry.finished), step) for name, value in values.items()]
+
+
+def _params(values: dict[str, object]) -> list[Param]:
+    return [Param(name, str(value)) for name, value in values.items()]
+
+
+def _in_pieces(key: str, names: list[str]) -> dict[str, str]:
+    """JSON lists under `key`, `key.2` and so on, each short enough for MLflow to keep whole."""
+    pieces: list[list[str]] = [[]]
+    length = 0
+    for name in names:
+        quoted = json.dumps(name, ensure_ascii=False)
+        if pieces[-1] and length + len(quoted) + 2 > PARAM_LENGTH:
+            pieces.append([])
+            length = 0
+        pieces[-1].append(quoted)
+        length += len(quoted) + 2
+    return {f"{key}.{n}" if n > 1 else key: f"[{', '.join(piece)}]" for n, piece in enumerate(pieces, start=1)}

@@ -1,0 +1,49 @@
+"""Which MLflow store a study uses."""
+
+import os
+import re
+from pathlib import Path
+
+from swarmsift.errors import InputError
+
+NO_TRACKING = "none"
+SQLITE = "sqlite:///"
+DEFAULT_URI = f"{SQLITE}mlflow.db"
+SCHEMES = ("http", "https", "postgresql", "mysql", "mssql", "databricks")
+
+_PASSWORD_IN_LOGIN = re.compile(r"(?P<before>://[^/:@\s]*):\S*@")
+_PASSWORD_IN_QUERY = re.compile(r"(?P<before>[?&][\w-]*(password|passwd|pwd|token|secret)=)[^&\s]*", re.IGNORECASE)
+
+
+def resolve_uri(given: str | None, stored: str | None = None) -> str:
+    """The URI to use, with a SQLite path made absolute so that a resume from elsewhere finds the same store."""
+    ambient = os.environ.get("MLFLOW_TRACKING_URI") or DEFAULT_URI
+    if stored is not None:
+        database = sqlite_path(stored)
+        # The environment supplies the password that is never stored, or a store for a folder from another machine.
+        if without_password(ambient) == stored or (database is not None and not database.parent.is_dir()):
+            stored = None
+    uri = given or stored or ambient
+    if uri.lower() == NO_TRACKING:
+        return NO_TRACKING
+    if (database := sqlite_path(uri)) is not None:
+        return f"{SQLITE}{database}"
+    if re.split(r"[+:]", uri)[0] not in SCHEMES:
+        raise InputError(
+            f"Cannot track to {without_password(uri)!r}. Use sqlite:///FILE, a database or http(s) URI, or none."
+        )
+    return uri
+
+
+def sqlite_path(uri: str) -> Path | None:
+    return Path(uri.removeprefix(SQLITE)).expanduser().absolute() if uri.startswith(SQLITE) else None
+
+
+def is_local(uri: str) -> bool:
+    """Even localhost is not: it may be a tunnel, or a server that keeps its artifacts in the cloud."""
+    return uri.startswith((SQLITE, "file:", "/"))
+
+
+def without_password(text: str) -> str:
+    """For a URI, or a message that quotes one."""
+    return _PASSWORD_IN_QUERY.sub(r"\g<before>", _PASSWORD_IN_LOGIN.sub(r"\g<before>@", text))

@@ -1,0 +1,123 @@
+"""The driver's side of tracking: starts the writer, and decides how long it is worth waiting for."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
+
+from pydantic import BaseModel
+
+from swarmsift.environment import MLFLOW_OFFLINE
+from swarmsift.errors import Stopped
+from swarmsift.tracking.store import NO_TRACKING, is_local, without_password
+
+if TYPE_CHECKING:
+    from swarmsift.settings import Settings
+    from swarmsift.study.folder import StudyFolder
+    from swarmsift.study.observer import Observer
+    from swarmsift.study.stopping import StopSignals
+
+# By default one call to a server that is down takes minutes, and a repeated request doubles a run.
+NO_RETRIES = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "30"}
+# How long to wait, after the search, for a store that shows no progress.
+LOCAL_PATIENCE_SECONDS, REMOTE_PATIENCE_SECONDS = 60, 6
+REMOTE_BACKLOG_SECONDS = 20
+FAREWELL_SECONDS = 2
+RETRY_SECONDS = 2.5
+
+
+class Report(BaseModel):
+    pending: int | None = None
+    seconds_left: float = 0.0
+    error: str | None = None
+    done: bool = False
+
+
+class Tracker:
+    def __init__(self, folder: StudyFolder, settings: Settings) -> None:
+        self.report = Report()
+        self._progressed = time.monotonic()
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "swarmsift.tracking.writer"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=NO_RETRIES | os.environ | MLFLOW_OFFLINE,
+            text=True,
+            process_group=0,  # Ctrl-C is for the driver, which then tells the writer.
+        )
+        self._reader = threading.Thread(target=self._read_reports, daemon=True)
+        self._reader.start()
+        # Not as arguments, where other users could read a password.
+        self._send(json.dumps({"folder": str(folder.path), "settings": settings.model_dump()}))
+
+    def finish(self, status: str, patience: float, backlog: float, waiting: Callable[[Report], None]) -> None:
+        """Wait for the writer, unless it fails, stalls for `patience` seconds or has over `backlog` to go."""
+        self._send(status)
+        asked = time.monotonic()
+        while self._reader.is_alive():
+            stalled = time.monotonic() - max(asked, self._progressed)
+            if stalled > (min(RETRY_SECONDS, patience) if self.report.error else patience):
+                return
+            if self.report.seconds_left > backlog:
+                return
+            waiting(self.report)
+            self._reader.join(0.05)
+
+    def close(self) -> None:
+        self._process.kill()
+        self._reader.join()
+        with suppress(OSError), self._process:
+            pass
+
+    def _send(self, line: str) -> None:
+        with suppress(OSError):
+            print(line, file=self._process.stdin, flush=True)
+
+    def _read_reports(self) -> None:
+        for line in self._process.stdout or ():
+            with suppress(ValueError):
+                self.report = Report.model_validate_json(line)
+                if not self.report.error:
+                    self._progressed = time.monotonic()
+
+
+@contextmanager
+def tracking(folder: StudyFolder, settings: Settings, observer: Observer, stop: StopSignals) -> Iterator[None]:
+    """Mirror the journal to MLflow while the block runs. A store's faults never fail the study."""
+    uri = settings.tracking_uri or NO_TRACKING
+    if uri == NO_TRACKING:
+        yield
+        return
+
+    def waiting(report: Report) -> None:
+        stop.check()
+        observer.stage("Logging to MLflow", report.pending)
+
+    tracker = Tracker(folder, settings)
+    try:
+        try:
+            yield
+        except BaseException as error:
+            status = "KILLED" if isinstance(error, Stopped) else "FAILED"
+            tracker.finish(status, FAREWELL_SECONDS, float("inf"), lambda report: None)
+            raise
+        if is_local(uri):
+            tracker.finish("FINISHED", LOCAL_PATIENCE_SECONDS, float("inf"), waiting)
+        else:
+            tracker.finish("FINISHED", REMOTE_PATIENCE_SECONDS, REMOTE_BACKLOG_SECONDS, waiting)
+    finally:
+        tracker.close()
+    if not (report := tracker.report).done:
+        unsent = f"{report.pending:,} runs" if report.pending else "the study"
+        observer.note(
+            f"MLflow at {without_password(uri)} is behind ({report.error or 'it is slow to answer'}). "
+            f"Still to send: {unsent}. Nothing is lost: `swarmsift resume` sends the rest."
+        )
