@@ -1,6 +1,7 @@
 """The Tune Trainable: a worker that keeps its prepared folds from one trial to the next."""
 
 import pickle
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import ray
@@ -15,10 +16,16 @@ class CandidateTrainable(tune.Trainable):
     def setup(self, config: dict[str, Any], problem: Problem) -> None:  # type: ignore[override]
         self._evaluator = Evaluator(problem)
         self._node = ray.util.get_node_ip_address()
-
-    def step(self) -> dict[str, Any]:
-        outcomes = [self._evaluator.evaluate(task) for task in pickle.loads(self.config["tasks"])]
-        return {"outcomes": pickle.dumps(outcomes), "node": self._node}
+        self._thread = ThreadPoolExecutor(1)
+        self._begun: Future[bytes] | None = None
 
     def reset_config(self, new_config: dict[str, Any]) -> bool:
+        # Beginning now saves waiting for the driver's round trip that calls `step`.
+        self._begun = self._thread.submit(self._evaluate) if new_config["eager"] else None
         return True
+
+    def step(self) -> dict[str, Any]:
+        return {"outcomes": self._begun.result() if self._begun else self._evaluate(), "node": self._node}
+
+    def _evaluate(self) -> bytes:
+        return pickle.dumps([self._evaluator.evaluate(task) for task in pickle.loads(self.config["tasks"])])

@@ -6,16 +6,20 @@ only ended at the moment when the next trial can take that worker over. New work
 trials, so no candidate waits for a process to start or for a CPU that may never come.
 """
 
+import gc
 import pickle
 import tempfile
 import time
 from collections import deque
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from functools import cache
 from typing import Any
+from unittest.mock import patch
 
 import ray
 from ray import tune
 from ray.tune.experiment import Trial
+from ray.tune.experiment import trial as trial_module
 from ray.tune.progress_reporter import TrialProgressCallback
 from ray.tune.schedulers import FIFOScheduler, TrialScheduler
 from ray.tune.search import Searcher
@@ -54,9 +58,14 @@ def evaluate_on_tune(problem: Problem, work: Workload, workers: int | None, stop
     pool = _WorkerPool(work, workers)
     with (
         environment(**TUNE_ENVIRONMENT),
+        # Tune would fetch the one trainable from the cluster's store three times for each trial.
+        patch.object(trial_module, "get_trainable_cls", cache(trial_module.get_trainable_cls)),
+        patch.object(trial_module, "validate_trainable", cache(trial_module.validate_trainable)),
         tempfile.TemporaryDirectory() as scratch,
         suppress(_Leave, _LeaveAtOnce),
+        ExitStack() as stack,
     ):
+        stack.callback(gc.unfreeze)
         tune.run(
             tune.with_parameters(CandidateTrainable, problem=problem),
             name="swarmsift",
@@ -83,6 +92,7 @@ class _WorkerPool:
         self.work = work
         self.controller: Any = None
         self.handed_over = False
+        self.eager = True
         self._wanted, self._cluster_cpus, self._polled = workers, 0, 0.0
         self._packs: dict[str, Pack] = {}
         self._started: set[str] = set()
@@ -124,6 +134,7 @@ class _WorkerPool:
         cause = str(trial.get_error() or "unknown").strip().splitlines()[-1]
         # A worker that died while parked is found out when its next trial starts, and is not that pack's doing.
         self.work.give_back(pack, cause if trial.trial_id in self._started else None)
+        self.eager = False  # An eager trial can kill its worker before it counts as started.
         self._failed_starts += not pack
         if self._failed_starts >= MAX_FAILED_STARTS + self._size():
             raise StudyError(f"The workers fail to start: {cause}")
@@ -141,9 +152,11 @@ class WorkloadSearcher(Searcher):
         super().__init__()
         self._pool = pool
 
-    def suggest(self, trial_id: str) -> dict[str, bytes] | None:
+    def suggest(self, trial_id: str) -> dict[str, Any] | None:
         pack = self._pool.next_pack(trial_id)
-        return None if pack is None else {"tasks": pickle.dumps([job.task for job in pack])}
+        if pack is None:
+            return None
+        return {"tasks": pickle.dumps([job.task for job in pack]), "eager": self._pool.eager}
 
     def on_trial_complete(self, trial_id: str, result: dict | None = None, error: bool = False) -> None:
         """Outcomes reach the algorithms through the journal."""
@@ -172,6 +185,9 @@ class _Events(TrialProgressCallback):
         super().__init__()
         self._pool, self._stop, self._tidy = pool, stop, tidy
         self._failures: list[Trial] = []
+
+    def setup(self, *_: Any, **info: Any) -> None:
+        gc.freeze()  # A full collection over all that is imported by now idles every worker for 0.2 s.
 
     def on_trial_start(self, iteration: int, trials: list[Trial], trial: Trial, **info: Any) -> None:
         self._pool.started(trial)
