@@ -29,7 +29,7 @@ def generated(rows, columns, **options):
 
 # Each table's loader, and how many candidates to time with the SVM and with AdaBoost.
 TABLES = {
-    "wdbc": (lambda: datasets.load_breast_cancer(return_X_y=True), 100, 20),
+    "wdbc": (lambda: datasets.load_breast_cancer(return_X_y=True), 300, 30),
     "150x20": (lambda: generated(150, 20), 100, 10),
     "800x8": (lambda: generated(800, 8), 40, 10),
     "60x2000": (lambda: generated(60, 2000), 40, 4),

@@ -1,6 +1,7 @@
 """The commands, and how their errors become exit codes."""
 
 import gc
+import io
 import signal
 import sys
 from collections.abc import Callable
@@ -151,6 +152,8 @@ def _check_output(out: Path, data: Path, study: StudyFolder) -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A narrow locale must not cost a finished result.
     try:
         app(prog_name="swarmsift")
     except (InputError, StudyError, OSError) as error:

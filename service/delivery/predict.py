@@ -24,6 +24,13 @@ def predict(folder: StudyFolder, data: str, settings: FileSettings, note: Callab
         grid = _name_as_in_study(grid, schema)
     if absent := [name for name in result.features if name not in grid]:
         raise InputError(f"{data} lacks columns that the model needs: {listing(absent, 20)}.")
+    if empty := listing([str(line) for line in grid.empty_lines]):
+        # In a file of only the model's columns this can be a case without results, and the rows must stay aligned.
+        if len(grid.names) == len(result.features):
+            grid = grid.with_empty_rows()
+            note(f"Line {empty}: every value is missing, so the prediction is for a typical row.")
+        else:
+            note(f"Skipped empty rows, on line {empty}.")
     for message in grid.notes:
         note(message)
 

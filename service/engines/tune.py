@@ -8,7 +8,6 @@ trials, so no candidate waits for a process to start or for a CPU that may never
 
 import gc
 import pickle
-import tempfile
 import time
 from collections import deque
 from contextlib import ExitStack, suppress
@@ -24,6 +23,7 @@ from ray.tune.progress_reporter import TrialProgressCallback
 from ray.tune.schedulers import FIFOScheduler, TrialScheduler
 from ray.tune.search import Searcher
 
+from swarmsift.engines.ray_session import Session
 from swarmsift.environment import MLFLOW_OFFLINE, environment
 from swarmsift.errors import StudyError
 from swarmsift.study.journal import Origin
@@ -53,15 +53,15 @@ class _LeaveAtOnce(BaseException):
     """Also skips the release, which waits for busy workers. For when Ray is about to shut down."""
 
 
-def evaluate_on_tune(problem: Problem, work: Workload, workers: int | None, stop: StopSignals, tidy: bool) -> None:
-    """With `tidy`, wait for Tune to release its workers, since no Ray shutdown will."""
+def evaluate_on_tune(
+    problem: Problem, work: Workload, workers: int | None, stop: StopSignals, session: Session
+) -> None:
     pool = _WorkerPool(work, workers)
     with (
         environment(**TUNE_ENVIRONMENT),
         # Tune would fetch the one trainable from the cluster's store three times for each trial.
         patch.object(trial_module, "get_trainable_cls", cache(trial_module.get_trainable_cls)),
         patch.object(trial_module, "validate_trainable", cache(trial_module.validate_trainable)),
-        tempfile.TemporaryDirectory() as scratch,
         suppress(_Leave, _LeaveAtOnce),
         ExitStack() as stack,
     ):
@@ -71,10 +71,10 @@ def evaluate_on_tune(problem: Problem, work: Workload, workers: int | None, stop
             name="swarmsift",
             search_alg=WorkloadSearcher(pool),
             scheduler=_ParkingScheduler(pool),
-            callbacks=[_Events(pool, stop, tidy)],
+            callbacks=[_Events(pool, stop, tidy=session.borrowed)],
             num_samples=-1,
             reuse_actors=True,
-            storage_path=scratch,
+            storage_path=str(session.scratch / "tune"),
             trial_dirname_creator=lambda trial: trial.trial_id,
             checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
             raise_on_failed_trial=False,

@@ -7,7 +7,7 @@ import numpy as np
 
 from swarmsift import __version__
 from swarmsift.delivery.model import fit_model, save_model
-from swarmsift.engines import evaluate
+from swarmsift.engines.dispatch import evaluate
 from swarmsift.errors import Stopped
 from swarmsift.search import ALGORITHMS, RandomSearch
 from swarmsift.settings import Settings

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -17,12 +18,13 @@ _GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
     ",": re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
 }
+_SPACED = re.compile(r"[+-]?[1-9]\d{0,2}([\s'\u2019]\d{3})+([.,]\d*)?")
 _TO_PLAIN = {".": str.maketrans("", "", ","), ",": str.maketrans(",", ".", ".")}
 
 
 def fold(text: str) -> str:
     """The form in which names and words are compared: letter case and runs of spaces do not count."""
-    return " ".join(text.split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
 
 
 def to_number(text: str, decimal: str = ".") -> float:
@@ -32,7 +34,8 @@ def to_number(text: str, decimal: str = ".") -> float:
     try:
         number = float(text.replace(decimal, ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
-        return math.nan
+        plain = re.sub(r"[\s'\u2019]", "", text) if _SPACED.fullmatch(text) else text.replace("\uff0e", ".")
+        return math.nan if plain == text else to_number(plain, decimal)
     return number if math.isfinite(number) and "_" not in text else math.nan
 
 
@@ -46,6 +49,10 @@ def spell(text: str, decimal: str = ".") -> str:
     number = to_number(text, decimal)
     # Past 15 digits a float would merge different identifiers.
     return " ".join(text.split()) if math.isnan(number) or abs(number) >= 1e15 else f"{number + 0.0:.15g}"
+
+
+def _category_key(text: str) -> str:
+    return fold(text).removesuffix(".")
 
 
 class Cells(NamedTuple):
@@ -83,9 +90,9 @@ class Cells(NamedTuple):
     def categories(self, known: Iterable[str] = ()) -> np.ndarray:
         """Text, with NaN for gaps. Spellings of one value become the known one, or else the commonest."""
         spelt = [spell(text, self.decimal) for text in self.texts]
-        chosen = {fold(category): category for category in known}
+        chosen = {_category_key(category): category for category in known}
         for index in np.argsort(-np.bincount(self.codes), kind="stable"):
-            chosen.setdefault(fold(spelt[index]), spelt[index])
-        categories = np.array([chosen[fold(text)] for text in spelt], dtype=object)
+            chosen.setdefault(_category_key(spelt[index]), spelt[index])
+        categories = np.array([chosen[_category_key(text)] for text in spelt], dtype=object)
         categories[self.is_gap] = np.nan
         return categories[self.codes]

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import charset_normalizer
 
 from swarmsift.errors import InputError
+from swarmsift.tables.cells import is_number
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-# On a tie the earlier wins: a file split by one of the others may hold a decimal comma in each row.
 DELIMITERS = "\t;|, "
 SAMPLE_ROWS = 200
 
@@ -23,7 +23,7 @@ class Row(NamedTuple):
 
 
 def read_delimited(path: Path) -> list[Row]:
-    """The rows that hold anything, with white space stripped from each cell."""
+    """Every line but the blank ones, with white space stripped from each cell."""
     decoded = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=1).best()
     text = "\0" if decoded is None else str(decoded)
     if "\0" in text:
@@ -33,8 +33,8 @@ def read_delimited(path: Path) -> list[Row]:
     rows, line = [], 1
     try:
         for cells in reader:
-            if any(stripped := [cell.strip() for cell in cells]):
-                rows.append(Row(line, stripped))
+            if cells:
+                rows.append(Row(line, [cell.strip() for cell in cells]))
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{path}, line {line}: {error}. Is a quote left open?") from None
@@ -46,12 +46,15 @@ def _reader(text: str, delimiter: str) -> Any:
 
 
 def _fit(text: str, delimiter: str) -> float:
-    """The share of rows that the delimiter splits into the same number of cells, two or more."""
+    """High when the delimiter splits rows into equally many cells, two or more, that hold no other delimiter."""
     try:
-        widths = Counter(len(cells) for cells in islice(_reader(text, delimiter), SAMPLE_ROWS) if any(cells))
+        rows = [cells for cells in islice(_reader(text, delimiter), SAMPLE_ROWS) if any(cells)]
     except csv.Error:
         return 0.0
-    width, count = max(widths.items(), key=lambda item: item[::-1], default=(0, 0))
-    share = count / widths.total() if width > 1 else 0.0
+    width, count = max(Counter(map(len, rows)).items(), key=lambda item: item[::-1], default=(0, 0))
+    if width < 2:
+        return 0.0
+    cells = [cell.strip() for row in rows[-20:] for cell in row[:20]]
+    whole = sum(is_number(cell) or set(cell).isdisjoint(DELIMITERS[:-1]) for cell in cells) / len(cells)
     # Spaces also occur inside names and values, so they only count when nothing else fits.
-    return share / 10 if delimiter == " " else share
+    return count / len(rows) * (1 + whole) / (10 if delimiter == " " else 1)

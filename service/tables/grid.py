@@ -25,6 +25,7 @@ class Grid:
     names: list[str]
     cells: np.ndarray
     lines: np.ndarray
+    empty_lines: list[int]  # Rows of nothing but separators, which are not in `cells`.
     has_header: bool
     decimal: str
     notes: list[str] = field(default_factory=list)
@@ -37,6 +38,11 @@ class Grid:
 
     def renamed(self, names: list[str]) -> "Grid":
         return replace(self, names=names)
+
+    def with_empty_rows(self) -> "Grid":
+        lines = np.concatenate([self.lines, self.empty_lines]).astype(int)
+        cells = np.vstack([self.cells, np.full((len(self.empty_lines), len(self.names)), "", object)])
+        return replace(self, cells=cells[lines.argsort()], lines=np.sort(lines), empty_lines=[])
 
     def text(self, name: str) -> np.ndarray:
         return self.cells[:, self._positions[fold(name)]]
@@ -80,7 +86,8 @@ def read_grid(data: str, settings: FileSettings, expected: Collection[str] = ())
     except OSError as error:
         samples = f" The bundled samples are {listing(list(SAMPLES))}." if not path.suffix else ""
         raise InputError(f"Cannot read {data}: {error.strerror}.{samples}") from None
-    if not rows:
+    empty_rows = [row for row in rows if not any(row.cells)]
+    if not (rows := [row for row in rows if any(row.cells)]):
         raise InputError(f"{data} is empty.")
 
     rows, notes = _trim(rows, data)
@@ -88,6 +95,7 @@ def read_grid(data: str, settings: FileSettings, expected: Collection[str] = ())
     lines = np.array([row.line for row in rows])
     has_header = _has_header(cells, expected) if settings.header is None else settings.header
     names = _names(cells[0].tolist() if has_header else [""] * cells.shape[1], settings.names, data)
+    empty_lines = [row.line for row in empty_rows if len(row.cells) >= len(names) and row.line > lines[0]]
     if has_header:
         # Files that were joined end to end repeat their header.
         body = (cells != cells[0]).any(axis=1)
@@ -96,7 +104,8 @@ def read_grid(data: str, settings: FileSettings, expected: Collection[str] = ())
         cells, lines = cells[body], lines[body]
     if not len(cells):
         raise InputError(f"{data} has a header and no rows.")
-    return Grid(data, names, cells, lines, has_header, settings.decimal or _decimal(cells, lines, data), notes)
+    decimal = settings.decimal or _decimal(cells, lines, data)
+    return Grid(data, names, cells, lines, empty_lines, has_header, decimal, notes)
 
 
 def _filled(row: Row) -> int:

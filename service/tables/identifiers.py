@@ -68,6 +68,6 @@ def _names_things(cells: Cells, present: np.ndarray, labels: np.ndarray | None) 
     patterns = {re.sub(r"\d+", "0", text) for text in texts}
     if len(patterns) == 1 and re.fullmatch(r"[^\W\d]+\W?0", patterns.pop()):
         return len(texts) > MANY_NAMES or len(texts) == present.sum()
-    if labels is None or len(texts) <= MANY_NAMES:
+    if labels is None or not MANY_NAMES < len(texts) <= present.sum() / 2:
         return False
     return bool((pd.Series(labels[present]).groupby(cells.codes[present]).nunique() == 1).all())

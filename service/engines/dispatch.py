@@ -1,0 +1,26 @@
+"""Chooses the engine. Ray is imported only if it is needed."""
+
+from swarmsift.settings import RunSettings
+from swarmsift.study.observer import Observer
+from swarmsift.study.stopping import StopSignals
+from swarmsift.study.workload import Workload
+from swarmsift.trainables.evaluator import Problem
+
+
+def evaluate(problem: Problem, work: Workload, settings: RunSettings, observer: Observer, stop: StopSignals) -> None:
+    """Return when the workload is done."""
+    if settings.engine == "inline":
+        from swarmsift.engines.inline import evaluate_inline
+
+        evaluate_inline(problem, work, settings.workers, stop)
+        return
+
+    from swarmsift.engines.ray_session import ray_session
+
+    observer.stage("Starting Ray")
+    with ray_session(settings.address, settings.workers) as session:
+        stop.install()  # Ray has replaced the SIGTERM handler.
+        from swarmsift.engines.tune import evaluate_on_tune
+
+        observer.stage("Starting the workers")
+        evaluate_on_tune(problem, work, settings.workers, stop, session)

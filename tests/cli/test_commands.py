@@ -1,0 +1,154 @@
+import json
+import os
+import pty
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from swarmsift.cli.summary import describe_result
+from swarmsift.settings import Settings
+from swarmsift.study.estimate import summarise
+from swarmsift.study.folder import StudyFolder
+from tests.helpers import QUICK, ROOT, clinic, finish, flags, save, start, study
+from tests.study.test_study import stopped_study
+
+
+def test_run_prints_the_answer_and_show_repeats_it(cli, table):
+    ran = cli("run", table, *flags(**QUICK))
+    result = StudyFolder("studies/table-pso-svm").read_result()
+    assert ran.code == 0
+    for expected in [
+        *result.features,
+        f"C = {result.params['C']}",
+        "patient_id (identifier)",
+        "Positive class      ill",
+    ]:
+        assert expected in " ".join(ran.stdout.split("\n" + " " * 20))
+    assert all(f"{interval.mean:.3f}" in ran.stdout for interval in (result.estimate, result.baseline))
+    assert cli("show", result.folder).stdout == ran.stdout
+    assert json.loads(cli("show", result.folder, "--json").stdout)["features"] == result.features
+    cli("run", table, *flags(**QUICK))
+    assert Path("studies/table-pso-svm-2/result.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("gains", "words"),
+    [
+        ([0.1, 0.11, 0.1], "Selection helped"),
+        ([-0.1, -0.11, -0.1], "Selection did not help: it did worse"),
+        ([0.05, -0.02, 0.0], "Selection did not help the score"),
+    ],
+)
+def test_the_verdict_is_plain(table, gains, words):
+    result = study(table, budget=2)
+    folds = [dict.fromkeys(result.metrics, 0.8 + gain) for gain in gains]
+    verdict = summarise(folds, [dict.fromkeys(result.metrics, 0.8)] * 3, "roc_auc")
+    assert words in "\n".join(describe_result(result.model_copy(update=verdict)))
+
+
+def test_show_gives_the_progress_of_a_stopped_or_running_study(cli, table):
+    stopped_study(table, outer=0)
+    shown = cli("show", "study").stdout
+    assert all(words in shown for words in ("stopped", "of 40 candidates", "Best so far", "swarmsift resume study"))
+    with StudyFolder("study").locked():
+        assert json.loads(cli("show", "study", "--json").stdout)["state"] == "running"
+
+
+def test_inspect_lists_kinds_gaps_and_what_is_left_out(cli):
+    shown = cli("inspect", save(clinic().assign(same=1, **{"\x1b[2Jx": 2})), "--target", "outcome").stdout
+    assert "120 rows, 9 features (7 numeric, 2 categorical)" in shown
+    assert "patient_id (identifier); same, \\x1b[2Jx (only one value)" in shown
+    assert ["ward", "category", "7", "3", "east,", "north,", "west"] in [line.split() for line in shown.splitlines()]
+
+
+BAD_INPUT = [
+    ("nothing.csv --target outcome", "Cannot read nothing.csv"),
+    ("table.csv", "--target"),
+    ("table.csv --target outcom", "Did you mean 'outcome'"),
+    ("table.csv --target same", "only the value '1'"),
+    ("table.csv --target glucose", "different values"),
+    ("few.csv --target outcome", "Try --folds"),
+    ("table.csv --target outcome --groups smoker", "in 2 groups"),
+    ("table.csv --target outcome --min-features 5 --max-features 3", "limits conflict"),
+    ("table.csv --target outcome --min-features 50", "there are 9"),
+    ("table.csv --target outcome --keep ward,smoker --max-features 1", "must be kept"),
+    ("table.csv --target outcome --keep ward --drop ward", "both --keep and --drop"),
+    ("table.csv --target outcome --keep same", "constant"),
+    ("table.csv --target outcome --drop wart", "Did you mean 'ward'"),
+    ("table.csv --target outcome --missing glucos=0", "Did you mean 'glucose'"),
+    ("table.csv --target outcome --positive sick", "no label 'sick'"),
+    ("table.csv --target outcome --names a,b", "gives 2 names"),
+    ("table.csv --target outcome --searcher gao", "not known"),
+    ("table.csv --target outcome --budget many", "'budget'"),
+    ("table.csv --target outcome --outer 1", "2 or more"),
+    ("table.csv --target outcome --budgte 5", "--budget"),
+    ("table.csv --target outcome --tracking-uri mlruns", "sqlite:///FILE"),
+    ("table.csv --target outcome --out .", "not empty"),
+    ("table.csv --target outcome --out table.csv", "is a file"),
+    ("budgte = 3", "Did you mean 'budget'"),
+    ("budget = ", "not valid TOML"),
+    ("format = 99", "Upgrade"),
+    ("params.gama = 1", "Did you mean 'gamma'"),
+    ("params.C = -1", "not a positive number"),
+    ("params.C = {low = 5, high = 1}", "low <= high"),
+    ("params.C = {low = 5, hihg = 9}", "Did you mean 'high'"),
+    ("constants.populaton = 5", "Did you mean 'population'"),
+]
+
+
+@pytest.mark.parametrize(("arguments", "message"), BAD_INPUT)
+def test_bad_input_gets_one_message_and_exit_2_and_writes_nothing(cli, arguments, message):
+    save(clinic().assign(same=1))
+    save(clinic(8).assign(outcome=[0, 1] * 4), "few.csv")
+    Path("bad.toml").write_text(f'data = "table.csv"\ntarget = "outcome"\n{arguments}')
+    before = set(Path().rglob("*"))
+    ran = cli("run", *(["bad.toml"] if " = " in arguments else arguments.split()))
+    assert (ran.code, ran.stdout) == (2, "")
+    assert message in ran.stderr
+    assert ran.stderr.count("Error") == 1
+    assert set(Path().rglob("*")) == before
+
+
+def test_an_out_that_holds_another_study_is_left_untouched(cli, table):
+    study(table, budget=2)
+    before = {file: file.read_bytes() for file in Path("study").rglob("*") if file.is_file()}
+    ran = cli("run", "wdbc", "--out", "study")
+    assert ran.code == 2
+    assert "already holds a study" in ran.stderr
+    assert {file: file.read_bytes() for file in Path("study").rglob("*") if file.is_file()} == before
+
+
+@pytest.mark.parametrize("command", [["show", "."], ["resume", "nowhere"], ["predict", ".", "wdbc"], ["ui"]])
+def test_a_missing_study_or_store_is_bad_input(cli, command):
+    assert cli(*command).code == 2
+
+
+@pytest.mark.parametrize("command", ["--help", "show study", "run wdbc --searcher x", "run table.csv --target x"])
+def test_quick_commands_and_bad_input_import_no_heavy_library(table, command):
+    study(table, budget=2, outer=0)
+    arguments = [sys.executable, "-X", "importtime", "-m", "swarmsift", *command.split()]
+    imports = subprocess.run(arguments, capture_output=True, text=True).stderr
+    assert "typer" in imports
+    assert not {line.rpartition("|")[2].strip() for line in imports.splitlines()} & {"ray", "mlflow", "numba"}
+
+
+def test_a_terminal_gets_a_progress_bar(table):
+    reader, writer = pty.openpty()
+    process = start("run", table, *flags(**QUICK | {"budget": 400}), stderr=writer, env={"TERM": "xterm"})
+    os.close(writer)
+    shown = b""
+    with suppress(OSError):
+        while chunk := os.read(reader, 4096):
+            shown += chunk
+    finish(process)
+    assert "━" in shown.decode()
+    assert b"best search score" in shown
+
+
+def test_every_option_is_documented():
+    manual = (ROOT / "docs" / "cli.md").read_text()
+    options = [name for name, field in Settings.model_fields.items() if field.description]
+    assert [name for name in options if f"`--{name.replace('_', '-')}" not in manual] == []

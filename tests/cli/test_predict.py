@@ -1,0 +1,95 @@
+import io
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.helpers import clinic, save, study
+
+NEEDED = ["glucose", "pressure", "smoker", "ward"]
+ANSWERS = ["prediction", "probability_well", "probability_ill"]
+
+
+@pytest.fixture(scope="module", params=["svm", "adaboost"])
+def folder(request, tmp_path_factory):
+    root = tmp_path_factory.mktemp("predict")
+    data = save(clinic(400), root / "table.csv")
+    return study(data, root / "study", model=request.param, keep=NEEDED, max_features=4, outer=0).folder
+
+
+@pytest.fixture
+def predict(cli, folder):
+    def run(table, *options, **saving):
+        ran = cli("predict", folder, save(table, "new.csv", **saving), *options)
+        assert ran.code == 0, ran.stderr
+        return pd.read_csv(io.StringIO(ran.stdout)), ran.stderr
+
+    return run
+
+
+def test_probabilities_are_calibrated_on_new_rows(predict):
+    new = clinic(4000, seed=1)
+    rows, _ = predict(new)
+    assert list(rows) == ["patient_id", *ANSWERS]
+    assert rows.patient_id.equals(new.patient_id)
+    assert np.allclose(rows.probability_ill + rows.probability_well, 1)
+    assert (rows.prediction == new.outcome).mean() > 0.8
+    bands = rows.assign(ill=new.outcome == "ill").groupby(pd.qcut(rows.probability_ill, 5, duplicates="drop"))
+    assert (bands.ill.mean() - bands.probability_ill.mean()).abs().max() < 0.1
+
+
+def test_only_the_chosen_columns_are_needed_in_any_order_or_case(predict):
+    new = clinic(30, seed=2)
+    expected = predict(new)[0][ANSWERS]
+    reordered = new[NEEDED[::-1]].assign(smoker=new.smoker.str.upper()).rename(columns=str.title)
+    assert predict(reordered, sep=";", decimal=",")[0].equals(expected)
+    assert predict(new, header=False)[0][ANSWERS].equals(expected)
+    assert predict(new.drop(columns="outcome"), header=False)[0][ANSWERS].equals(expected)
+    assert np.allclose(predict(new[NEEDED][:1])[0].probability_ill, expected.probability_ill[0])
+
+
+def test_a_row_with_nothing_but_gaps_still_gets_its_row(predict):
+    new = clinic(5)[NEEDED]
+    new.loc[[0, 2]] = np.nan
+    assert len(predict(new)[0]) == 5
+
+
+def test_an_unseen_category_gets_a_note(predict):
+    rows, notes = predict(clinic(10).assign(ward="south"))
+    assert len(rows) == 10
+    assert "'ward' has categories that the model has not seen, and ignores: 'south'" in notes
+
+
+def test_faults_are_named_and_no_table_is_overwritten(cli, folder):
+    assert "needs: glucose" in cli("predict", folder, save(clinic().drop(columns="glucose"))).stderr
+    assert (
+        "line 2: column 'glucose' holds 'high'" in cli("predict", folder, save(clinic().assign(glucose="high"))).stderr
+    )
+    for precious in (save(clinic()), folder / "candidates.csv"):
+        assert cli("predict", folder, "table.csv", "--out", precious).code == 2
+    assert cli("predict", folder, "table.csv", "--out", "answers.csv").code == 0
+    assert len(pd.read_csv("answers.csv")) == 120
+
+
+def test_the_model_loads_without_swarmsift_and_agrees(predict, folder):
+    expected, _ = predict(clinic(50, seed=3))
+    code = (
+        "import sys; sys.modules['swarmsift'] = None\n"
+        "import mlflow, pandas\n"
+        f"print(*mlflow.pyfunc.load_model({str(folder / 'model')!r}).predict(pandas.read_csv('new.csv').iloc[:, ::-1]))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == expected.prediction.tolist()
+
+
+def test_labels_stay_text_in_a_spreadsheet_and_several_classes_line_up(cli):
+    table = clinic(200)
+    table["outcome"] = pd.cut(table.glucose, [0, 90, 110, 999], labels=["z10", "=1+1", "z9"]).astype(str)
+    study(save(table), keep="glucose", outer=0)
+    cli("predict", "study", "table.csv", "--out", "answers.csv")
+    assert ",=" not in Path("answers.csv").read_text()
+    rows = pd.read_csv("answers.csv")
+    assert (rows.prediction == table.outcome.replace("=1+1", "'=1+1")).mean() > 0.9
+    assert (rows.filter(like="probability").idxmax(axis=1) == "probability_" + table.outcome).mean() > 0.9

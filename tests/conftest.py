@@ -1,0 +1,53 @@
+import os
+import sys
+from contextlib import suppress
+from typing import NamedTuple
+
+import psutil
+import pytest
+from hypothesis import HealthCheck, settings
+
+from swarmsift.cli.app import main
+from swarmsift.environment import MLFLOW_OFFLINE
+from tests.helpers import clinic, save, started_processes
+
+os.environ.update(MLFLOW_OFFLINE)
+os.environ.pop("MLFLOW_TRACKING_URI", None)
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    yield
+    os.chdir(tmp_path)
+    for process in started_processes():
+        with suppress(psutil.Error):
+            process.kill()
+
+
+@pytest.fixture
+def table():
+    return save(clinic())
+
+
+class Ran(NamedTuple):
+    code: int
+    stdout: str
+    stderr: str
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Runs the command line in this process."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["swarmsift", *map(str, arguments)])
+        with pytest.raises(SystemExit) as exit_:
+            main()
+        return Ran(exit_.value.code or 0, *capsys.readouterr())
+
+    return run

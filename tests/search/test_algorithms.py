@@ -1,0 +1,114 @@
+"""The contract that every algorithm keeps."""
+
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from benchmarks.planted import PARAMETERS, PROBLEMS, Planted
+from swarmsift.search import ALGORITHMS, GA, GOA, PSO, RandomSearch
+from swarmsift.spaces import Choice, SearchSpace
+
+VARIANTS = {name: (algorithm, {}) for name, algorithm in ALGORITHMS.items()} | {
+    "classic ga": (GA, {"selection": "roulette", "crossover": "one-point", "mutation": "single-bit", "elite": 0}),
+    "plain goa": (GOA, {"randomise": False}),
+}
+SPACE = SearchSpace("abcdefghij", PARAMETERS)
+
+
+@pytest.fixture(params=VARIANTS)
+def make(request):
+    algorithm, constants = VARIANTS[request.param]
+    return lambda space=SPACE, seed=0, **more: algorithm(space, horizon=24, seed=seed, population=6, **constants | more)
+
+
+def some_score(candidate):
+    return sum(candidate.bits) % 7 / 7 - 0.3
+
+
+def drive(algorithm, generations=6, score=some_score):
+    proposed = []
+    for _ in range(generations):
+        generation = algorithm.ask()
+        algorithm.tell([score(candidate) for candidate in generation])
+        proposed += generation
+    return proposed
+
+
+def test_the_seed_decides_the_proposals(make):
+    assert drive(make()) == drive(make()) != drive(make(seed=1))
+
+
+def test_proposals_keep_to_the_limits_and_ranges_even_past_the_horizon(make):
+    space = SearchSpace("abcdefghij", PARAMETERS, keep="c", min_features=2, max_features=4)
+    proposed = drive(make(space))
+    assert len(proposed) == 36
+    for candidate in proposed:
+        assert 2 <= candidate.size <= 4
+        assert "c" in candidate.pick(space.features)
+        assert all(PARAMETERS[name].low <= value <= PARAMETERS[name].high for name, value in candidate.settings)
+
+
+@pytest.mark.parametrize("parameters", [{}, {"C": Choice((1,))}])
+def test_a_space_with_one_point_is_searched_without_fuss(make, parameters):
+    assert len(set(drive(make(SearchSpace("a", parameters))))) == 1
+
+
+@pytest.mark.parametrize("score", [lambda c: np.nan, lambda c: np.nan if c.size % 2 else 0.5, lambda c: 0.0])
+def test_failures_and_flat_scores_do_not_derail_it(make, score):
+    proposed = drive(make(), score=score)
+    assert all(candidate.size and np.isfinite(list(candidate.params.values())).all() for candidate in proposed)
+
+
+def test_a_start_joins_the_first_generation(make):
+    start = drive(make(seed=5))[-1]
+    assert make(start=start).ask()[0] == start
+
+
+def test_it_carries_on_unchanged_after_pickling(make):
+    algorithm = make()
+    drive(algorithm, 2)
+    copy = pickle.loads(pickle.dumps(algorithm))
+    assert drive(copy) == drive(algorithm)
+
+
+def test_misuse_is_an_error(make):
+    algorithm = make()
+    algorithm.ask()
+    with pytest.raises(RuntimeError):
+        algorithm.ask()
+    with pytest.raises(ValueError, match="6 scores"):
+        algorithm.tell([1.0])
+    with pytest.raises(ValueError, match="populaton"):
+        make(populaton=3)
+
+
+def test_proposals_are_the_same_in_another_process():
+    code = (
+        "from tests.search.test_algorithms import *\n"
+        "print([drive(algorithm(SPACE, horizon=40, seed=3), 2) for algorithm in ALGORITHMS.values()])"
+    )
+    root = __file__.rpartition("tests")[0]
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=root, text=True)
+    assert printed.strip() == str([drive(algorithm(SPACE, horizon=40, seed=3), 2) for algorithm in ALGORITHMS.values()])
+
+
+@pytest.mark.parametrize("problem", ["8 of 30", "4 pairs of 30", "8 of 30, noisy", "10 of 100"])
+@pytest.mark.parametrize("algorithm", [PSO, GA, GOA])
+def test_it_beats_random_search_at_an_equal_budget(algorithm, problem):
+    def qualities(searcher):
+        return np.array([Planted(seed, **PROBLEMS[problem]).solve(searcher, seed) for seed in range(12)])
+
+    gains = qualities(algorithm) - qualities(RandomSearch)
+    assert gains.mean() > 3 * gains.std(ddof=1) / np.sqrt(len(gains))
+
+
+@pytest.mark.parametrize("algorithm", [PSO, GA, GOA])
+def test_parameters_are_searched_as_well_as_masks(algorithm):
+    def closeness(candidate):
+        return -np.abs(SPACE.encode(candidate)[1] - [0.2, 0.7]).sum()
+
+    last = drive(algorithm(SPACE, horizon=300, seed=0), 15, closeness)[-20:]
+    assert np.median([closeness(candidate) for candidate in last]) > -0.15  # About -0.6 at random.

@@ -1,0 +1,132 @@
+"""Real MLflow stores."""
+
+import json
+import signal
+import socket
+import urllib.request
+from contextlib import suppress
+from pathlib import Path
+
+import mlflow
+import numpy as np
+import pandas as pd
+import pytest
+
+import swarmsift
+from swarmsift import Stopped
+from swarmsift.tracking.store import without_password
+from tests.helpers import clinic, save, start, started_processes, study, wait_until
+from tests.study.test_study import StopAfter
+
+
+@pytest.fixture(scope="module")
+def uri(tmp_path_factory):
+    return f"sqlite:///{tmp_path_factory.mktemp('store')}/mlflow.db"
+
+
+def family(uri, experiment):
+    client = mlflow.MlflowClient(uri)
+    runs = client.search_runs([client.get_experiment_by_name(experiment).experiment_id])
+    (parent,) = [run for run in runs if "mlflow.parentRunId" not in run.data.tags]
+    children = [run for run in runs if run.data.tags.get("mlflow.parentRunId") == parent.info.run_id]
+    assert len(children) == len(runs) - 1
+    return client, parent, sorted(children, key=lambda run: int(run.data.tags["swarmsift.index"]))
+
+
+def test_a_study_that_is_stopped_resumed_and_extended_is_one_parent_with_a_child_for_each_candidate(uri, monkeypatch):
+    table = clinic().rename(columns={"glucose": '<script>a,"b"'})
+    study(save(table), "first", tracking_uri=uri, experiment="other", budget=2, outer=0)
+    with pytest.raises(Stopped):
+        study(save(table), tracking_uri=uri, experiment="family", observer=StopAfter(20))
+    swarmsift.resume("study")
+    monkeypatch.chdir("first")
+    result = swarmsift.resume("../study", budget=50)
+    swarmsift.resume("../study")
+
+    client, parent, children = family(uri, "family")
+    rows = pd.read_csv("../study/candidates.csv")
+    distinct = rows.drop_duplicates(["features", "C", "gamma"])
+    logged = [
+        (
+            float(data.params["C"]),
+            json.loads(data.params["features"]),
+            data.metrics["score"],
+            data.metrics["n_features"],
+        )
+        for data in (child.data for child in children)
+    ]
+    assert logged == [(row.C, json.loads(row.features), row.score, row.n_features) for row in distinct.itertuples()]
+    assert parent.info.status == "FINISHED"
+    assert parent.data.metrics["estimate"] == result.estimate.mean
+    assert json.loads(parent.data.tags["best.features"]) == result.features
+    curve = sorted(client.get_metric_history(parent.info.run_id, "search/best_score"), key=lambda point: point.step)
+    assert [point.value for point in curve] == rows.score.cummax().tolist()
+    model = mlflow.sklearn.load_model(client.download_artifacts(parent.info.run_id, "model", "."))
+    assert set(model.predict(table)) == {"ill", "well"}
+
+
+def test_a_packed_study_logs_steps_a_table_and_only_the_best_children_with_whole_feature_lists(uri):
+    wide = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 300))).add_prefix("a rather long name for a column ")
+    data = save(wide.assign(outcome=[0, 1] * 20))
+    study(data, tracking_uri=uri, experiment="packed", pack="auto", outer=0, min_features=250)
+    client, parent, children = family(uri, "packed")
+    scores = pd.read_csv("study/candidates.csv").score
+    assert sorted(child.data.metrics["score"] for child in children) == pytest.approx(sorted(scores)[-10:])
+    assert len(client.get_metric_history(parent.info.run_id, "search/score")) == 40
+    assert {file.path for file in client.list_artifacts(parent.info.run_id)} == {
+        "candidates.csv",
+        "model",
+        "result.json",
+    }
+    data = children[0].data
+    assert (
+        len(json.loads(data.params["features"]) + json.loads(data.params["features.2"])) == data.metrics["n_features"]
+    )
+
+
+def test_the_ui_serves_the_studys_store_on_loopback_and_a_server_gets_no_model_unasked(uri, table):
+    study(table, tracking_uri=uri, experiment="ui", budget=2, outer=0)
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    server, address = start("ui", "study", "--port", port), f"http://127.0.0.1:{port}"
+
+    def page():
+        with suppress(OSError):
+            return urllib.request.urlopen(address, timeout=5).read()
+
+    assert b"MLflow" in wait_until(page)
+    assert len(family(address, "ui")[2]) == 2
+    listening = [link.laddr.ip for process in started_processes() for link in process.net_connections()]
+    assert set(listening) == {"127.0.0.1"}
+
+    for log_model in (False, True):
+        study(table, f"{log_model}", tracking_uri=address, experiment=f"{log_model}", budget=2, log_model=log_model)
+        client, parent, _ = family(address, f"{log_model}")
+        assert ("model" in [file.path for file in client.list_artifacts(parent.info.run_id)]) == log_model
+    server.send_signal(signal.SIGINT)
+    wait_until(lambda: not started_processes(), seconds=20)
+
+
+def test_a_store_that_is_down_costs_a_note_and_never_gets_its_password_stored(table):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        down = f"http://me:s3cret@127.0.0.1:{closed.getsockname()[1]}"
+        result = study(table, tracking_uri=down, observer=(observer := StopAfter()))
+    assert result.features
+    (note,) = observer.notes
+    assert "Still to send" in note
+    assert "s3cret" not in note
+    assert not [file for file in Path("study").rglob("*") if file.is_file() and b"s3cret" in file.read_bytes()]
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ("postgresql://me:p@ss:w/rd@db/mlflow", "postgresql://me@db/mlflow"),
+        ("postgresql://db:5432/mlflow?user=me&password=x&a=1", "postgresql://db:5432/mlflow?user=me&password=&a=1"),
+        ("http://host:5000/path", "http://host:5000/path"),
+        ("sqlite:////home/a@b/mlflow.db", "sqlite:////home/a@b/mlflow.db"),
+    ],
+)
+def test_passwords_are_removed_from_a_uri(given, expected):
+    assert without_password(given) == expected

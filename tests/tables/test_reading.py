@@ -1,0 +1,129 @@
+"""Files as people save them give the clean file's dataset, or a message that names the cause."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from swarmsift.errors import InputError
+from swarmsift.settings import TableSettings
+from swarmsift.tables.dataset import load_dataset
+from tests.helpers import clinic, save
+
+TABLE = clinic(60).replace("north", "nörth")
+CLEAN = TABLE.to_csv(index=False)
+
+
+def read(content, **options):
+    Path("t.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
+    return load_dataset("t.csv", TableSettings.of({"target": "outcome"} | options))
+
+
+def saved(**options):
+    return TABLE.to_csv(**{"index": False} | options)
+
+
+SAME = {
+    "tabs": saved(sep="\t"),
+    "pipes": saved(sep="|"),
+    "spaces": saved(sep=" ", na_rep="?"),
+    "semicolons and decimal commas": saved(sep=";", decimal=","),
+    "quoted decimal commas": saved(decimal=","),
+    "all quoted": saved(quoting=1),
+    "windows line ends": saved(lineterminator="\r\n"),
+    "old mac line ends": saved(lineterminator="\r"),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.encode("utf-16"),
+    "windows-1252": CLEAN.encode("cp1252"),
+    "stray white space": CLEAN.replace(",", " ,\t ").replace("\n", "\t\n"),
+    "title": "Clinic export\nPrinted,2024-01-01\n\n" + CLEAN,
+    "padded title": "Clinic export" + "," * 10 + "\n" + CLEAN,
+    "footer": CLEAN + "\nEnd of report\n",
+    "empty rows": CLEAN.replace("\n", "\n\n,,,,,,,,,,\n"),
+    "empty last column": CLEAN.replace("\n", ",\n"),
+    "columns reversed": TABLE.iloc[:, ::-1].to_csv(index=False),
+    "an index column": saved(index=True),
+    "other gaps": saved(na_rep="#N/A"),
+    "some values in capitals": CLEAN.replace("west", "WEST", 2).replace("ill", "Ill", 3),
+    "header repeated": CLEAN + CLEAN.splitlines()[0],
+}
+
+
+@pytest.mark.parametrize("variant", SAME)
+def test_a_variant_gives_the_clean_files_dataset(variant):
+    clean, other = read(CLEAN), read(SAME[variant])
+    pd.testing.assert_frame_equal(other.features, clean.features)
+    assert (other.labels == clean.labels).all()
+    assert other.schema.classes == clean.schema.classes
+
+
+def test_a_file_without_a_header_gets_numbers_or_the_given_names():
+    assert read(saved(header=False), target=11).features.columns.tolist() == [str(n) for n in range(2, 11)]
+    named = read(saved(header=False), names=",".join(TABLE.columns))
+    pd.testing.assert_frame_equal(named.features, read(CLEAN).features)
+
+
+def test_names_replace_a_header_and_ignore_letter_case():
+    dataset = read(CLEAN, names=["id", *"abcdefghi", "Y"], target="y", drop="A")
+    assert (dataset.schema.rows, list(dataset.features)) == (60, list("bcdefghi"))
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_a_header_is_found_in_a_table_of_words_alone(header):
+    words = TABLE[["smoker", "ward", "outcome"]]
+    assert read(words.to_csv(index=False, header=header), target=None).schema.rows == 60
+
+
+def test_a_header_of_numbers_is_found_by_its_target():
+    spectra = pd.DataFrame(np.random.default_rng(0).random((30, 5)), columns=range(400, 405)).assign(
+        outcome=[0, 1] * 15
+    )
+    assert list(read(spectra.to_csv(index=False)).features) == ["400", "401", "402", "403", "404"]
+
+
+def with_line(number, text):
+    lines = CLEAN.splitlines()
+    lines[number - 1] = text
+    return "\n".join(lines)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        (b"PK\x03\x04\x00\x00\x00\x14\x00\x08" * 9, "not delimited text"),
+        (CLEAN.splitlines()[0], "no rows"),
+        (with_line(7, "1,2,3,yes,east,1,1,1,1,1,,ill"), "line 7: 12 fields.*extra"),
+        (with_line(9, "1,2,3,yes,east,1,1,1,1,ill"), "line 9: 10 fields.*missing"),
+        (with_line(4, "1,<0.01,3,yes,east,1,1,1,1,1,ill"), "line 4: column 'glucose' holds '<0.01'.*--missing"),
+        (with_line(4, "1,inf,3,yes,east,1,1,1,1,1,ill"), "line 4: column 'glucose' holds 'inf'"),
+        (with_line(4, "1,1e300,3,yes,east,1,1,1,1,1,ill"), "line 4.*too large"),
+        (CLEAN.replace("ward", "Smoker"), "two columns named 'smoker'"),
+        ('a,outcome\n"1,234",x\n"2,345",y\n', "line 2: '1,234'.*--decimal"),
+    ],
+)
+def test_a_fault_is_named_with_its_line(content, message):
+    with pytest.raises(InputError, match=message):
+        read(content)
+
+
+@pytest.mark.parametrize(("decimal", "first"), [(".", 1234), (",", 1.234)])
+def test_the_decimal_option_settles_an_ambiguous_number(decimal, first):
+    assert read('a,outcome\n"1,234",x\n"2,345",y\n', decimal=decimal).features.a[0] == first
+
+
+@pytest.mark.parametrize("options", [{"missing": "glucose=<0.01"}, {"numeric": "glucose"}, {"missing": "<0.01"}])
+def test_the_options_that_the_message_names_settle_a_stray_word(options):
+    glucose = read(with_line(4, "1,<0.01,3,yes,east,1,1,1,1,1,ill"), **options).features.glucose
+    assert glucose.isna().tolist() == [row == 2 for row in range(60)]
+
+
+@pytest.mark.parametrize("text", ["12,345.5", "12 345,5", "12\u00a0345,5", "12'345.5", "12.345,5", "1.23455e4"])
+def test_thousands_separators_are_understood(text):
+    assert read(f"a;outcome\n{text};x\n2;y\n").features.a[0] == 12345.5
+
+
+def test_bundled_samples_know_their_target():
+    assert load_dataset("wdbc", TableSettings()).schema.classes == {"benign": 357, "malignant": 212}
+    assert load_dataset(save(TABLE, "wine"), TableSettings(target="outcome")).schema.rows == 60

@@ -1,0 +1,37 @@
+"""The wheel that users install."""
+
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import zipfile
+from pathlib import Path
+
+from tests.helpers import ROOT, finish, start
+
+HOMES = {"service": "swarmsift", **{name: f"swarmsift/{name}" for name in ("spaces", "search", "trainables")}}
+
+
+def test_the_wheel_holds_every_source_file_and_runs_the_main_job_outside_the_checkout():
+    for name in HOMES:
+        shutil.copytree(ROOT / name, f"source/{name}", ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md"):
+        shutil.copy(ROOT / name, "source")
+    build = "from setuptools import build_meta; build_meta.build_wheel('..')"
+    subprocess.run([sys.executable, "-c", build], cwd="source", check=True, capture_output=True)
+
+    with zipfile.ZipFile(next(Path().glob("*.whl"))) as wheel:
+        packed = {name for name in wheel.namelist() if ".dist-info" not in name}
+        wheel.extractall("site")
+    sources = {
+        f"{home}/{file.relative_to(ROOT / name)}"
+        for name, home in HOMES.items()
+        for file in (ROOT / name).rglob("*.py")
+    }
+    assert packed == sources | {"swarmsift/py.typed"}
+
+    search_path = {"PYTHONPATH": os.pathsep.join([str(Path("site").absolute()), sysconfig.get_path("purelib")])}
+    stdout, _ = finish(start("run", "iris", "--budget", 20, env=search_path))
+    assert "Estimated AUC on unseen rows" in stdout
+    assert list(Path("site").rglob("svm.fit_and_decide*.nbi")), "the workers ran the wheel's own kernels"

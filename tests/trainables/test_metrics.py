@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn import metrics
+
+from swarmsift.trainables.metrics import METRICS
+
+
+@pytest.mark.filterwarnings("ignore")
+@given(st.integers(0, 10**6), st.integers(2, 4), st.integers(4, 60))
+def test_every_metric_equals_scikit_learns(seed, n_classes, rows):
+    rng = np.random.default_rng(seed)
+    y = np.concatenate([range(n_classes), rng.integers(n_classes, size=rows)])
+    scores = rng.normal(size=(len(y), n_classes)).round(1)
+    if n_classes == 2:
+        scores, average = scores[:, 1:], "binary"
+        predicted, truth = (scores[:, 0] > 0).astype(int), y[:, None]
+    else:
+        predicted, truth, average = scores.argmax(axis=1), np.eye(n_classes)[y], "macro"
+    positives = [1] if n_classes == 2 else range(n_classes)
+    expected = {
+        "roc_auc": metrics.roc_auc_score(truth, scores),
+        "average_precision": metrics.average_precision_score(truth, scores),
+        "accuracy": metrics.accuracy_score(y, predicted),
+        "balanced_accuracy": metrics.balanced_accuracy_score(y, predicted),
+        "sensitivity": metrics.recall_score(y, predicted, average=average),
+        "specificity": np.mean([metrics.recall_score(y != label, predicted != label) for label in positives]),
+        "precision": metrics.precision_score(y, predicted, average=average),
+        "f1": metrics.f1_score(y, predicted, average=average),
+        "mcc": metrics.matthews_corrcoef(y, predicted),
+    }
+    assert {name: metric(y, scores) for name, metric in METRICS.items()} == pytest.approx(expected)
