@@ -20,6 +20,8 @@ ROUNDING = 1e-12
 IMPURITIES = 6
 
 compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "nnan", "nsz"})
+# For loops that allocate nothing: counting references to array views would cost as much as their work.
+inner = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "nnan", "nsz"}, _nrt=False)
 summing = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
 
 
@@ -73,7 +75,7 @@ def _cut_column(
     return left_counts[:n_cuts].copy(), thresholds[:n_cuts].copy()
 
 
-@compiled
+@inner
 def _accumulate(weights: np.ndarray, samples: np.ndarray, sums: np.ndarray) -> None:
     """sums[k] is the weight of the first k samples. Adding in pairs halves the chain of dependent adds."""
     total, count = 0.0, np.uint64(len(samples))
@@ -88,7 +90,7 @@ def _accumulate(weights: np.ndarray, samples: np.ndarray, sums: np.ndarray) -> N
         sums[count] = total + weights[samples[count - one]]
 
 
-@compiled
+@inner
 def _lowest_impurity(cuts: Cuts, column: int, weights: np.ndarray, work: np.ndarray) -> float:
     """Fill `work[IMPURITIES]` for each of the column's cuts, and return the lowest.
 
@@ -122,13 +124,12 @@ def _lowest_impurity(cuts: Cuts, column: int, weights: np.ndarray, work: np.ndar
     return np.int64(lowest).view(np.float64)
 
 
-@compiled
+@inner
 def _best_cut(
-    cuts: Cuts, columns: np.ndarray, weights: np.ndarray, floors: np.ndarray, work: np.ndarray
+    cuts: Cuts, columns: np.ndarray, weights: np.ndarray, floors: np.ndarray, favourite: int, work: np.ndarray
 ) -> tuple[int, float]:
     """The best stump's column and threshold. `floors` holds lower bounds on the columns' impurities."""
     best, best_impurity, threshold = 0, np.inf, np.inf
-    favourite = floors.argmin()
     for turn in range(-1, len(columns)):
         k = favourite if turn < 0 else turn
         if turn == favourite or floors[k] == np.inf or floors[k] > best_impurity + ROUNDING:
@@ -182,7 +183,7 @@ def fit(
     floors = np.where(cuts.start[columns] < cuts.start[columns + 1], 0.0, np.inf)
     stumps = np.empty((rounds, 5))
     for done in range(rounds):
-        column, threshold = _best_cut(cuts, columns, weights, floors, work)
+        column, threshold = _best_cut(cuts, columns, weights, floors, floors.argmin(), work)
         values = train[column]
         left_class, right_class = _side_classes(values, threshold, labels, n_classes, weights)
         for t in range(count):

@@ -22,8 +22,9 @@ INDEX_BITS = 2**24 - 1
 NO_SAMPLE = np.iinfo(np.int64).min
 # The rows of a solver's state. A coefficient stays between its floor and its ceiling.
 COEF, RESIDUAL, FLOOR, CEILING = range(4)
-# Shrink when no more than this share of samples can move, and take this many steps for each of them.
-SHRINK_BELOW, SHRUNK_STEPS = 0.6, 8
+SHRINK_BELOW = 0.75  # Shrink when no more than this share of the samples can move.
+SHRUNK_STEPS = 16  # For each sample, the steps after which those left out get another look.
+MIN_BURST = 100
 
 LOG2_E = np.float32(1.4426950408889634)
 LN2_HIGH, LN2_LOW = np.float32(0.693359375), np.float32(-2.12194440e-4)
@@ -32,6 +33,8 @@ EXP_SERIES = tuple(np.float32(1 / factorial) for factorial in (5040, 720, 120, 2
 
 # Fused multiply-add only: reordering the arithmetic would undo the two-step reduction in `_exp`.
 compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "nnan", "nsz"})
+# For loops that allocate nothing: counting references to array views would cost as much as their work.
+inner = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "nnan", "nsz"}, _nrt=False)
 
 
 @compiled
@@ -46,7 +49,7 @@ def _exp(x: np.float32) -> np.float32:
     return series * np.int32((np.int32(power) + 127) << 23).view(np.float32)
 
 
-@compiled
+@inner
 def _kernel_row(table: np.ndarray, source: np.ndarray, sample: int, gamma: float, row: np.ndarray) -> None:
     """row[t] = exp(-gamma * |table[:, t] - source[:, sample]|^2)"""
     width, length = table.shape
@@ -74,8 +77,8 @@ def _kernel_row(table: np.ndarray, source: np.ndarray, sample: int, gamma: float
 
 
 @compiled
-def _gather(table: np.ndarray, columns: np.ndarray, samples: np.ndarray) -> np.ndarray:
-    gathered = np.zeros((len(columns), -(-len(samples) // LANES) * LANES), np.float32)
+def _gather(table: np.ndarray, columns: np.ndarray, samples: np.ndarray, dtype: type) -> np.ndarray:
+    gathered = np.zeros((len(columns), -(-len(samples) // LANES) * LANES), dtype)
     for f in range(len(columns)):
         source, target = table[columns[f]], gathered[f]
         for t in range(len(samples)):
@@ -90,7 +93,7 @@ def _keyed(value: float, index: int) -> np.int64:
     return ((bits ^ ((bits >> 63) & 0x7FFFFFFFFFFFFFFF)) & ~INDEX_BITS) | index
 
 
-@compiled
+@inner
 def _update_and_pick_first(
     residual: np.ndarray, can_rise: np.ndarray, step: float, row_i: np.ndarray, row_j: np.ndarray
 ) -> np.int64:
@@ -103,7 +106,7 @@ def _update_and_pick_first(
     return best
 
 
-@compiled
+@inner
 def _pick_second(residual: np.ndarray, can_fall: np.ndarray, top: float, row_i: np.ndarray) -> tuple[int, bool]:
     """The partner that promises the largest gain, and whether any violates the optimality conditions."""
     best, violations = 0, 0
@@ -136,7 +139,7 @@ def _new_rows(table: np.ndarray, gamma: float, cache_bytes: int) -> _Rows:
     return _Rows(table, gamma, values, np.full(length, -1), np.full(slots, -1), np.zeros(slots, np.int8), np.full(1, 0))
 
 
-@compiled
+@inner
 def _load_row(rows: _Rows, sample: int) -> int:
     """Compute a row that is not cached, and return its slot."""
     slot = rows.hand[0]
@@ -195,27 +198,44 @@ def _extremes(state: np.ndarray) -> tuple[float, float]:
 
 
 @compiled
-def _iterate_on_active(rows: _Rows, state: np.ndarray, limit: int, cache_bytes: int) -> int:
-    """Shrinking: step on a compact copy of the samples that can still move, then update the others."""
-    coef, residual = state[COEF], state[RESIDUAL]
+def _movable(state: np.ndarray) -> np.ndarray:
+    """The samples that could be picked next. The others sit at a bound, and will probably stay there."""
     top, bottom = _extremes(state)
-    active = np.flatnonzero(
-        ((coef < state[CEILING]) & (residual >= bottom)) | ((coef > state[FLOOR]) & (residual <= top))
-    )
-    if len(active) > len(coef) * SHRINK_BELOW:
-        return 0
-    table = _gather(rows.table, np.arange(len(rows.table)), active)
-    part = np.zeros((len(state), table.shape[1]))
-    for t, sample in enumerate(active):
-        for field in range(len(state)):
-            part[field, t] = state[field, sample]
-    done = _iterate(_new_rows(table, rows.gamma, cache_bytes), part, min(limit, SHRUNK_STEPS * table.shape[1]))
-    for t, sample in enumerate(active):
-        change, coef[sample] = part[COEF, t] - coef[sample], part[COEF, t]
+    movable, count = np.empty(state.shape[1], np.int64), 0
+    for t in range(state.shape[1]):
+        coef, residual = state[COEF, t], state[RESIDUAL, t]
+        movable[count] = t
+        count += (coef < state[CEILING, t] and residual >= bottom) or (coef > state[FLOOR, t] and residual <= top)
+    return movable[:count]
+
+
+@compiled
+def _iterate_shrunk(rows: _Rows, state: np.ndarray, limit: int, cache_bytes: int) -> int:
+    """Step on ever smaller copies of the samples that can still move, then update the others."""
+    done, coef = 0, state[COEF].copy()
+    part, part_rows, samples = state, rows, np.arange(state.shape[1])
+    while done < limit:
+        movable = _movable(part)
+        if len(movable) <= part.shape[1] * SHRINK_BELOW and part.shape[1] > LANES:
+            table = _gather(part_rows.table, np.arange(len(rows.table)), movable, np.float32)
+            part, samples = _gather(part, np.arange(len(part)), movable, np.float64), samples[movable]
+            part_rows = _new_rows(table, rows.gamma, cache_bytes)
+        elif done == 0:
+            return 0
+        burst = max(len(samples), MIN_BURST)
+        steps = _iterate(part_rows, part, burst)
+        done += steps
+        for t, sample in enumerate(samples):
+            coef[sample] = part[COEF, t]
+        if steps < burst:
+            break
+    residual = state[RESIDUAL]
+    for sample in range(len(coef)):
+        change, state[COEF, sample] = coef[sample] - state[COEF, sample], coef[sample]
         if change != 0:
             row = rows.values[rows.slot_of[sample] if rows.slot_of[sample] >= 0 else _load_row(rows, sample)]
-            for other in range(len(row)):
-                residual[other] -= change * row[other]
+            for t in range(len(row)):
+                residual[t] -= change * row[t]
     return done
 
 
@@ -228,10 +248,10 @@ def _solve(
     for t, sign in enumerate(signs):
         state[RESIDUAL, t], state[FLOOR, t], state[CEILING, t] = sign, min(sign * C, 0.0), max(sign * C, 0.0)
     rows = _new_rows(table, gamma, cache_bytes - cache_bytes // 4)
-    left, burst = max_iterations, max(len(signs), 100)
+    left, burst = max_iterations, max(len(signs) // 2, MIN_BURST)
     while left > 0 and _iterate(rows, state, burst) == burst:
         left -= burst
-        shrunk = _iterate_on_active(rows, state, max(left, 0), cache_bytes // 4)
+        shrunk = _iterate_shrunk(rows, state, min(left, SHRUNK_STEPS * len(signs)), cache_bytes // 8)
         left, burst = left - shrunk, max(len(signs) // (32 if shrunk else 2), 8)
 
     total, free = 0.0, 0
@@ -269,13 +289,13 @@ def fit_and_decide(
 ) -> np.ndarray:
     """scikit-learn's `SVC.decision_function` for the test samples: one column for two classes, else one each."""
     n_test = test.shape[1]
-    test = _gather(test, columns, np.arange(n_test))
+    test = _gather(test, columns, np.arange(n_test), np.float32)
     votes, confidence = np.zeros((n_test, n_classes)), np.zeros((n_test, n_classes))
     members = [np.flatnonzero(labels == label) for label in range(n_classes)]
     for a in range(n_classes):
         for b in range(a + 1, n_classes):
             samples = np.concatenate((members[a], members[b]))
-            pair, signs = _gather(train, columns, samples), np.ones(len(samples))
+            pair, signs = _gather(train, columns, samples, np.float32), np.ones(len(samples))
             signs[len(members[a]) :] = -1
             coef, intercept = _solve(pair, signs, C, gamma, max_iterations, cache_bytes)
             decisions = _decide(pair, coef, intercept, gamma, test)
