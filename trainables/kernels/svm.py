@@ -78,7 +78,7 @@ def _kernel_row(table: np.ndarray, source: np.ndarray, sample: int, gamma: float
 
 @compiled
 def _gather(table: np.ndarray, columns: np.ndarray, samples: np.ndarray, dtype: type) -> np.ndarray:
-    gathered = np.zeros((len(columns), -(-len(samples) // LANES) * LANES), dtype)
+    gathered: np.ndarray = np.zeros((len(columns), -(-len(samples) // LANES) * LANES), dtype)
     for f in range(len(columns)):
         source, target = table[columns[f]], gathered[f]
         for t in range(len(samples)):
