@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SOURCE_FOLDERS := $(shell find service spaces search trainables -type d -not -name __pycache__)
 
-.PHONY: install demo test lint bench constraints
+.PHONY: install demo test test-cluster test-services lint bench wheel constraints
 
 install: .venv/.linked
 
@@ -10,7 +10,7 @@ install: .venv/.linked
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode \
-		--constraint constraints.txt --requirement pyproject.toml --extra dev
+		--constraint constraints.txt --requirement pyproject.toml --all-extras
 	touch $@
 
 # The editable install links each file, so a new file needs it again. This step is offline.
@@ -25,6 +25,13 @@ demo: install
 test: install
 	$(BIN)/pytest $(PYTEST_ARGS)
 
+# These two need root and the system packages that .ci/run installs.
+test-cluster: install
+	.ci/isolated $(BIN)/pytest tests/cluster $(PYTEST_ARGS)
+
+test-services: install
+	.ci/isolated $(BIN)/pytest tests/services $(PYTEST_ARGS)
+
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -35,6 +42,12 @@ bench: install
 	$(BIN)/python -m benchmarks.workers
 	$(BIN)/python -m benchmarks.searchers
 
+# Built from a source archive, so that nothing stale in build/ gets in.
+wheel: install
+	rm -rf dist
+	$(BIN)/uv build --quiet --offline --no-build-isolation --python $(BIN)/python
+	cp constraints.txt dist/
+
 constraints:
-	echo uv | $(BIN)/uv pip compile --quiet pyproject.toml - --extra dev --universal \
+	echo uv | $(BIN)/uv pip compile --quiet pyproject.toml - --all-extras --universal \
 		--python-version 3.11 --no-header --no-annotate > constraints.txt

@@ -1,18 +1,19 @@
-"""`run` and `resume`: what the command line does, from Python."""
+"""What the command line does, from Python."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from swarmsift.errors import InputError, listing
+from swarmsift.comparison.folder import ComparisonFolder, open_folder
+from swarmsift.comparison.result import Comparison
+from swarmsift.comparison.running import new_comparison, run_comparison
 from swarmsift.settings import RunSettings, Settings
-from swarmsift.study.creation import fixed_settings, new_study
-from swarmsift.study.driver import Driver
+from swarmsift.study.creation import check_study, read_table, write_study
+from swarmsift.study.driver import drive, reopen
 from swarmsift.study.folder import StudyFolder
-from swarmsift.study.journal import Journal
 from swarmsift.study.observer import Observer
 from swarmsift.study.result import Result
 from swarmsift.study.stopping import StopSignals
-from swarmsift.tracking.store import resolve_uri
 
 
 def run(data: str | Path, *, observer: Observer | None = None, **options: Any) -> Result:
@@ -22,34 +23,43 @@ def run(data: str | Path, *, observer: Observer | None = None, **options: Any) -
 
     Raises `InputError` before anything is written, `Stopped` on a signal, and else `StudyError`.
     """
-    with (
-        new_study(Settings.gather(data, options)) as (folder, settings),
-        StopSignals(folder.path) as stop,
-        Journal.open(folder.journal_file, write=True) as journal,
-    ):
-        return Driver(folder, settings, journal, observer or Observer()).run(stop)
+    settings = Settings.gather(data, options)
+    if settings.out:
+        StudyFolder(settings.out).check_free()
+    blueprint = check_study(settings, read_table(settings))
+    with StudyFolder.created(settings.out, settings.data, f"{settings.searcher}-{settings.model}") as folder:
+        write_study(folder, blueprint)
+        return _carry_on(folder, blueprint.settings, observer or Observer())
 
 
-def resume(study: str | Path, *, budget: int | None = None, observer: Observer | None = None, **options: Any) -> Result:
-    """Carry on with a study, or extend it to a larger budget. The options may change how it runs, not what."""
+def compare(
+    data: str | Path,
+    *,
+    searchers: str | Sequence[str] = ("pso", "ga", "goa"),
+    seeds: int = 3,
+    observer: Observer | None = None,
+    **options: Any,
+) -> Comparison:
+    """Run a study for each searcher and each of `seeds` seeds, counted from `seed`. The rest is as for `run`."""
+    settings = Settings.gather(data, options)
+    with new_comparison(settings, [searchers] if isinstance(searchers, str) else list(searchers), seeds) as folder:
+        # The URI is handed on because its password is not stored.
+        return run_comparison(folder, None, {"tracking_uri": settings.tracking_uri}, observer or Observer())
+
+
+def resume(
+    folder: str | Path, *, budget: int | None = None, observer: Observer | None = None, **options: Any
+) -> Result | Comparison:
+    """Carry on with a study or a comparison, or extend it. The options may change how it runs, not what."""
     RunSettings.of(options)
-    folder = StudyFolder.existing(study)
-    with (
-        folder.locked(),
-        StopSignals(folder.path) as stop,
-        Journal.open(folder.journal_file, write=True) as journal,
-    ):
-        stored, budgets = folder.read_settings(), journal.fact("budgets")
-        now, then = fixed_settings(stored), journal.fact("settings")
-        if edited := [key for key in then if now[key] != then[key]]:
-            raise InputError(
-                f"{listing(edited)} changed in {folder.settings_file} after the study began. "
-                "Undo that, or give the file to `swarmsift run` for a new study."
-            )
-        options["tracking_uri"] = resolve_uri(options.get("tracking_uri"), stored.tracking_uri)
-        settings = stored.changed(budget=max(stored.budget, budgets[-1]) if budget is None else budget, **options)
-        if settings.budget < budgets[-1]:
-            raise InputError(f"--budget can only grow: this study's is {budgets[-1]:,}.")
-        folder.write_settings(settings)
-        journal.note(budgets=sorted({*budgets, settings.budget}))
-        return Driver(folder, settings, journal, observer or Observer()).run(stop)
+    opened, observer = open_folder(folder), observer or Observer()
+    with opened.locked():
+        if isinstance(opened, ComparisonFolder):
+            return run_comparison(opened, budget, options, observer)
+        return _carry_on(opened, reopen(opened, budget, options), observer)
+
+
+def _carry_on(folder: StudyFolder, settings: Settings, observer: Observer) -> Result:
+    with StopSignals(folder.path) as stop:
+        observer.opened(folder.path, folder.read_schema())
+        return drive(folder, settings, observer, stop)

@@ -52,6 +52,15 @@ def _outer(count: int) -> int:
     return count
 
 
+def _address(address: str) -> str:
+    if "://" in address:
+        raise ValueError(
+            "the driver must run on a node of the cluster: use auto or HOST:PORT there, "
+            "or `ray submit` or `ray job submit` from elsewhere."
+        )
+    return address
+
+
 Text = Annotated[str, BeforeValidator(_text)]
 Texts = Annotated[list[str], BeforeValidator(_texts)]
 
@@ -132,7 +141,9 @@ class RunSettings(TrackingSettings):
         "1", "1|auto", "One candidate a trial, or as many as keep the workers busy."
     )
     workers: int | None = option(None, "N", "Candidates at a time. By default, one for each CPU.", ge=1)
-    address: str | None = option(None, "RAY", "A running Ray cluster: auto, or HOST:PORT.")
+    address: Annotated[str, AfterValidator(_address)] | None = option(
+        None, "RAY", "A running Ray cluster: auto or HOST:PORT. By default, local."
+    )
 
 
 class Settings(RunSettings, SearchSettings, TableSettings):

@@ -15,17 +15,21 @@ import swarmsift
 from swarmsift.cli import summary
 from swarmsift.cli.options import with_settings
 from swarmsift.cli.terminal import TerminalObserver, tell
+from swarmsift.comparison.folder import ComparisonFolder, open_folder, studies_in
+from swarmsift.comparison.result import Comparison
 from swarmsift.errors import InputError, Stopped, StudyError
-from swarmsift.settings import FileSettings, RunSettings, Settings, TableSettings
-from swarmsift.study.folder import StudyFolder, write_text
-from swarmsift.study.result import Result
+from swarmsift.folders import write_text
+from swarmsift.paths import lasting, shell_path
+from swarmsift.settings import FileSettings, RunSettings, Settings, TableSettings, TrackingSettings
+from swarmsift.study.folder import StudyFolder
+from swarmsift.study.result import Result, Status
 from swarmsift.text import inert_cell, printable
-from swarmsift.tracking.store import resolve_uri, without_password
+from swarmsift.tracking.store import NO_TRACKING, resolve_uri, sqlite_path, without_password
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 Data = Annotated[str, typer.Argument(metavar="DATA", help="A table, a study .toml, or a sample: wdbc, wine or iris.")]
-Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A study folder.")]
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a study or a comparison.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 
 
@@ -53,6 +57,23 @@ def run(data: Data, as_json: Json = False, **options: Any) -> None:
 
 
 @app.command()
+@with_settings(Settings, but="searcher")
+def compare(
+    data: Data,
+    searchers: Annotated[str, typer.Option(metavar="A,B", help="Differences are from the first.")] = "pso,ga,goa",
+    seeds: Annotated[int, typer.Option(metavar="N", min=1, help="How many seeds, counted from --seed.")] = 3,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Run several searchers and seeds on shared folds, and print their paired differences."""
+    Settings.gather(data, options)
+    _drive(
+        lambda observer: swarmsift.compare(data, searchers=searchers, seeds=seeds, observer=observer, **options),
+        as_json,
+    )
+
+
+@app.command()
 @with_settings(RunSettings)
 def resume(
     folder: Folder,
@@ -61,18 +82,30 @@ def resume(
     **options: Any,
 ) -> None:
     """Carry on with a stopped study, or extend a finished one. Options default to the study's own."""
-    StudyFolder.existing(folder)
+    open_folder(folder)
     _drive(lambda observer: swarmsift.resume(folder, budget=budget, observer=observer, **options), as_json)
 
 
 @app.command()
 def show(folder: Folder, as_json: Json = False) -> None:
     """Print a study's result, or how far it has come."""
-    from swarmsift.study.status import result_or_status
+    if isinstance(opened := open_folder(folder), ComparisonFolder):
+        from swarmsift.comparison.tabulation import tabulate
 
-    state = result_or_status(StudyFolder.existing(folder))
-    lines = summary.describe_result(state) if isinstance(state, Result) else summary.describe_status(state)
-    _print(state, lines, as_json)
+        _report(tabulate(opened).model_copy(update={"running": opened.is_running()}), as_json)
+    else:
+        from swarmsift.study.status import result_or_status
+
+        _report(result_or_status(opened), as_json)
+
+
+@app.command()
+@with_settings(TrackingSettings)
+def sync(folder: Folder, **options: Any) -> None:
+    """Bring an MLflow store up to date with a study. Running it twice doubles nothing."""
+    with TerminalObserver() as observer:
+        uri = swarmsift.sync(folder, observer=observer, **options)
+    print(printable(f"MLflow at {uri} is up to date."))
 
 
 @app.command()
@@ -97,7 +130,7 @@ def predict(
     """Predict new rows with a study's model, as CSV."""
     study, settings = StudyFolder.existing(folder), FileSettings.of(options)
     if out is not None:
-        _check_output(out, Path(data), study)
+        _check_output(out := lasting(out), Path(data), study)
     from swarmsift.delivery.predict import predict as predict_rows
 
     table = predict_rows(study, data, settings, tell).map(lambda cell: inert_cell(str(cell)))
@@ -116,27 +149,33 @@ def ui(
     port: Annotated[int, typer.Option(metavar="N", min=1, max=65535, help="The port on loopback.")] = 5000,
 ) -> None:
     """Open the MLflow UI, on this machine only."""
-    from swarmsift.tracking.ui import LOOPBACK, check_servable, serve
+    from swarmsift.tracking.server import serve
 
-    stored = StudyFolder.existing(folder).read_settings().tracking_uri if folder else None
+    stored = studies_in(folder)[0].read_settings().tracking_uri if folder else None
     uri = resolve_uri(tracking_uri, stored)
     if uri.startswith(("http", "databricks")):
         print(printable(f"This store has its own UI: {without_password(uri)}"))
         return
-    check_servable(uri, port)
-    print(f"The MLflow UI is starting at http://{LOOPBACK}:{port}. Ctrl-C ends it.", flush=True)
+    if uri == NO_TRACKING:
+        raise InputError("This study was run with --tracking-uri none. `swarmsift sync` puts it in a store.")
+    if (database := sqlite_path(uri)) and not database.exists():
+        raise InputError(f"There is no MLflow store at {database}. Name a study folder, or give --tracking-uri.")
     serve(uri, port)
 
 
-def _drive(study: Callable[[TerminalObserver], Result], as_json: bool) -> None:
+def _drive(study: Callable[[TerminalObserver], Result | Comparison], as_json: bool) -> None:
     try:
         with TerminalObserver() as observer:
             result = study(observer)
     except Stopped as stopped:  # Here, since Typer would take it for a bare Ctrl-C.
-        tell(f"Stopped. Carry on with: swarmsift resume {summary.shell_path(stopped.folder)}")
+        tell(f"Stopped. Carry on with: swarmsift resume {shell_path(stopped.folder)}")
         raise typer.Exit(130 if stopped.signal_number == signal.SIGINT else 143) from None
     tell("")
-    _print(result, summary.describe_result(result), as_json)
+    _report(result, as_json)
+
+
+def _report(record: Result | Status | Comparison, as_json: bool) -> None:
+    _print(record, summary.describe(record), as_json)
 
 
 def _print(record: BaseModel, lines: list[str], as_json: bool) -> None:
@@ -156,8 +195,8 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # A narrow locale must not cost a finished result.
     try:
         app(prog_name="swarmsift")
-    except (InputError, StudyError, OSError) as error:
-        tell(f"Error: {error}")
+    except (InputError, StudyError, OSError, MemoryError) as error:
+        tell(f"Error: {str(error) or type(error).__name__}")
         sys.exit(2 if isinstance(error, InputError) else 1)
     finally:
         gc.freeze()  # Collecting the libraries' objects at exit would take a second.

@@ -10,7 +10,7 @@ from pydantic.fields import FieldInfo
 from swarmsift.settings import Section
 
 
-def with_settings(section: type[Section]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def with_settings(section: type[Section], but: str = "") -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Give a command one option for each setting. They arrive in `**options`, as None when not given."""
     # A section's docstring is its heading in the help.
     owners = [base for base in reversed(section.__mro__) if issubclass(base, Section)]
@@ -18,7 +18,7 @@ def with_settings(section: type[Section]) -> Callable[[Callable[..., None]], Cal
         name: _parameter(name, field, owner.__doc__)
         for owner in reversed(owners)
         for name, field in owner.model_fields.items()
-        if field.description
+        if field.description and name != but
     }
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:

@@ -1,31 +1,25 @@
 """Tables, results and progress in words."""
 
-from __future__ import annotations
-
-import os
-import shlex
 import shutil
 import textwrap
 from collections import defaultdict
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from swarmsift.comparison.result import Comparison
 from swarmsift.errors import listing
+from swarmsift.paths import shell_path
+from swarmsift.study.result import Interval, Result, Status
 from swarmsift.tables.schema import WHY_LEFT_OUT, Schema
 from swarmsift.trainables.metrics import METRICS
-
-if TYPE_CHECKING:
-    from swarmsift.study.result import Interval, Result
-    from swarmsift.study.status import Status
 
 MOST_NAMES = 40
 LABEL_WIDTH = 20
 
 
-def shell_path(path: Path) -> str:
-    """Short, and safe to paste into a shell."""
-    shown = str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
-    return shlex.quote(f".{os.sep}{shown}" if shown.startswith("-") else shown)
+def describe(record: Result | Status | Comparison) -> list[str]:
+    if isinstance(record, Comparison):
+        return describe_comparison(record)
+    return describe_result(record) if isinstance(record, Result) else describe_status(record)
 
 
 def describe_table(schema: Schema) -> list[str]:
@@ -113,6 +107,34 @@ def describe_status(status: Status) -> list[str]:
     if status.state == "stopped":
         lines.append(f"Carry on with: swarmsift resume {shell_path(status.folder)}")
     return lines
+
+
+def describe_comparison(comparison: Comparison) -> list[str]:
+    folder, lines = shell_path(comparison.folder), []
+    if comparison.baseline:
+        title, first, seeds = METRICS[comparison.metric].title, comparison.searchers[0].searcher, len(comparison.seeds)
+        rows = [["", title, "minus all columns", f"minus {first}", "columns"]]
+        for standing in comparison.searchers:
+            gaps = [_interval(gap, "+") if gap else "" for gap in (standing.against_baseline, standing.against_first)]
+            rows.append([standing.searcher, f"{standing.estimate.mean:.3f}", *gaps, f"{standing.n_features:.1f}"])
+        rows.append(["all columns", f"{comparison.baseline.mean:.3f}", "", "", ""])
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        clear = [
+            s.searcher
+            for s in comparison.searchers
+            if s.against_first and s.against_first.low * s.against_first.high > 0
+        ]
+        method = f"{seeds} seed{'s' * (seeds > 1)} on shared folds, approximate 95% intervals"
+        lines += [
+            f"Estimated {title} on unseen rows ({method})",
+            *("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows),
+            "",
+            f"Clearly different from {first}: {listing(clear) or 'none'}.",
+        ]
+    if comparison.finished_studies < comparison.studies:
+        lines.append(f"{comparison.finished_studies} of {comparison.studies} studies are finished.")
+        return [*lines, "It is running." if comparison.running else f"Carry on with: swarmsift resume {folder}"]
+    return [*lines, _row("Browse in MLflow", "") + f"swarmsift ui {folder}"]
 
 
 def _verdict(result: Result, estimate: Interval, difference: Interval, title: str) -> str:

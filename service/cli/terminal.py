@@ -9,7 +9,8 @@ from typing import Self
 from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeRemainingColumn
 
-from swarmsift.cli.summary import describe_table, shell_path
+from swarmsift.cli.summary import describe_table
+from swarmsift.paths import shell_path
 from swarmsift.study.observer import Observer
 from swarmsift.tables.schema import Schema
 from swarmsift.text import printable
@@ -53,13 +54,15 @@ class TerminalObserver(Observer):
                 self._bar.stop()
 
     def opened(self, folder: Path, schema: Schema) -> None:
-        tell("\n".join([*describe_table(schema), f"Study folder: {shell_path(folder)}"]))
+        tell("\n".join([*describe_table(schema), f"Folder: {shell_path(folder)}"]))
 
     def stage(self, description: str, remaining: int | None = None) -> None:
         self._show(description, f"{description}, {remaining:,} to go" if remaining else description)
 
     def progress(self, settled: int, total: int, best_score: float | None) -> None:
         now = time.monotonic()
+        if not self._stage.startswith("Searching"):
+            self._first = None  # Starting Ray, or the study before, is no part of the rate.
         since, before = self._first = self._first or (now, settled)
         text = f"Searching: {settled:,} of {total:,} candidates"
         text += "" if best_score is None else f", best search score {best_score:.4f}"

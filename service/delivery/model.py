@@ -14,7 +14,7 @@ from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import Pipeline
 
 from swarmsift.environment import MLFLOW_OFFLINE, environment
-from swarmsift.errors import InputError
+from swarmsift.errors import InputError, StudyError
 from swarmsift.tables.dataset import Dataset
 from swarmsift.trainables.calibration import make_calibrator
 from swarmsift.trainables.preparation import make_preparer
@@ -67,13 +67,16 @@ def save_model(model: Pipeline, path: Path) -> None:
     with environment(**MLFLOW_OFFLINE):
         import mlflow.sklearn
 
-        mlflow.sklearn.save_model(
-            model,
-            str(path),
-            serialization_format="skops",
-            skops_trusted_types=TRUSTED_TYPES,
-            pip_requirements=[f"{name}=={version(name)}" for name in REQUIREMENTS],
-        )
+        try:
+            mlflow.sklearn.save_model(
+                model,
+                str(path),
+                serialization_format="skops",
+                skops_trusted_types=TRUSTED_TYPES,
+                pip_requirements=[f"{name}=={version(name)}" for name in REQUIREMENTS],
+            )
+        except mlflow.MlflowException as error:  # It words even a full disk as a fault of the model.
+            raise StudyError(f"Cannot save the model: {error.__cause__ or error}. The study can be resumed.") from error
 
 
 def load_model(path: Path) -> Pipeline:

@@ -25,6 +25,7 @@ RAY_ENVIRONMENT = {
 class Session(NamedTuple):
     scratch: Path
     borrowed: bool  # The caller had it open already, and it stays open.
+    local: bool  # Started here, so its workers run this very code.
 
 
 @contextmanager
@@ -32,17 +33,24 @@ def ray_session(address: str | None = None, cpus: int | None = None) -> Iterator
     with environment(**RAY_ENVIRONMENT), _quiet_ray(), swept_folder() as scratch, ExitStack() as stack:
         import ray
 
+        # A Ray job belongs on the cluster that it was submitted to.
+        address = address or ("auto" if "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ else "local")
         if not (borrowed := ray.is_initialized()):
             options: dict[str, Any] = {"log_to_driver": False, "configure_logging": False}
             try:
-                if address in (None, "local"):
+                if address == "local":
                     _start_local(stack, scratch, num_cpus=cpus, **options)
                 else:
                     stack.callback(ray.shutdown)
                     ray.init(address=address, **options)
             except Exception as error:
-                raise StudyError(f"Ray could not {'reach ' + address if address else 'start'}: {error}") from error
-        yield Session(scratch, borrowed)
+                if address == "local":
+                    raise StudyError(f"Ray could not start: {error}") from error
+                raise StudyError(
+                    f"Cannot join a Ray cluster at {address!r}: {error}\n"
+                    "Resume the study when the cluster is up, or with --address local."
+                ) from error
+        yield Session(scratch, borrowed, local=address == "local" and not borrowed)
 
 
 def _start_local(stack: ExitStack, scratch: Path, **options: Any) -> None:

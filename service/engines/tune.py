@@ -8,14 +8,12 @@ trials, so no candidate waits for a process to start or for a CPU that may never
 
 import gc
 import pickle
-import time
 from collections import deque
 from contextlib import ExitStack, suppress
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 from unittest.mock import patch
 
-import ray
 from ray import tune
 from ray.tune.experiment import Trial
 from ray.tune.experiment import trial as trial_module
@@ -23,6 +21,7 @@ from ray.tune.progress_reporter import TrialProgressCallback
 from ray.tune.schedulers import FIFOScheduler, TrialScheduler
 from ray.tune.search import Searcher
 
+from swarmsift.engines.cluster import Cluster
 from swarmsift.engines.ray_session import Session
 from swarmsift.environment import MLFLOW_OFFLINE, environment
 from swarmsift.errors import StudyError
@@ -41,7 +40,6 @@ TUNE_ENVIRONMENT = {
     "TUNE_MAX_PENDING_TRIALS_PG": "100000",
     "TUNE_PRINT_ALL_TRIAL_ERRORS": "0",
 }
-CLUSTER_POLL_SECONDS = 2
 MAX_FAILED_STARTS = 10
 
 
@@ -56,7 +54,7 @@ class _LeaveAtOnce(BaseException):
 def evaluate_on_tune(
     problem: Problem, work: Workload, workers: int | None, stop: StopSignals, session: Session
 ) -> None:
-    pool = _WorkerPool(work, workers)
+    pool = _WorkerPool(work, workers, Cluster(check_versions=not session.local))
     with (
         environment(**TUNE_ENVIRONMENT),
         # Tune would fetch the one trainable from the cluster's store three times for each trial.
@@ -88,12 +86,12 @@ def evaluate_on_tune(
 class _WorkerPool:
     """Each worker is held by one trial, which is starting, working or parked."""
 
-    def __init__(self, work: Workload, workers: int | None) -> None:
+    def __init__(self, work: Workload, workers: int | None, cluster: Cluster) -> None:
         self.work = work
         self.controller: Any = None
-        self.handed_over = False
+        self.turn: Literal["grow", "hand over"] | None = None
         self.eager = True
-        self._wanted, self._cluster_cpus, self._polled = workers, 0, 0.0
+        self._wanted, self._cluster = workers, cluster
         self._packs: dict[str, Pack] = {}
         self._started: set[str] = set()
         self._parked: deque[Trial] = deque()
@@ -101,16 +99,17 @@ class _WorkerPool:
         self._failed_starts = 0
 
     def next_pack(self, trial_id: str) -> Pack | None:
-        # Tune's cache holds one idle worker, so there is one hand-over for each turn of its loop.
-        if self.handed_over:
+        # Tune caches one idle worker, and gives it to the first new trial in a turn of its loop.
+        # So a turn either starts workers or makes one hand-over.
+        if self.turn == "hand over":
             return None
-        size = self._size()
-        if len(self._packs) + len(self._parked) < size:
-            self._packs[trial_id] = []
-        elif self._parked and self.work.has_work:
+        if len(self._packs) + len(self._parked) < self._size():
+            self.turn, self._packs[trial_id] = "grow", []
+        elif self.turn is None and self._parked and self.work.has_work:
+            # Workers that are still starting get a share too, but not those that no CPU is free for.
+            sharers = min(self._size(), max(self._cluster.cpus(), 1))
+            self.turn, self._packs[trial_id] = "hand over", self.work.take(sharers)
             self.controller.stop_trial(self._parked.popleft())
-            self._packs[trial_id] = self.work.take(size)
-            self.handed_over = True
         return self._packs.get(trial_id)
 
     def started(self, trial: Trial) -> None:
@@ -126,8 +125,10 @@ class _WorkerPool:
             self._started.discard(trial.trial_id)
             self._parked.append(trial)
             self._failed_starts = 0
-            pack = self._packs.pop(trial.trial_id)
-            self.work.finish(pack, pickle.loads(result["outcomes"]), Origin(trial.trial_id, result["node"]))
+            if pack := self._packs.pop(trial.trial_id):
+                self.work.finish(pack, pickle.loads(result["outcomes"]), Origin(trial.trial_id, result["node"]))
+            else:
+                self._cluster.refresh()  # The new worker may be on a node that has not been checked.
 
     def failed(self, trial: Trial) -> None:
         pack = self._packs.pop(trial.trial_id, [])
@@ -136,13 +137,12 @@ class _WorkerPool:
         self.work.give_back(pack, cause if trial.trial_id in self._started else None)
         self.eager = False  # An eager trial can kill its worker before it counts as started.
         self._failed_starts += not pack
+        self._cluster.refresh()
         if self._failed_starts >= MAX_FAILED_STARTS + self._size():
             raise StudyError(f"The workers fail to start: {cause}")
 
     def _size(self) -> int:
-        if self._wanted is None and time.monotonic() - self._polled > CLUSTER_POLL_SECONDS:
-            self._cluster_cpus, self._polled = int(ray.cluster_resources().get("CPU", 0)), time.monotonic()
-        return self._wanted or max(self._cluster_cpus, 1)
+        return min(self._wanted or max(self._cluster.cpus(), 1), self.work.breadth)
 
 
 class WorkloadSearcher(Searcher):
@@ -202,7 +202,7 @@ class _Events(TrialProgressCallback):
         self._failures.append(trial)
 
     def on_step_end(self, iteration: int, trials: list[Trial], **info: Any) -> None:
-        self._pool.handed_over = False
+        self._pool.turn = None
         self._pool.settle()
         while self._failures and not self._stop.requested:
             self._pool.failed(self._failures.pop())

@@ -2,10 +2,8 @@
 
 import time
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from swarmsift.errors import InputError, listing
 from swarmsift.settings import SearchSettings, Settings, TableSettings
@@ -19,40 +17,47 @@ from swarmsift.tracking.store import resolve_uri
 from swarmsift.trainables.folds import Folds, TooFewRowsError, make_scopes
 
 
-@contextmanager
-def new_study(settings: Settings) -> Iterator[tuple[StudyFolder, Settings]]:
-    """Yields the folder, locked, and the resolved settings."""
-    if settings.out:
-        StudyFolder(settings.out).check_free()
+class Blueprint(NamedTuple):
+    """A study that has passed every check."""
+
+    settings: Settings
+    dataset: Dataset
+    scopes: list[Folds]
+
+
+def read_table(settings: Settings) -> Dataset:
     if settings.target is None and settings.data not in SAMPLES:
         raise InputError("Name the column to predict with --target. `swarmsift inspect` lists the columns.")
     dataset = load_dataset(settings.data, settings)
     if dataset.features.empty:
         reasons = [f"{name} ({why})" for name, why in dataset.schema.left_out.items()]
         raise InputError(f"No column is left to predict from. Left out: {listing(reasons) or 'none'}.")
+    return dataset
+
+
+def check_study(settings: Settings, dataset: Dataset) -> Blueprint:
     source = Path(settings.data).expanduser()
     settings = resolve(settings, build_space(settings, dataset)).changed(
         data=source.absolute() if source.exists() else settings.data,
         target=dataset.schema.named("target")[0],
         tracking_uri=resolve_uri(settings.tracking_uri),
     )
-    scopes = _split(dataset, settings)
+    return Blueprint(settings, dataset, _split(dataset, settings))
 
-    folder = StudyFolder(settings.out) if settings.out else StudyFolder.unused(settings)
-    folder.claim()
-    with folder.locked():
-        folder.check_free()  # Another process may have been quicker.
-        save_snapshot(folder, dataset)
-        facts = {
-            "id": uuid.uuid4().hex,
-            "created": time.time(),
-            "features": list(dataset.features.columns),
-            "budgets": [settings.budget],
-            "settings": fixed_settings(settings),
-        }
-        Journal.create(folder.journal_file, facts, scopes)
-        folder.write_settings(settings)
-        yield folder, settings
+
+def write_study(folder: StudyFolder, blueprint: Blueprint, tags: dict[str, str] | None = None) -> None:
+    settings, dataset, scopes = blueprint
+    save_snapshot(folder, dataset)
+    facts = {
+        "id": uuid.uuid4().hex,
+        "created": time.time(),
+        "features": list(dataset.features.columns),
+        "budgets": [settings.budget],
+        "settings": fixed_settings(settings),
+        "tags": tags or {},
+    }
+    Journal.create(folder.journal_file, facts, scopes)
+    folder.write_settings(settings)
 
 
 def fixed_settings(settings: Settings) -> dict[str, Any]:

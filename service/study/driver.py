@@ -8,13 +8,15 @@ import numpy as np
 from swarmsift import __version__
 from swarmsift.delivery.model import fit_model, save_model
 from swarmsift.engines.dispatch import evaluate
-from swarmsift.errors import Stopped
+from swarmsift.errors import InputError, Stopped, listing
+from swarmsift.folders import replacing, write_text
 from swarmsift.search import ALGORITHMS, RandomSearch
 from swarmsift.settings import Settings
 from swarmsift.spaces import SearchSpace
 from swarmsift.study.candidates import candidates_csv
+from swarmsift.study.creation import fixed_settings
 from swarmsift.study.estimate import summarise
-from swarmsift.study.folder import StudyFolder, replacing, write_text
+from swarmsift.study.folder import StudyFolder
 from swarmsift.study.journal import MAIN, Journal
 from swarmsift.study.observer import Observer
 from swarmsift.study.result import Result
@@ -23,6 +25,7 @@ from swarmsift.study.snapshot import load_snapshot
 from swarmsift.study.space import build_space
 from swarmsift.study.stopping import StopSignals
 from swarmsift.study.workload import Workload
+from swarmsift.tracking.store import resolve_uri
 from swarmsift.tracking.tracker import tracking
 from swarmsift.trainables.calibration import choose_threshold
 from swarmsift.trainables.evaluator import Problem
@@ -34,9 +37,32 @@ from swarmsift.trainables.tasks import Purpose
 BASELINE_BUDGET = 40
 
 
-class Driver:
-    """The caller holds the folder's lock."""
+def reopen(folder: StudyFolder, budget: int | None, options: dict[str, Any]) -> Settings:
+    """Store a larger budget and other ways to run, and return the settings. The caller holds the folder's lock."""
+    with Journal.open(folder.journal_file, write=True) as journal:
+        stored, budgets = folder.read_settings(), journal.fact("budgets")
+        now, then = fixed_settings(stored), journal.fact("settings")
+        if edited := [key for key in then if now[key] != then[key]]:
+            raise InputError(
+                f"{listing(edited)} changed in {folder.settings_file} after the study began. "
+                "Undo that, or give the file to `swarmsift run` for a new study."
+            )
+        options = options | {"tracking_uri": resolve_uri(options.get("tracking_uri"), stored.tracking_uri)}
+        settings = stored.changed(budget=max(stored.budget, budgets[-1]) if budget is None else budget, **options)
+        if settings.budget < budgets[-1]:
+            raise InputError(f"--budget can only grow: this study's is {budgets[-1]:,}.")
+        folder.write_settings(settings)
+        journal.note(budgets=sorted({*budgets, settings.budget}))
+    return settings
 
+
+def drive(folder: StudyFolder, settings: Settings, observer: Observer, stop: StopSignals) -> Result:
+    """The caller holds the folder's lock."""
+    with Journal.open(folder.journal_file, write=True) as journal:
+        return _Driver(folder, settings, journal, observer).run(stop)
+
+
+class _Driver:
     def __init__(self, folder: StudyFolder, settings: Settings, journal: Journal, observer: Observer) -> None:
         self._folder, self._settings, self._journal, self._observer = folder, settings, journal, observer
         self._dataset = load_snapshot(folder)
@@ -44,10 +70,8 @@ class Driver:
         self._searches: dict[str, Search] = {}
 
     def run(self, stop: StopSignals) -> Result:
-        self._observer.opened(self._folder.path, self._dataset.schema)
         with tracking(self._folder, self._settings, self._observer, stop):
-            result = self._folder.read_result()
-            if result is None or result.budget != self._settings.budget:
+            if (result := self._folder.current_result()) is None:
                 try:
                     self._search(stop)
                 except Stopped:
@@ -79,7 +103,6 @@ class Driver:
             self._observer.progress(work.settled, work.total, best_score)
 
         work = Workload(list(self._searches.values()), journal, settings.pack == "auto", report)
-        report()
         if not work.done:
             model = MODELS[settings.model]
             problem = Problem(dataset.features, dataset.labels, journal.scopes(), model, settings.metric)

@@ -11,13 +11,21 @@ from swarmsift.trainables.metrics import METRICS
 CONFIDENCE = 0.95
 
 
-def corrected_interval(values: list[float], lowest: float, highest: float) -> Interval:
-    """Nadeau and Bengio's (2003) corrected t. Folds share training rows, so they vary less than new data would."""
+def corrected_interval(values: list[float], lowest: float, highest: float, folds: int | None = None) -> Interval:
+    """Nadeau and Bengio's (2003) corrected t. Folds share training rows, so they vary less than new data would.
+
+    Give `folds` when the values come from several repeats of a split into that many.
+    """
     count, mean = len(values), float(np.mean(values))
-    test_to_train = 1 / (count - 1)
+    test_to_train = 1 / ((folds or count) - 1)
     error = np.sqrt((1 / count + test_to_train) * np.var(values, ddof=1))
     margin = float(stdtrit(count - 1, (1 + CONFIDENCE) / 2) * error)
     return Interval(mean=mean, low=max(mean - margin, lowest), high=min(mean + margin, highest), folds=values)
+
+
+def paired_difference(ours: list[float], theirs: list[float], metric: str, folds: int | None = None) -> Interval:
+    span = 1.0 - METRICS[metric].lowest
+    return corrected_interval(np.subtract(ours, theirs).tolist(), -span, span, folds)
 
 
 def summarise(selected: list[dict[str, float]], baseline: list[dict[str, float]], metric: str) -> dict[str, Any]:
@@ -26,9 +34,7 @@ def summarise(selected: list[dict[str, float]], baseline: list[dict[str, float]]
     def over_folds(folds: list[dict[str, float]], name: str) -> Interval:
         return corrected_interval([fold[name] for fold in folds], METRICS[name].lowest, 1.0)
 
-    span = 1.0 - METRICS[metric].lowest
-    gains = [ours[metric] - theirs[metric] for ours, theirs in zip(selected, baseline, strict=True)]
-    difference = corrected_interval(gains, -span, span)
+    difference = paired_difference([fold[metric] for fold in selected], [fold[metric] for fold in baseline], metric)
     return {
         "estimate": over_folds(selected, metric),
         "baseline": over_folds(baseline, metric),

@@ -68,7 +68,9 @@ class Journal:
                 connection.execute("PRAGMA synchronous = NORMAL")
                 yield cls(connection)
         except sqlite3.OperationalError as error:
-            raise StudyError(f"Cannot use the journal {path}: {error}.") from error
+            raise StudyError(
+                f"Cannot use the journal {path}: {error}. What was finished is safe: mend that, then resume."
+            ) from error
         except sqlite3.DatabaseError as error:
             raise StudyError(
                 f"The journal {path} is damaged ({error}), and was left as it is. "

@@ -1,4 +1,4 @@
-"""What a finished study answers. This is the layout of `result.json`."""
+"""What a study answers. `Result` is the layout of `result.json`."""
 
 from pathlib import Path
 from typing import Any, Literal
@@ -43,3 +43,18 @@ class Result(BaseModel):
     failed_candidates: int
     version: str
     folder: Path = Field(Path(), exclude=True)
+
+
+class Status(BaseModel):
+    """Where an unfinished study stands."""
+
+    folder: Path
+    state: Literal["running", "stopped"]
+    budget: int
+    # Scored proposals in the main search, and in each search behind the estimate.
+    scored: int
+    outer_scored: list[int]
+    metric: str
+    search_score: float | None = None
+    features: list[str] = []
+    params: dict[str, Any] = {}

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from swarmsift.study.folder import StudyFolder, replacing, write_text
+from swarmsift.folders import replacing, write_text
+from swarmsift.study.folder import StudyFolder
 from swarmsift.tables.dataset import Dataset
 
 

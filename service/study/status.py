@@ -1,33 +1,15 @@
 """Where an unfinished study stands, read from the journal without replaying it."""
 
-from pathlib import Path
-from typing import Any, Literal
-
-from pydantic import BaseModel
-
 from swarmsift.search.algorithm import fitness
 from swarmsift.study.folder import StudyFolder
 from swarmsift.study.journal import MAIN, Journal
-from swarmsift.study.result import Result
-
-
-class Status(BaseModel):
-    folder: Path
-    state: Literal["running", "stopped"]
-    budget: int
-    # Scored proposals in the main search, and in each search behind the estimate.
-    scored: int
-    outer_scored: list[int]
-    metric: str
-    search_score: float | None = None
-    features: list[str] = []
-    params: dict[str, Any] = {}
+from swarmsift.study.result import Result, Status
 
 
 def result_or_status(folder: StudyFolder) -> Result | Status:
-    settings, result = folder.read_settings(), folder.read_result()
-    if result is not None and result.budget >= settings.budget:
+    if result := folder.current_result():
         return result
+    settings = folder.read_settings()
     with Journal.open(folder.journal_file) as journal:
         entries = journal.entries(MAIN)
         status = Status(

@@ -11,6 +11,8 @@ from swarmsift.trainables.tasks import Outcome, Task
 
 # Long enough to dwarf the cost of a trial, short enough that a kill loses little.
 PACK_SECONDS = 0.25
+# The driver serves each worker once for each pack, so with many workers a pack must last longer.
+PACK_SECONDS_PER_WORKER = 0.05
 MAX_PACK = 2000
 # A task that has been on this many lost workers is taken to be what kills them.
 MAX_LOSSES = 4
@@ -35,6 +37,7 @@ class Workload:
         self._open: Counter[str] = Counter()
         self._losses: Counter[Job] = Counter()
         self._task_seconds = PACK_SECONDS
+        self.breadth = 1  # The most tasks that have been open at once. More workers would only idle.
         for name in self.searches:
             self._advance(name)
 
@@ -56,7 +59,8 @@ class Workload:
 
     def take(self, workers: int) -> Pack:
         """The next pack, no more than one worker's share of what is open. Earlier searches go first."""
-        size = min(math.ceil(self._open.total() / workers), PACK_SECONDS / self._task_seconds, MAX_PACK)
+        seconds = max(PACK_SECONDS, PACK_SECONDS_PER_WORKER * workers)
+        size = min(math.ceil(self._open.total() / workers), seconds / self._task_seconds, MAX_PACK)
         pack: Pack = []
         for queue in self._queues.values():
             while queue:
@@ -95,3 +99,4 @@ class Workload:
         else:
             self._queues[name].extend(Job(name, task) for task in tasks)
             self._open[name] = len(tasks)
+            self.breadth = max(self.breadth, self._open.total())

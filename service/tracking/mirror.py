@@ -39,6 +39,7 @@ class Mirror:
             "table": Path(settings.data).name,
             "seed": str(settings.seed),
             "metric": settings.metric,
+            **journal.fact("tags"),
         }
         self._experiment = self._find_experiment()
         parent = self._find_parent()
@@ -62,27 +63,26 @@ class Mirror:
         """Requests to make, counting a run as one."""
         return len(self._unsent) + math.ceil(len(self._steps) / STEPS_PER_BATCH)
 
-    def catch_up(self) -> Iterator[None]:
-        """Send what the journal has gained, pausing after each piece."""
-        result = self._folder.read_result()
-        finished = result is not None and result.budget == self._settings.budget
-        if not finished:
-            self.set_status("RUNNING")
+    def catch_up(self, status: str) -> Iterator[None]:
+        """Send what the journal has gained, pausing after each piece. `status` is for a study without a result."""
+        result = self._folder.current_result()
+        if result is None:
+            self._set_status(status)
         self._read_journal()
-        if finished and self._settings.pack == "auto":
+        if result is not None and self._settings.pack == "auto":
             ranked = sorted(self._distinct.values(), key=lambda entry: -fitness(entry.outcome.score, entry.candidate))
             self._unsent.extend(entry for entry in ranked[:BEST_CHILDREN] if self._lacks_child(entry))
         while self._steps:
             self._send_steps()
             yield
-        if result is not None and finished:
+        if result is not None:
             self._publish(result)
             yield
         while self._unsent:
             self._send_child(self._unsent.popleft())
             yield
 
-    def set_status(self, status: str) -> None:
+    def _set_status(self, status: str) -> None:
         if status != self._status:
             if status == "RUNNING":
                 self._client.update_run(self.run_id, status)
@@ -204,7 +204,7 @@ class Mirror:
             metrics = _metrics(values, last, result.budget)
             self._client.log_batch(self.run_id, metrics, tags=[RunTag(key, str(value)) for key, value in tags.items()])
             self._published = edition
-        self.set_status("FINISHED")
+        self._set_status("FINISHED")
 
 
 def _milliseconds(seconds: float) -> int:

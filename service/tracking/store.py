@@ -5,12 +5,15 @@ import re
 from pathlib import Path
 
 from swarmsift.errors import InputError
+from swarmsift.paths import lasting
 
 NO_TRACKING = "none"
 SQLITE = "sqlite:///"
 DEFAULT_URI = f"{SQLITE}mlflow.db"
 SCHEMES = ("http", "https", "postgresql", "mysql", "mssql", "databricks")
 
+# A web login goes whole: it may be a token, and a bare name would overrule MLFLOW_TRACKING_PASSWORD.
+_WEB_LOGIN = re.compile(r"(?P<before>https?://)(?:[^/:@\s]*:\S*|[^/\s]*)@")
 _PASSWORD_IN_LOGIN = re.compile(r"(?P<before>://[^/:@\s]*):\S*@")
 _PASSWORD_IN_QUERY = re.compile(r"(?P<before>[?&][\w-]*(password|passwd|pwd|token|secret)=)[^&\s]*", re.IGNORECASE)
 
@@ -28,6 +31,8 @@ def resolve_uri(given: str | None, stored: str | None = None) -> str:
         return NO_TRACKING
     if (database := sqlite_path(uri)) is not None:
         return f"{SQLITE}{database}"
+    if re.search(r"\s", uri):  # It would hide the rest of a password from `without_password`.
+        raise InputError("The tracking URI holds white space. Write a space as %20.")
     if re.split(r"[+:]", uri)[0] not in SCHEMES:
         raise InputError(
             f"Cannot track to {without_password(uri)!r}. Use sqlite:///FILE, a database or http(s) URI, or none."
@@ -36,7 +41,7 @@ def resolve_uri(given: str | None, stored: str | None = None) -> str:
 
 
 def sqlite_path(uri: str) -> Path | None:
-    return Path(uri.removeprefix(SQLITE)).expanduser().absolute() if uri.startswith(SQLITE) else None
+    return lasting(uri.removeprefix(SQLITE)) if uri.startswith(SQLITE) else None
 
 
 def is_local(uri: str) -> bool:
@@ -46,4 +51,5 @@ def is_local(uri: str) -> bool:
 
 def without_password(text: str) -> str:
     """For a URI, or a message that quotes one."""
-    return _PASSWORD_IN_QUERY.sub(r"\g<before>", _PASSWORD_IN_LOGIN.sub(r"\g<before>@", text))
+    text = _PASSWORD_IN_LOGIN.sub(r"\g<before>@", _WEB_LOGIN.sub(r"\g<before>", text))
+    return _PASSWORD_IN_QUERY.sub(r"\g<before>", text)

@@ -9,13 +9,16 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
+from functools import partial
+from math import inf
 from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
 from swarmsift.environment import MLFLOW_OFFLINE
-from swarmsift.errors import Stopped
+from swarmsift.errors import Stopped, StudyError
+from swarmsift.paths import shell_path
 from swarmsift.tracking.store import NO_TRACKING, is_local, without_password
 
 if TYPE_CHECKING:
@@ -27,10 +30,9 @@ if TYPE_CHECKING:
 # By default one call to a server that is down takes minutes, and a repeated request doubles a run.
 NO_RETRIES = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "30"}
 # How long to wait, after the search, for a store that shows no progress.
-LOCAL_PATIENCE_SECONDS, REMOTE_PATIENCE_SECONDS = 60, 6
-REMOTE_BACKLOG_SECONDS = 20
+PATIENCE_SECONDS, REMOTE_PATIENCE_SECONDS = 60, 6
+BACKLOG_SECONDS = 15
 FAREWELL_SECONDS = 2
-RETRY_SECONDS = 2.5
 
 
 class Report(BaseModel):
@@ -59,14 +61,14 @@ class Tracker:
         self._send(json.dumps({"folder": str(folder.path), "settings": settings.model_dump()}))
 
     def finish(self, status: str, patience: float, backlog: float, waiting: Callable[[Report], None]) -> None:
-        """Wait for the writer, unless it fails, stalls for `patience` seconds or has over `backlog` to go."""
+        """Wait for the writer, unless it fails, stalls for `patience` seconds or will not be done within `backlog`."""
         self._send(status)
         asked = time.monotonic()
         while self._reader.is_alive():
             stalled = time.monotonic() - max(asked, self._progressed)
-            if stalled > (min(RETRY_SECONDS, patience) if self.report.error else patience):
+            if stalled > (patience / 4 if self.report.error else patience):
                 return
-            if self.report.seconds_left > backlog:
+            if self._progressed > asked and time.monotonic() - asked + self.report.seconds_left > backlog:
                 return
             waiting(self.report)
             self._reader.join(0.05)
@@ -96,28 +98,36 @@ def tracking(folder: StudyFolder, settings: Settings, observer: Observer, stop: 
     if uri == NO_TRACKING:
         yield
         return
-
-    def waiting(report: Report) -> None:
-        stop.check()
-        observer.stage("Logging to MLflow", report.pending)
-
-    tracker = Tracker(folder, settings)
-    try:
+    with closing(Tracker(folder, settings)) as tracker:
         try:
             yield
         except BaseException as error:
             status = "KILLED" if isinstance(error, Stopped) else "FAILED"
-            tracker.finish(status, FAREWELL_SECONDS, float("inf"), lambda report: None)
+            tracker.finish(status, FAREWELL_SECONDS, FAREWELL_SECONDS, lambda report: None)
             raise
-        if is_local(uri):
-            tracker.finish("FINISHED", LOCAL_PATIENCE_SECONDS, float("inf"), waiting)
-        else:
-            tracker.finish("FINISHED", REMOTE_PATIENCE_SECONDS, REMOTE_BACKLOG_SECONDS, waiting)
-    finally:
-        tracker.close()
-    if not (report := tracker.report).done:
-        unsent = f"{report.pending:,} runs" if report.pending else "the study"
-        observer.note(
-            f"MLflow at {without_password(uri)} is behind ({report.error or 'it is slow to answer'}). "
-            f"Still to send: {unsent}. Nothing is lost: `swarmsift resume` sends the rest."
-        )
+        patience, backlog = (PATIENCE_SECONDS, inf) if is_local(uri) else (REMOTE_PATIENCE_SECONDS, BACKLOG_SECONDS)
+        tracker.finish("FINISHED", patience, backlog, partial(_waiting, observer, stop))
+    if not tracker.report.done:
+        observer.note(_shortfall(folder, uri, tracker.report))
+
+
+def send_all(folder: StudyFolder, settings: Settings, observer: Observer) -> None:
+    """Send all that the store lacks, however long it takes."""
+    with closing(Tracker(folder, settings)) as tracker:
+        tracker.finish("KILLED", PATIENCE_SECONDS, inf, partial(_waiting, observer, None))
+    if not tracker.report.done:
+        raise StudyError(_shortfall(folder, settings.tracking_uri or "", tracker.report))
+
+
+def _waiting(observer: Observer, stop: StopSignals | None, report: Report) -> None:
+    if stop is not None:
+        stop.check()
+    observer.stage("Logging to MLflow", report.pending)
+
+
+def _shortfall(folder: StudyFolder, uri: str, report: Report) -> str:
+    unsent = f"at least {report.pending:,} runs" if report.pending else "whatever it lacks of this study's runs"
+    return (
+        f"MLflow at {without_password(uri)} is behind: {report.error or 'it is slow to answer'}\n"
+        f"Still to send: {unsent}. Nothing is lost; send it with: swarmsift sync {shell_path(folder.path)}"
+    )

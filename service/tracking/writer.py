@@ -51,17 +51,16 @@ class Writer:
         mirror = Mirror(MlflowClient(uri), self._folder, journal, self._settings)
         while True:
             status = self._status
-            if status in ("KILLED", "FAILED"):
-                mirror.set_status(status)
-                break
             started = time.monotonic()
-            for sent, _ in enumerate(mirror.catch_up(), start=1):
-                pace = (time.monotonic() - started) / sent
+            for sent, _ in enumerate(mirror.catch_up(status or "RUNNING"), start=1):
+                # The first few pieces say little about the pace.
+                pace = (time.monotonic() - started) / max(sent, 5)
                 self._tell(pending=mirror.pending, seconds_left=pace * mirror.pending, error=None)
-                if self._status in ("KILLED", "FAILED"):
+                if self._status != status:
                     break
             if status is not None:
                 break
+            self._tell(error=None)
             self._pause()
         self._tell(done=True, error=None)
 

@@ -125,6 +125,8 @@ def test_a_store_that_is_down_costs_a_note_and_never_gets_its_password_stored(ta
         ("postgresql://me:p@ss:w/rd@db/mlflow", "postgresql://me@db/mlflow"),
         ("postgresql://db:5432/mlflow?user=me&password=x&a=1", "postgresql://db:5432/mlflow?user=me&password=&a=1"),
         ("http://host:5000/path", "http://host:5000/path"),
+        ("https://me:p@ss@host/path", "https://host/path"),
+        ("https://token@host", "https://host"),
         ("sqlite:////home/a@b/mlflow.db", "sqlite:////home/a@b/mlflow.db"),
     ],
 )

@@ -1,0 +1,51 @@
+"""The searchers side by side. Studies with one seed share their folds, so scores pair up fold by fold."""
+
+from statistics import fmean
+
+from swarmsift.comparison.folder import ComparisonFolder
+from swarmsift.comparison.result import Comparison, Standing
+from swarmsift.study.estimate import corrected_interval, paired_difference
+from swarmsift.study.result import Interval, Result
+from swarmsift.trainables.metrics import METRICS
+
+
+def tabulate(folder: ComparisonFolder) -> Comparison:
+    plan, studies = folder.read_plan(), folder.studies()
+    settings = studies[0].read_settings()
+    results = {
+        pair: result
+        for pair, study in zip(plan.pairs(), studies, strict=True)
+        if (result := study.current_result()) and result.budget == settings.budget
+    }
+    seeds = [seed for seed in plan.seeds if all((searcher, seed) in results for searcher in plan.searchers)]
+    comparison = Comparison(
+        studies=len(studies), finished_studies=len(results), metric=settings.metric, seeds=seeds, folder=folder.path
+    )
+    if not seeds:
+        return comparison
+
+    def interval(values: list[float]) -> Interval:
+        return corrected_interval(values, METRICS[settings.metric].lowest, 1.0, settings.outer)
+
+    def difference(ours: list[float], theirs: list[float]) -> Interval:
+        return paired_difference(ours, theirs, settings.metric, settings.outer)
+
+    by_searcher = [[results[searcher, seed] for seed in seeds] for searcher in plan.searchers]
+    baseline, first = _folds(by_searcher[0], "baseline"), _folds(by_searcher[0], "estimate")
+    comparison.baseline = interval(baseline)
+    for searcher, runs in zip(plan.searchers, by_searcher, strict=True):
+        scores = _folds(runs, "estimate")
+        standing = Standing(
+            searcher=searcher,
+            estimate=interval(scores),
+            against_baseline=difference(scores, baseline),
+            against_first=difference(scores, first) if comparison.searchers else None,
+            n_features=fmean(len(run.features) for run in runs),
+            search_score=fmean(run.search_score for run in runs),
+        )
+        comparison.searchers.append(standing)
+    return comparison
+
+
+def _folds(results: list[Result], figure: str) -> list[float]:
+    return [score for result in results for score in getattr(result, figure).folds]

@@ -1,0 +1,1 @@
+from tests.hosts import lab  # noqa: F401

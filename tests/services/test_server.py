@@ -1,0 +1,158 @@
+"""A real tracking server, on SQLite and on PostgreSQL, and a study that does not depend on it."""
+
+import json
+import signal
+import socket
+import socketserver
+import threading
+import time
+import urllib.error
+import urllib.request
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import swarmsift
+from swarmsift import Stopped, StudyError
+from swarmsift.study.observer import Observer
+from tests.helpers import QUICK, ROOT, finish, flags, start, started_processes, study, wait_until
+from tests.services.conftest import Server
+from tests.study.test_study import StopAfter
+from tests.study.test_tracking import family
+
+PASSWORD = "c0rrect-h0rse-battery"
+
+
+def assert_complete(uri, folder="study"):
+    client, parent, children = family(uri, "swarmsift")
+    rows = pd.read_csv(f"{folder}/candidates.csv")
+    distinct = rows.drop_duplicates(["features", "C", "gamma"])
+    assert [int(child.data.tags["swarmsift.index"]) for child in children] == distinct["index"].tolist()
+    assert [child.data.metrics["score"] for child in children] == pytest.approx(distinct.score.tolist())
+    assert {run.info.status for run in [parent, *children]} == {"FINISHED"}
+    assert len(client.get_metric_history(parent.info.run_id, "search/score")) == len(rows)
+    assert len(client.get_metric_history(parent.info.run_id, "search_score")) == 1
+    return client, parent
+
+
+def everything_written():
+    return b"".join(file.read_bytes() for file in Path().rglob("*") if file.is_file())
+
+
+def test_a_team_server_on_postgresql_needs_a_login_and_no_password_is_written_anywhere(postgres, table):
+    environment = {"MLFLOW_BACKEND_STORE_URI": postgres, "MLFLOW_AUTH_ADMIN_PASSWORD": PASSWORD}
+    server = Server("--host", "0.0.0.0", "--workers", 2, **environment).start()
+    with pytest.raises(urllib.error.HTTPError, match="401"):
+        urllib.request.urlopen(f"{server.uri}/api/2.0/mlflow/experiments/get?experiment_id=0")
+
+    login = server.uri.replace("//", f"//admin:{PASSWORD}@")
+    printed = finish(start("run", table, *flags(**QUICK | {"tracking_uri": login}, out="study")))
+    printed += finish(start("resume", "study", "--budget", 50, env={"MLFLOW_TRACKING_URI": login}))
+    separate = {"MLFLOW_TRACKING_USERNAME": "admin", "MLFLOW_TRACKING_PASSWORD": PASSWORD}
+    printed += finish(start("sync", "study", env=separate))
+    printed += finish(start("sync", "study", "--tracking-uri", login.replace(PASSWORD, f"{PASSWORD}!")), code=1)
+
+    client, parent = assert_complete(login)
+    assert (
+        json.loads(Path(client.download_artifacts(parent.info.run_id, "result.json", ".")).read_text())["budget"] == 50
+    )
+    runs = str(client.search_runs([parent.info.experiment_id]))
+    for secret in (PASSWORD, postgres.split(":")[2].partition("@")[0]):
+        assert secret not in "".join(printed) + runs
+        assert secret.encode() not in everything_written()
+
+
+def test_sync_fills_postgresql_directly_and_twice_doubles_nothing(postgres, table, cli):
+    with pytest.raises(Stopped):
+        study(table, observer=StopAfter(20), outer=0, workers=1)
+    assert cli("sync", "study", "--tracking-uri", postgres).code == 0
+    assert family(postgres, "swarmsift")[1].info.status == "KILLED"
+    swarmsift.resume("study", tracking_uri="none")
+    for _ in range(2):
+        assert "is up to date" in cli("sync", "study", "--tracking-uri", postgres).stdout
+        assert_complete(postgres)
+
+
+def test_without_logins_the_server_listens_on_loopback_only():
+    refused = start("--state", "state", "--host", "0.0.0.0", program=[str(ROOT / "mlflow" / "start.py")])
+    assert "MLFLOW_AUTH_ADMIN_PASSWORD" in finish(refused, code=2)[1]
+    Server().start()
+    assert {link.laddr.ip for process in started_processes() for link in process.net_connections()} == {"127.0.0.1"}
+
+
+class Timed(Observer):
+    def __init__(self):
+        self.notes = []
+
+    def stage(self, description, remaining=None):
+        if description == "Fitting the final model":
+            self.searched = time.monotonic()
+
+    def note(self, message):
+        self.notes.append(message)
+
+
+@contextmanager
+def slow_way_to(server, seconds):
+    class Relay(socketserver.BaseRequestHandler):
+        def handle(self):
+            with socket.create_connection(("127.0.0.1", server.port)) as onward:
+                threading.Thread(target=self.copy, args=(onward, self.request, seconds), daemon=True).start()
+                self.copy(self.request, onward, 0)
+
+        @staticmethod
+        def copy(source, target, delay):
+            with suppress(OSError):
+                while data := source.recv(65536):
+                    time.sleep(delay)
+                    target.sendall(data)
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Relay) as relay:
+        relay.daemon_threads = True
+        threading.Thread(target=relay.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{relay.server_address[1]}"
+        relay.shutdown()
+
+
+@pytest.mark.parametrize("fault", ["down", "slow", "silent"])
+def test_the_command_returns_soon_after_the_search_and_sync_sends_the_rest(table, fault):
+    server, observer = Server(), Timed()
+    if fault == "down":
+        study(table, tracking_uri=server.uri, budget=100, observer=observer)
+    else:
+        with slow_way_to(server.start(), 0.3 if fault == "slow" else 1000) as uri:
+            study(table, tracking_uri=uri, budget=100, observer=observer)
+    assert time.monotonic() - observer.searched < 15
+    (note,) = observer.notes
+    assert "Still to send" in note
+    assert note.endswith("swarmsift sync study")
+
+    if fault == "down":
+        with pytest.raises(StudyError, match="is behind"):
+            swarmsift.sync("study")
+        server.start()
+    swarmsift.sync("study", tracking_uri=server.uri)
+    assert_complete(server.uri)
+
+
+def test_a_server_that_is_killed_and_restarted_mid_run_is_caught_up_with(table):
+    server = Server().start()
+
+    class Restarting(Observer):
+        def progress(self, settled, total, best_score):
+            if settled >= 60 and not hasattr(self, "restarted"):
+                self.restarted = wait_until(lambda: len(children()) > 5)
+                for process in started_processes():
+                    process.send_signal(signal.SIGKILL)
+                server.process.wait()
+                server.start()
+
+    def children():
+        with suppress(AttributeError, ValueError):
+            return family(server.uri, "swarmsift")[2]
+        return []
+
+    study(table, tracking_uri=server.uri, budget=120, outer=0, observer=Restarting())
+    assert_complete(server.uri)

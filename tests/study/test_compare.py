@@ -1,0 +1,82 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import swarmsift
+from swarmsift import Stopped
+from swarmsift.study.observer import Observer
+from tests.helpers import QUICK, answer, finish, flags, outcome_count, query, start, study, wait_until
+from tests.study.test_study import StopAfter
+
+SMALL = QUICK | {"searchers": "ga,random", "seeds": 2}
+
+
+def result(folder):
+    return json.loads(Path(folder, "result.json").read_text())
+
+
+def test_searchers_share_folds_and_differences_are_paired(cli, table):
+    ran = cli("compare", table, *flags(**SMALL, seed=5, out="both"))
+    study(table, "alone", searcher="random", seed=6)
+    assert answer("both/random-seed-6") == answer("alone")
+    folds = {name: query(f"both/{name}", "SELECT * FROM folds") for name in ("ga-seed-5", "random-seed-5", "ga-seed-6")}
+    assert folds["ga-seed-5"] == folds["random-seed-5"] != folds["ga-seed-6"]
+
+    ga, random = (
+        np.concatenate([result(f"both/{name}-seed-{seed}")["estimate"]["folds"] for seed in (5, 6)])
+        for name in ("ga", "random")
+    )
+    gap = result("both")["searchers"][1]["against_first"]
+    margin = 3.182 * np.sqrt((1 / 4 + 1 / 1) * np.var(random - ga, ddof=1))
+    assert (gap["mean"], gap["high"]) == pytest.approx(((random - ga).mean(), (random - ga).mean() + margin), abs=1e-4)
+    assert "minus ga" in ran.stdout
+    assert f"{gap['mean']:+.3f}  ({gap['low']:+.3f} to {gap['high']:+.3f})" in ran.stdout
+    assert cli("show", "both").stdout == ran.stdout
+
+
+class StopInThirdStudy(StopAfter):
+    def note(self, message):
+        if message.startswith("Study 3"):
+            self.proposals = 20
+
+
+def test_a_stopped_comparison_shows_its_whole_seeds_resumes_and_extends(cli, table):
+    swarmsift.compare(table, out="unbroken", **SMALL)
+    with pytest.raises(Stopped) as stopped:
+        swarmsift.compare(table, out="both", observer=StopInThirdStudy(), **SMALL)
+    assert stopped.value.folder.name == "both"
+    shown = cli("show", "both").stdout
+    assert all(words in shown for words in ("1 seed on", "2 of 4 studies", "swarmsift resume both"))
+    assert cli("compare", table, *flags(**SMALL, out="both")).code == 2
+
+    swarmsift.resume("both", observer=Observer())
+    assert result("both") == result("unbroken")
+    assert swarmsift.resume("both", budget=50).finished_studies == 4
+    assert result("both/random-seed-1")["budget"] == 50
+
+
+def test_a_comparison_on_ray_survives_a_kill(table):
+    options = SMALL | {"seeds": 1, "budget": 100}
+    swarmsift.compare(table, out="unbroken", **options)
+    process = start("compare", table, *flags(**options | {"engine": "tune"}, out="both"))
+    wait_until(lambda: Path("both/comparison.json").exists() and outcome_count("both/random-seed-0"))
+    process.kill()
+    process.communicate()
+    finish(start("resume", "both"))
+    assert result("both") == result("unbroken")
+
+
+def test_a_constant_goes_to_the_searchers_that_have_it(table):
+    swarmsift.compare(table, out="both", constants={"elite": 2, "population": 4}, **SMALL | {"seeds": 1, "budget": 4})
+    assert "elite = 2" in Path("both/ga-seed-0/study.toml").read_text()
+    assert "population = 4" in Path("both/random-seed-0/study.toml").read_text()
+
+
+@pytest.mark.parametrize(
+    "bad", [{"searchers": "pso,gao"}, {"outer": 0}, {"seeds": 0}, {"searchers": ","}, {"target": "x"}]
+)
+def test_bad_input_writes_nothing(cli, table, bad):
+    assert cli("compare", table, *flags(**SMALL | bad)).code == 2
+    assert not Path("studies").exists()

@@ -1,0 +1,77 @@
+"""Worker processes that die, on a real local Ray."""
+
+import textwrap
+from pathlib import Path
+
+import pandas as pd
+
+from tests.helpers import (
+    QUICK,
+    answer,
+    finish,
+    flags,
+    outcome_count,
+    start,
+    started_processes,
+    study,
+    wait_until,
+)
+
+TUNE = QUICK | {"engine": "tune", "workers": 2, "out": "study"}
+
+CRASHING_MODEL = """
+    import os
+    from swarmsift.cli.app import main
+    from swarmsift.trainables.models import MODELS
+    from swarmsift.trainables.models.svm import SVM
+
+    class Crashing(SVM):
+        def decide(self, fold, index, columns, params):
+            if params["C"] == {C}:
+                with open({log!r}, "a") as log:
+                    log.write("x")
+                os.kill(os.getpid(), 9)
+            return super().decide(fold, index, columns, params)
+
+    MODELS["svm"] = Crashing()
+    main()
+"""
+
+
+def test_killed_workers_are_replaced_and_change_nothing(table):
+    study(table, "unbroken", budget=400)
+    process = start("run", table, *flags(**TUNE | {"budget": 400}))
+    for done, how_many in [(50, 1), (250, 2)]:
+        wait_until(lambda done=done: outcome_count("study") > done)
+        workers = [worker for worker in started_processes() if worker.name().startswith("ray::Candidate")]
+        assert workers
+        for worker in workers[:how_many]:
+            worker.kill()
+    assert "Traceback" not in finish(process)[1]
+    assert answer("study") == answer("unbroken")
+    assert outcome_count("study") == outcome_count("unbroken")
+
+
+def test_a_candidate_that_always_kills_its_worker_fails_alone_after_a_few_tries(table):
+    options = {"searcher": "random", "outer": 0, "pack": "auto"}
+    study(table, "unbroken", **options)
+    expected = pd.read_csv("unbroken/candidates.csv")
+    deadly = expected.drop(expected.score.idxmax()).index[25]
+    script = CRASHING_MODEL.format(C=expected.C[deadly], log=str(Path("crashes").absolute()))
+    Path("crashing.py").write_text(textwrap.dedent(script))
+
+    stdout, _ = finish(start("run", table, *flags(**TUNE | options), program=["crashing.py"]))
+    rows = pd.read_csv("study/candidates.csv")
+    assert "worker was lost 4 times" in rows.error[deadly]
+    assert rows.drop(deadly).drop(columns="error").equals(expected.drop(deadly).drop(columns="error"))
+    assert len(Path("crashes").read_text()) in (4, 5)  # The first may come before its trial counts as started.
+    assert "1 candidates failed" in stdout
+
+
+def test_a_second_driver_is_refused_and_the_first_goes_on(table):
+    study(table, "unbroken", budget=200)
+    first = start("run", table, *flags(**TUNE | {"budget": 200}))
+    wait_until(Path("study/study.toml").exists)
+    assert "Another swarmsift process" in finish(start("resume", "study"), code=2)[1]
+    finish(first)
+    assert answer("study") == answer("unbroken")
