@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import ClassVar, Self
@@ -49,6 +49,8 @@ class Folder:
         else:
             (folder := cls(out)).check_free()
             folder._make()
+        with suppress(PermissionError):  # Someone else's folder, lent for the purpose.
+            folder.path.chmod(0o700)  # It will hold a copy of the table.
         folder._claim_file.touch()
         with folder.locked():
             folder.check_free()  # Another process may have been quicker.
@@ -89,7 +91,7 @@ class Folder:
 
     def _make(self) -> bool:
         try:
-            self.path.mkdir(mode=0o700, parents=True)  # It will hold a copy of the table.
+            self.path.mkdir(parents=True)
         except FileExistsError:
             return False
         except OSError as error:

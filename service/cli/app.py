@@ -18,7 +18,6 @@ from swarmsift.cli.terminal import TerminalObserver, tell
 from swarmsift.comparison.folder import ComparisonFolder, open_folder, studies_in
 from swarmsift.comparison.result import Comparison
 from swarmsift.errors import InputError, Stopped, StudyError
-from swarmsift.folders import write_text
 from swarmsift.paths import lasting, shell_path
 from swarmsift.settings import FileSettings, RunSettings, Settings, TableSettings, TrackingSettings
 from swarmsift.study.folder import StudyFolder
@@ -130,7 +129,7 @@ def predict(
     """Predict new rows with a study's model, as CSV."""
     study, settings = StudyFolder.existing(folder), FileSettings.of(options)
     if out is not None:
-        _check_output(out := lasting(out), Path(data), study)
+        _check_output(out := lasting(out), Path(data))
     from swarmsift.delivery.predict import predict as predict_rows
 
     table = predict_rows(study, data, settings, tell).map(lambda cell: inert_cell(str(cell)))
@@ -138,7 +137,7 @@ def predict(
     if out is None:
         sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
     else:
-        write_text(out, text)
+        out.write_text(text, encoding="utf-8")
         tell(f"Wrote {len(table):,} predictions to {out}.")
 
 
@@ -182,12 +181,14 @@ def _print(record: BaseModel, lines: list[str], as_json: bool) -> None:
     print(record.model_dump_json(indent=2, ensure_ascii=True) if as_json else printable("\n".join(lines)))
 
 
-def _check_output(out: Path, data: Path, study: StudyFolder) -> None:
+def _check_output(out: Path, data: Path) -> None:
     if out.is_dir() or not out.parent.is_dir():
         raise InputError(f"--out {out} must name a file in a folder that exists.")
-    own_files = [path for path in vars(study).values() if isinstance(path, Path)]
-    if out.resolve() in {path.resolve() for path in [data, Path(study.read_settings().data), *own_files]}:
-        raise InputError(f"--out {out} would overwrite a table or part of the study. Name another file.")
+    if out.is_file() and out.stat().st_size:
+        with out.open("rb") as file:
+            holds_predictions = b"prediction,probability_" in file.readline(2**16).replace(b'"', b"")
+        if not holds_predictions or out.resolve() == data.resolve():
+            raise InputError(f"--out {out} would overwrite something other than earlier predictions.")
 
 
 def main() -> None:

@@ -32,7 +32,8 @@ def describe_table(schema: Schema) -> list[str]:
         positive = f" The positive class is {schema.positive}." if schema.positive else ""
         lines.append(f"Target {schema.named('target')[0]}: {counts}.{positive}")
     if schema.left_out:
-        lines.append(f"Left out: {_left_out(schema.left_out)}.")
+        hint = " To use one, see --numeric and --categorical." if schema.named("identifier", "text") else ""
+        lines.append(f"Left out: {_left_out(schema.left_out)}.{hint}")
     return lines + schema.notes
 
 
@@ -77,7 +78,8 @@ def describe_result(result: Result) -> list[str]:
         ]
     else:
         lines.append("There is no estimate for unseen rows, since --outer was 0.")
-    lines.append(_wrap(f"The search's own {title}, {result.search_score:.3f}, is optimistic: do not report it."))
+    flaw = "is optimistic" if METRICS[result.metric].ranks else "is the best of many, before calibration"
+    lines.append(_wrap(f"The search's own {title}, {result.search_score:.3f}, {flaw}: do not report it."))
     if result.failed_candidates:
         lines.append(f"{result.failed_candidates:,} candidates failed; candidates.csv gives the causes.")
     return [

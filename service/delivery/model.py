@@ -4,6 +4,7 @@ import re
 import warnings
 from importlib.metadata import version
 from pathlib import Path
+from zipfile import BadZipFile
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -85,5 +86,7 @@ def load_model(path: Path) -> Pipeline:
 
     try:
         return skops.io.load(path / "model.skops", trusted=TRUSTED_TYPES)
+    except (BadZipFile, FileNotFoundError) as error:
+        raise StudyError(f"The model in {path} is damaged. Delete result.json, and resume to fit it again.") from error
     except UntrustedTypesFoundException as error:
         raise InputError(f"{path} is not a model that swarmsift made, and was not loaded: {error}") from None

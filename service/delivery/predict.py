@@ -19,7 +19,7 @@ def predict(folder: StudyFolder, data: str, settings: FileSettings, note: Callab
     result, schema = folder.read_result(), folder.read_schema()
     if result is None:
         raise InputError(f"The study in {folder.path} has no model yet. Finish it with `swarmsift resume`.")
-    grid = read_grid(data, settings, expected=[column.name for column in schema.columns])
+    grid = read_grid(data, settings, expected=[column.name for column in schema.columns], usual_decimal=schema.decimal)
     if not grid.has_header and not settings.names:
         grid = _name_as_in_study(grid, schema)
     if absent := [name for name in result.features if name not in grid]:
@@ -60,7 +60,7 @@ def _read_features(grid: Grid, schema: Schema, names: list[str], note: Callable[
     columns = {column.name: column for column in schema.columns}
     features = {}
     for name in names:
-        column, cells = columns[name], grid.column(name, columns[name].missing)
+        column, cells = columns[name], grid.column(name, columns[name].missing, columns[name].categories)
         if column.kind == "number" and cells.words.any() and not column.words_are_gaps:
             raise InputError(f"{grid.locate(name, cells.words)}, where the model needs a number or a gap.")
         values = clean(grid, column, cells)

@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +11,12 @@ import pandas as pd
 
 # "none" and "unknown" are answers, and stay categories. Among numbers they are reported.
 GAPS = frozenset(
-    {"", "?", "-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "na", "n/a", "n.a.", "<na>", "nan", "null", "\\n"}
+    {"", "?", ".", "na", "n/a", "n.a.", "<na>", "nan", "null", "\\n"}
     | {"#n/a", "#value!", "#div/0!", "#ref!", "#name?", "#num!", "#null!"}
 )
+DASHES = frozenset({"-", "--", "\N{EN DASH}", "\N{EM DASH}"})
+TICKS = frozenset({"1", "x", "y", "yes", "true", "checked", "+", "positive", "present", "\N{CHECK MARK}"})
+UNTICKED = "(blank)"
 _GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
     ",": re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
@@ -52,7 +55,8 @@ def spell(text: str, decimal: str = ".") -> str:
 
 
 def _category_key(text: str) -> str:
-    return fold(text).removesuffix(".")
+    is_genotype = len(text) == 2 and text[0].lower() == text[1].lower()  # AA, Aa and aa differ.
+    return text if is_genotype else fold(text).removesuffix(".")
 
 
 class Cells(NamedTuple):
@@ -65,10 +69,15 @@ class Cells(NamedTuple):
     decimal: str
 
     @classmethod
-    def read(cls, column: np.ndarray, decimal: str, missing: Iterable[str] = ()) -> "Cells":
+    def read(cls, column: np.ndarray, decimal: str, missing: Iterable[str] = (), known: Iterable[str] = ()) -> "Cells":
+        """`missing` are gaps besides the usual ones. `known` are categories that the column is known to have."""
         codes, texts = pd.factorize(column)
         values = np.array([to_number(text, decimal) for text in texts], dtype=float)
-        marks = GAPS | {fold(mark) for mark in missing}
+        # Beside "+" and "++", a dash is a negative test and not a missing one.
+        signed = any(
+            "+" in word or "\N{PLUS-MINUS SIGN}" in word for word in [*texts[np.isnan(values)], *known] if len(word) < 6
+        )
+        marks = GAPS | {fold(mark) for mark in missing} | (frozenset() if signed else DASHES)
         is_gap = np.isin(values, [to_number(mark, decimal) for mark in missing])
         for index in np.flatnonzero(np.isnan(values)):
             is_gap[index] = fold(texts[index]) in marks
@@ -84,10 +93,18 @@ class Cells(NamedTuple):
         """Which rows hold something that is neither a number nor a gap."""
         return (np.isnan(self.values) & ~self.is_gap)[self.codes]
 
+    @property
+    def is_tick_box(self) -> bool:
+        """One mark for yes, and many rows left blank for no."""
+        if len(self.texts) > 8:
+            return False
+        marks = {fold(spell(text, self.decimal)) for text in self.texts[~self.is_gap]}
+        return len(marks) == 1 and marks <= TICKS and (self.texts == "")[self.codes].mean() >= 0.1
+
     def numbers(self) -> np.ndarray:
         return self.values[self.codes]
 
-    def categories(self, known: Iterable[str] = ()) -> np.ndarray:
+    def categories(self, known: Collection[str] = ()) -> np.ndarray:
         """Text, with NaN for gaps. Spellings of one value become the known one, or else the commonest."""
         spelt = [spell(text, self.decimal) for text in self.texts]
         chosen = {_category_key(category): category for category in known}
@@ -95,4 +112,6 @@ class Cells(NamedTuple):
             chosen.setdefault(_category_key(spelt[index]), spelt[index])
         categories = np.array([chosen[_category_key(text)] for text in spelt], dtype=object)
         categories[self.is_gap] = np.nan
+        if UNTICKED in known:
+            categories[self.texts == ""] = UNTICKED
         return categories[self.codes]

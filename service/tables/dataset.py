@@ -1,22 +1,22 @@
 """Interprets a grid's columns, and gives the features, labels and groups that a study works on."""
 
-from collections import defaultdict
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from swarmsift.errors import InputError
+from swarmsift.errors import InputError, listing
 from swarmsift.settings import TableSettings
-from swarmsift.tables.cells import Cells
+from swarmsift.tables.cells import UNTICKED, Cells
 from swarmsift.tables.grid import Grid, read_grid
-from swarmsift.tables.groups import find_copies, link_rows
+from swarmsift.tables.groups import group_rows
 from swarmsift.tables.identifiers import MANY_NAMES, is_identifier
+from swarmsift.tables.roles import Roles, find_roles
 from swarmsift.tables.samples import SAMPLES
 from swarmsift.tables.schema import Column, Kind, Schema
 from swarmsift.tables.target import natural_order, read_classes
 
+RARE_CLASS = 5
 LARGEST_NUMBER = 1e100  # Its square is still a float, so a column's variance is too.
 
 
@@ -28,23 +28,11 @@ class Dataset:
     groups: np.ndarray
 
 
-class _Roles(NamedTuple):
-    """The settings that name columns, in the file's own spelling."""
-
-    target: str | None
-    groups: str | None
-    drop: set[str]
-    keep: set[str]
-    categorical: set[str]
-    numeric: set[str]
-    missing: dict[str, list[str]]
-
-
 def load_dataset(data: str, settings: TableSettings) -> Dataset:
     """Without a target, every label is 0: that is enough to see how the table is read."""
     target = settings.target or (SAMPLES[data].target if data in SAMPLES else None)
     grid = read_grid(data, settings, expected=[target] if target else [])
-    roles = _find_roles(grid, settings, target)
+    roles = find_roles(grid, settings, target)
 
     classes: list[str] = []
     labels = np.zeros(len(grid.cells), int)
@@ -59,13 +47,18 @@ def load_dataset(data: str, settings: TableSettings) -> Dataset:
                 labels[labels >= 0],
             )
 
-    columns, values, keys = [], {}, {}
+    columns, values, keys, suspects = [], {}, {}, {}
     for name in grid.names:
         cells = grid.column(name, roles.missing[name])
         kind = _kind(name, cells, roles, labels if classes else None)
         column = Column(name=name, kind=kind, missing=roles.missing[name], words_are_gaps=name in roles.numeric)
+        if kind in ("number", "category") and name not in roles.numeric and cells.is_tick_box:
+            kind = column.kind = "category"
+            column.categories = [UNTICKED]
         read = clean(grid, column, cells)
-        codes, distinct = pd.factorize(read)
+        codes, distinct = pd.factorize(read, sort=True)
+        if kind not in ("target", "identifier", "groups") and name not in roles.categorical | roles.numeric:
+            suspects[name] = codes if kind == "number" or cells.words.any() else pd.factorize(cells.numbers(), True)[0]
         column.gaps, column.distinct = int((codes < 0).sum()), len(distinct)
         if kind in ("number", "category") and len(distinct) < 2:
             column.kind = "constant" if len(distinct) else "empty"
@@ -83,10 +76,13 @@ def load_dataset(data: str, settings: TableSettings) -> Dataset:
         rows=len(labels),
         columns=columns,
         classes=dict(zip(classes, np.bincount(labels).tolist(), strict=False)),
+        decimal=grid.decimal,
         keep=sorted(roles.keep),
         notes=grid.notes,
     )
-    return Dataset(schema, features, labels, _group(features, keys, schema.notes))
+    if rare := [name for name, count in schema.classes.items() if count < RARE_CLASS and len(classes) > 2]:
+        schema.notes.append(f"Classes with under {RARE_CLASS} rows, which may be slips of the pen: {listing(rare)}.")
+    return Dataset(schema, features, labels, group_rows(features, labels, keys, suspects, schema.notes))
 
 
 def clean(grid: Grid, column: Column, cells: Cells) -> np.ndarray:
@@ -104,7 +100,7 @@ def clean(grid: Grid, column: Column, cells: Cells) -> np.ndarray:
     return numbers
 
 
-def _kind(name: str, cells: Cells, roles: _Roles, labels: np.ndarray | None) -> Kind:
+def _kind(name: str, cells: Cells, roles: Roles, labels: np.ndarray | None) -> Kind:
     if name in (roles.target, roles.groups):
         return "target" if name == roles.target else "groups"
     declared = name in roles.categorical or name in roles.numeric or name in roles.keep
@@ -122,45 +118,3 @@ def _kind(name: str, cells: Cells, roles: _Roles, labels: np.ndarray | None) -> 
         return "number"
     mostly_distinct = distinct > MANY_NAMES and distinct > present / 2
     return "text" if mostly_distinct and not declared else "category"
-
-
-def _find_roles(grid: Grid, settings: TableSettings, target: str | None) -> _Roles:
-    named = {
-        "--target": {grid.find(target, "--target")} if target else set(),
-        "--groups": {grid.find(settings.groups, "--groups")} if settings.groups else set(),
-    }
-    for key in ("drop", "keep", "categorical", "numeric"):
-        named[f"--{key}"] = set(grid.find_all(getattr(settings, key), f"--{key}"))
-    conflicts = [("--target", other) for other in ("--groups", "--drop", "--keep")]
-    conflicts += [("--keep", "--drop"), ("--keep", "--groups"), ("--categorical", "--numeric")]
-    for one, other in conflicts:
-        if both := named[one] & named[other]:
-            raise InputError(f"Column {min(both)!r} is named by both {one} and {other}.")
-    targets, groups, drop, keep, categorical, numeric = named.values()
-    missing = _find_missing(grid, settings.missing)
-    return _Roles(min(targets, default=None), min(groups, default=None), drop, keep, categorical, numeric, missing)
-
-
-def _find_missing(grid: Grid, entries: list[str]) -> dict[str, list[str]]:
-    """Entries are VALUE, COL=VALUE, A,B=VALUE or A=VALUE,B=VALUE."""
-    missing = defaultdict(list)
-    for entry in entries:
-        parts = entry.split(",")
-        for part in parts if all("=" in part for part in parts) else [entry]:
-            # A name or a value may hold "=" itself: split where the left side is a column.
-            splits = [(part[:at], part[at + 1 :]) for at, letter in enumerate(part) if letter == "="]
-            known = [split for split in splits if split[0] in grid]
-            names, value = (known or splits or [("", part)])[0]
-            for name in grid.find_all([names], "--missing") if names else grid.names:
-                missing[name].append(value.strip())
-    return missing
-
-
-def _group(features: pd.DataFrame, keys: dict[str, np.ndarray], notes: list[str]) -> np.ndarray:
-    copies = find_copies(features)
-    reasons = {f"share a value of column {name!r}": key for name, key in keys.items()} | {"are copies": copies}
-    for reason, key in reasons.items():
-        sizes = np.bincount(key[key >= 0])
-        if repeated := sizes[sizes > 1].sum():
-            notes.append(f"{repeated:,} rows {reason}; each such set stays in one fold.")
-    return link_rows(list(reasons.values()))

@@ -23,22 +23,32 @@ class Row(NamedTuple):
 
 
 def read_delimited(path: Path) -> list[Row]:
-    """Every line but the blank ones, with white space stripped from each cell."""
+    """Every row, with white space stripped from each cell."""
     decoded = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=1).best()
     text = "\0" if decoded is None else str(decoded)
     if "\0" in text:
         raise InputError(f"{path} is not delimited text in UTF-8, UTF-16 or Windows-1252. Save it as CSV.")
 
-    reader = _reader(text, max(DELIMITERS, key=lambda delimiter: _fit(text, delimiter)))
+    delimiter = max(DELIMITERS, key=lambda delimiter: _fit(text, delimiter))
+    reader = _reader(text, delimiter)
     rows, line = [], 1
     try:
         for cells in reader:
-            if cells:
-                rows.append(Row(line, [cell.strip() for cell in cells]))
+            rows.append(Row(line, [cell.strip() for cell in cells]))
+            if reader.line_num > line and _swallows_rows(cells, delimiter):
+                raise csv.Error("a quoted value takes in the rows below it")
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{path}, line {line}: {error}. Is a quote left open?") from None
     return rows
+
+
+def _swallows_rows(cells: list[str], delimiter: str) -> bool:
+    """Whether a value that runs over several lines is really rows, after a quote that was never closed."""
+    below = [line for cell in cells for line in cell.splitlines()[1:] if line]
+    like_rows = sum(line.count(delimiter) >= max(len(cells) - 1, 1) for line in below)
+    never_closed = cells[-1].endswith(("\n", "\r"))
+    return like_rows > len(below) / 2 and (never_closed or like_rows > 1)
 
 
 def _reader(text: str, delimiter: str) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 
 from swarmsift.errors import InputError, listing, suggest
 from swarmsift.settings import FileSettings
-from swarmsift.tables.cells import GAPS, Cells, fold, is_number, to_number
+from swarmsift.tables.cells import DASHES, GAPS, Cells, fold, is_number, to_number
 from swarmsift.tables.delimited import Row, read_delimited
 from swarmsift.tables.samples import SAMPLES
 
@@ -47,8 +47,8 @@ class Grid:
     def text(self, name: str) -> np.ndarray:
         return self.cells[:, self._positions[fold(name)]]
 
-    def column(self, name: str, missing: Iterable[str] = ()) -> Cells:
-        return Cells.read(self.text(name), self.decimal, missing)
+    def column(self, name: str, missing: Iterable[str] = (), known: Iterable[str] = ()) -> Cells:
+        return Cells.read(self.text(name), self.decimal, missing, known)
 
     def find(self, name: str, option: str) -> str:
         """The column's own spelling of a name that the user typed."""
@@ -78,8 +78,13 @@ def split_entries(entries: Iterable[str], known: Collection[str] = ()) -> list[s
     return [name.strip() for names in split for name in names if name.strip()]
 
 
-def read_grid(data: str, settings: FileSettings, expected: Collection[str] = ()) -> Grid:
-    """Read a file or a sample. `expected` names help to tell a header from a row of data."""
+def read_grid(
+    data: str, settings: FileSettings, expected: Collection[str] = (), usual_decimal: str | None = None
+) -> Grid:
+    """Read a file or a sample. `expected` names help to tell a header from a row of data.
+
+    `usual_decimal` is the mark to assume if the file itself does not show it.
+    """
     path = Path(data).expanduser()
     try:
         rows = SAMPLES[data].rows() if data in SAMPLES and not path.is_file() else read_delimited(path)
@@ -95,7 +100,12 @@ def read_grid(data: str, settings: FileSettings, expected: Collection[str] = ())
     lines = np.array([row.line for row in rows])
     has_header = _has_header(cells, expected) if settings.header is None else settings.header
     names = _names(cells[0].tolist() if has_header else [""] * cells.shape[1], settings.names, data)
-    empty_lines = [row.line for row in empty_rows if len(row.cells) >= len(names) and row.line > lines[0]]
+    # In a table of one column, a row with a gap is a blank line.
+    empty_lines = [
+        row.line
+        for row in empty_rows
+        if row.line > lines[0] and (len(row.cells) >= len(names) or (len(names) == 1 and row.line < lines[-1]))
+    ]
     if has_header:
         # Files that were joined end to end repeat their header.
         body = (cells != cells[0]).any(axis=1)
@@ -104,7 +114,7 @@ def read_grid(data: str, settings: FileSettings, expected: Collection[str] = ())
         cells, lines = cells[body], lines[body]
     if not len(cells):
         raise InputError(f"{data} has a header and no rows.")
-    decimal = settings.decimal or _decimal(cells, lines, data)
+    decimal = settings.decimal or _decimal(cells, lines, data, usual_decimal)
     return Grid(data, names, cells, lines, empty_lines, has_header, decimal, notes)
 
 
@@ -161,8 +171,8 @@ def _has_header(cells: np.ndarray, expected: Collection[str]) -> bool:
 
 def _header_vote(top: str, below: np.ndarray) -> float:
     """Positive if the top cell is unlike those below it, negative if it could be one of them."""
-    values = [fold(cell) for cell in below if fold(cell) not in GAPS]
-    if fold(top) in GAPS or not values:
+    values = [fold(cell) for cell in below if fold(cell) not in GAPS and cell not in DASHES]
+    if fold(top) in GAPS or top in DASHES or not values:
         return 0
     if sum(map(is_number, values)) > len(values) / 2:
         return -1 if is_number(top) else 1
@@ -182,15 +192,17 @@ def _names(header: list[str], given: list[str], source: str) -> list[str]:
     return names
 
 
-def _decimal(cells: np.ndarray, lines: np.ndarray, source: str) -> str:
+def _decimal(cells: np.ndarray, lines: np.ndarray, source: str, usual: str | None) -> str:
     with_comma = {cell for cell in cells.flat if "," in cell and is_number(cell)}
-    if not with_comma:
+    if not with_comma and usual != ",":
         return "."
     marked = with_comma | {cell for cell in cells.flat if "." in cell and is_number(cell)}
     points = sum(math.isnan(to_number(cell, ",")) or to_number(cell, ",") == to_number(cell) for cell in marked)
     commas = sum(math.isnan(to_number(cell)) for cell in marked)
     if points or commas:
         return "," if commas > points else "."
+    if usual:
+        return usual
     row, cell = next((row, cell) for (row, _), cell in np.ndenumerate(cells) if cell in with_comma)
     raise InputError(
         f"{source}, line {lines[row]}: {cell!r} may hold a decimal comma or a thousands separator. "

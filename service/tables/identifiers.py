@@ -7,19 +7,12 @@ import pandas as pd
 
 from swarmsift.tables.cells import Cells
 
-ID_WORDS = {"id", "uuid", "guid", "mrn", "pid", "identifier"}
-PERSON_WORDS = {"patient", "subject", "participant", "person", "pat", "subj", "pt"}
+ID_WORDS = {"id", "uuid", "guid", "mrn", "identifier", "pid", "eid", "rid", "ptid", "usubjid", "seqn", "ssn"}
+PERSON_WORDS = {"patient", "subject", "participant", "person", "subj"}
 SERIAL_WORDS = {"no", "nr", "num", "number", "code", "key", "index", "idx", "row", "order", "serial"}
-RECORD_WORDS = PERSON_WORDS | {
-    "sample",
-    "record",
-    "case",
-    "specimen",
-    "accession",
-    "study",
-    "visit",
-    "unnamed",
-}
+RECORD_WORDS = PERSON_WORDS | {"sample", "record", "case", "specimen", "accession", "study", "visit", "unnamed"}
+# Followed by a serial word these name a person. Alone, PT is a clotting time and a hospital is a category.
+REGISTER_WORDS = {"pat", "pt", "hospital", "nhs", "chart", "file", "folder", "medical", "insurance", "registration"}
 # With fewer values, a column such as `site_id` is a category.
 MIN_VALUES = 10
 MANY_NAMES = 30
@@ -34,10 +27,12 @@ def is_identifier(name: str, cells: Cells, labels: np.ndarray | None) -> bool:
     numbers = cells.numbers()[present]
     words = _words(name)
     mostly_distinct = distinct >= 0.9 * rows
-    if words and (words[-1] in ID_WORDS or words[0] == "id"):
-        return distinct >= 0.05 * rows or not (PERSON_WORDS | {"mrn"}).isdisjoint(words) or len(words) == 1
     if not is_text and (numbers != numbers.round()).any():
-        return False
+        return words == ["id"]
+    if not ID_WORDS.isdisjoint(words):
+        return distinct >= 0.05 * rows or not (PERSON_WORDS | {"mrn"}).isdisjoint(words) or len(words) == 1
+    if len(words) > 1 and words[0] in REGISTER_WORDS and words[-1] in SERIAL_WORDS - {"code", "index"}:
+        return distinct >= 0.05 * rows
     if words and (RECORD_WORDS | SERIAL_WORDS | {"name"}).issuperset(words):
         return mostly_distinct or words[0] in PERSON_WORDS
     if distinct < MIN_VALUES:
@@ -53,7 +48,7 @@ def is_identifier(name: str, cells: Cells, labels: np.ndarray | None) -> bool:
 def _words(name: str) -> list[str]:
     """PatientID, patient_id and patientid all give patient, id."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
-    spaced = re.sub(rf"\b({'|'.join(sorted(RECORD_WORDS))}|customer|user)(id|no|nr)\b", r"\1 \2", spaced)
+    spaced = re.sub(rf"\b({'|'.join(sorted(RECORD_WORDS))}|customer|user|pat)(id|no|nr)\b", r"\1 \2", spaced)
     return re.findall(r"[^\W\d_]+", spaced)
 
 
@@ -66,8 +61,11 @@ def _names_things(cells: Cells, present: np.ndarray, labels: np.ndarray | None) 
     """Codes such as P001 and P002, or many names of which each has a single label."""
     texts = cells.texts[~cells.is_gap]
     patterns = {re.sub(r"\d+", "0", text) for text in texts}
-    if len(patterns) == 1 and re.fullmatch(r"[^\W\d]+\W?0", patterns.pop()):
-        return len(texts) > MANY_NAMES or len(texts) == present.sum()
+    if len(patterns) == 1 and (code := re.fullmatch(r"([^\W\d_]+)[\W_]?0", patterns.pop())):
+        # Diagnosis codes look the same, but many rows share each.
+        personal = code[1].lower() in PERSON_WORDS | {"p", "s", "id", "pt", "pat", "sub"}
+        if len(texts) == present.sum() or (len(texts) > MANY_NAMES and (personal or len(texts) > present.sum() / 3)):
+            return True
     if labels is None or not MANY_NAMES < len(texts) <= present.sum() / 2:
         return False
     return bool((pd.Series(labels[present]).groupby(cells.codes[present]).nunique() == 1).all())

@@ -30,6 +30,7 @@ class Schema(BaseModel):
     columns: list[Column]  # In the file's order.
     # With two classes, the second is the positive one.
     classes: dict[str, int] = {}
+    decimal: str = "."
     keep: list[str] = []
     notes: list[str] = []
 

@@ -94,9 +94,11 @@ class Mirror:
         name = self._settings.experiment
         if experiment := self._client.get_experiment_by_name(name):
             return experiment.experiment_id
-        # MLflow's default is relative to the working directory, which a resume need not share.
-        database = sqlite_path(self._settings.tracking_uri or "")
-        return self._client.create_experiment(name, (database.parent / "mlartifacts").as_uri() if database else None)
+        if (database := sqlite_path(self._settings.tracking_uri or "")) is None:
+            return self._client.create_experiment(name)
+        # MLflow's default is relative to the working directory, and open to all although a model can hold rows.
+        (artifacts := database.parent / "mlartifacts").mkdir(mode=0o700, exist_ok=True)
+        return self._client.create_experiment(name, artifacts.as_uri())
 
     def _find_parent(self) -> Run:
         settings, identity = self._settings, f"{self._journal.fact('id')}-{EVALUATOR_VERSION}"

@@ -68,9 +68,10 @@ def test_faults_are_named_and_no_table_is_overwritten(cli, folder):
     assert (
         "line 2: column 'glucose' holds 'high'" in cli("predict", folder, save(clinic().assign(glucose="high"))).stderr
     )
-    for precious in (save(clinic()), folder / "candidates.csv"):
+    for precious in (save(clinic()), folder / "candidates.csv", folder / "model" / "model.skops"):
         assert cli("predict", folder, "table.csv", "--out", precious).code == 2
-    assert cli("predict", folder, "table.csv", "--out", "answers.csv").code == 0
+    for _ in range(2):
+        assert cli("predict", folder, "table.csv", "--out", "answers.csv").code == 0
     assert len(pd.read_csv("answers.csv")) == 120
 
 
@@ -93,3 +94,19 @@ def test_labels_stay_text_in_a_spreadsheet_and_several_classes_line_up(cli):
     rows = pd.read_csv("answers.csv")
     assert (rows.prediction == table.outcome.replace("=1+1", "'=1+1")).mean() > 0.9
     assert (rows.filter(like="probability").idxmax(axis=1) == "probability_" + table.outcome).mean() > 0.9
+
+
+def test_a_few_new_rows_are_read_with_what_the_study_knows_of_its_table(cli):
+    table = clinic().assign(count=lambda rows: rows.glucose * 3000, dipstick=["+", "-"] * 60)
+    study(save(table, sep=";", decimal=","), keep="count,dipstick", max_features=2, outer=0)
+    Path("terse.csv").write_text("count;dipstick\n450.000;-\n")
+    Path("plain.csv").write_text("count,dipstick\n450000.0,-\n")
+    terse = cli("predict", "study", "terse.csv")
+    assert terse == cli("predict", "study", "plain.csv")
+    assert not terse.stderr
+
+
+def test_a_blank_line_in_a_file_of_one_column_keeps_its_row(cli, table):
+    study(table, keep="glucose", max_features=1, outer=0)
+    Path("new.csv").write_text("glucose\n80\n\n170\n\n")
+    assert len(cli("predict", "study", "new.csv").stdout.splitlines()) == 4

@@ -33,7 +33,8 @@ def assert_complete(uri, folder="study"):
     assert [child.data.metrics["score"] for child in children] == pytest.approx(distinct.score.tolist())
     assert {run.info.status for run in [parent, *children]} == {"FINISHED"}
     assert len(client.get_metric_history(parent.info.run_id, "search/score")) == len(rows)
-    assert len(client.get_metric_history(parent.info.run_id, "search_score")) == 1
+    budgets = [point.step for point in client.get_metric_history(parent.info.run_id, "search_score")]
+    assert len(budgets) == len(set(budgets)) > 0
     return client, parent
 
 

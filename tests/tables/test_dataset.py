@@ -29,6 +29,12 @@ def kind(name, values, **options):
         ("x", RNG.permutation(120), "identifier"),
         ("x", [f"P{n // 2:03}" for n in range(120)], "identifier"),
         ("x", [f"seen on day {n}" for n in range(120)], "text"),
+        ("USUBJID", [f"01-701-{n // 2}" for n in range(120)], "identifier"),
+        ("hospital_number", np.repeat(RNG.permutation(10**6)[:60], 2), "identifier"),
+        ("mrn_hash", RNG.permutation(10**6)[:120], "identifier"),
+        ("PT", RNG.integers(10, 24, 120), "number"),
+        ("copy number", RNG.integers(40, size=120), "number"),
+        ("diagnosis", [f"I{n % 35 + 10}" for n in range(120)], "category"),
         ("site_id", RNG.integers(3, size=120), "number"),
         ("PID", RNG.choice(["yes", "no"], 120), "category"),
         ("lipid", RNG.permutation(5000)[:120], "number"),
@@ -97,6 +103,36 @@ def test_a_dropped_identifier_and_the_groups_column_both_link_rows():
     groups = load(table, drop="patient_id", groups="family").groups
     assert len(set(groups[:4])) == 1
     assert len(set(groups)) == 59
+
+
+@pytest.mark.parametrize(
+    ("values", "categories", "gaps"),
+    [
+        (["-", "+", "++", ""], ["+", "++", "-"], 30),
+        (["-", "low", "high", "low"], ["high", "low"], 30),
+        (["AA", "Aa", "aa", "aa"], ["AA", "Aa", "aa"], 0),
+        (["yes", "", "", "Yes"], ["(blank)", "yes"], 0),
+    ],
+)
+def test_clinical_notations_keep_their_meaning(values, categories, gaps):
+    column = load(clinic().assign(x=values * 30)).schema.columns[-1]
+    assert (column.kind, column.categories, column.gaps) == ("category", categories, gaps)
+
+
+@pytest.mark.parametrize(("spell", "options"), [(int, {}), (int, {"drop": "ref"}), ("{:x}/a".format, {})])
+def test_repeated_patients_are_grouped_whatever_their_column_is_called(spell, options):
+    rng = np.random.default_rng(1)
+    patient = rng.permutation(np.repeat(range(120), 2))
+    numbers, labels = rng.choice(10**6, 120, replace=False), rng.integers(2, size=120)
+    table = clinic(240).assign(ref=[spell(number) for number in numbers[patient]], outcome=labels[patient])
+    dataset = load(table, **options)
+    assert pd.Series(dataset.groups).groupby(patient).nunique().tolist() == [1] * 120
+    assert "'ref'" in dataset.schema.notes[0]
+
+
+def test_ties_in_a_strong_measurement_are_not_taken_for_repeated_patients():
+    table = clinic(600).assign(glucose=lambda table: table.glucose.round()).sort_values("outcome")
+    assert len(set(load(table).groups)) == 600
 
 
 def test_kidney_disease_has_two_classes_numeric_counts_and_no_id():

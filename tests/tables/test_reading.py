@@ -99,6 +99,7 @@ def with_line(number, text):
         (with_line(4, "1,<0.01,3,yes,east,1,1,1,1,1,ill"), "line 4: column 'glucose' holds '<0.01'.*--missing"),
         (with_line(4, "1,inf,3,yes,east,1,1,1,1,1,ill"), "line 4: column 'glucose' holds 'inf'"),
         (with_line(4, "1,1e300,3,yes,east,1,1,1,1,1,ill"), "line 4.*too large"),
+        (with_line(30, '1,2,3,yes,east,1,1,1,1,1,"ill') + "\n", "line 30.*quote"),
         (CLEAN.replace("ward", "Smoker"), "two columns named 'smoker'"),
         ('a,outcome\n"1,234",x\n"2,345",y\n', "line 2: '1,234'.*--decimal"),
     ],

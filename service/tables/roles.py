@@ -1,0 +1,52 @@
+"""The options that name columns, checked against a table."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from swarmsift.errors import InputError
+from swarmsift.settings import TableSettings
+from swarmsift.tables.grid import Grid
+
+
+class Roles(NamedTuple):
+    """The settings that name columns, in the file's own spelling."""
+
+    target: str | None
+    groups: str | None
+    drop: set[str]
+    keep: set[str]
+    categorical: set[str]
+    numeric: set[str]
+    missing: dict[str, list[str]]
+
+
+def find_roles(grid: Grid, settings: TableSettings, target: str | None) -> Roles:
+    named = {
+        "--target": {grid.find(target, "--target")} if target else set(),
+        "--groups": {grid.find(settings.groups, "--groups")} if settings.groups else set(),
+    }
+    for key in ("drop", "keep", "categorical", "numeric"):
+        named[f"--{key}"] = set(grid.find_all(getattr(settings, key), f"--{key}"))
+    conflicts = [("--target", other) for other in ("--groups", "--drop", "--keep")]
+    conflicts += [("--keep", "--drop"), ("--keep", "--groups"), ("--categorical", "--numeric")]
+    for one, other in conflicts:
+        if both := named[one] & named[other]:
+            raise InputError(f"Column {min(both)!r} is named by both {one} and {other}.")
+    targets, groups, drop, keep, categorical, numeric = named.values()
+    missing = _find_missing(grid, settings.missing)
+    return Roles(min(targets, default=None), min(groups, default=None), drop, keep, categorical, numeric, missing)
+
+
+def _find_missing(grid: Grid, entries: list[str]) -> dict[str, list[str]]:
+    """Entries are VALUE, COL=VALUE, A,B=VALUE or A=VALUE,B=VALUE."""
+    missing = defaultdict(list)
+    for entry in entries:
+        parts = entry.split(",")
+        for part in parts if all("=" in part for part in parts) else [entry]:
+            # A name or a value may hold "=" itself: split where the left side is a column.
+            splits = [(part[:at], part[at + 1 :]) for at, letter in enumerate(part) if letter == "="]
+            known = [split for split in splits if split[0] in grid]
+            names, value = (known or splits or [("", part)])[0]
+            for name in grid.find_all([names], "--missing") if names else grid.names:
+                missing[name].append(value.strip())
+    return missing
