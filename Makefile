@@ -40,6 +40,7 @@ lint: install
 bench: install
 	$(BIN)/python -m benchmarks.candidates
 	$(BIN)/python -m benchmarks.workers
+	$(BIN)/python -m benchmarks.driver
 	$(BIN)/python -m benchmarks.searchers
 
 # Built from a source archive, so that nothing stale in build/ gets in.

@@ -148,10 +148,10 @@ def ui(
     port: Annotated[int, typer.Option(metavar="N", min=1, max=65535, help="The port on loopback.")] = 5000,
 ) -> None:
     """Open the MLflow UI, on this machine only."""
-    from swarmsift.tracking.server import serve
+    from swarmsift.tracking.server import serve, studies_page
 
-    stored = studies_in(folder)[0].read_settings().tracking_uri if folder else None
-    uri = resolve_uri(tracking_uri, stored)
+    stored = studies_in(folder)[0].read_settings() if folder else TrackingSettings.of({})
+    uri = resolve_uri(tracking_uri, stored.tracking_uri)
     if uri.startswith(("http", "databricks")):
         print(printable(f"This store has its own UI: {without_password(uri)}"))
         return
@@ -159,7 +159,7 @@ def ui(
         raise InputError("This study was run with --tracking-uri none. `swarmsift sync` puts it in a store.")
     if (database := sqlite_path(uri)) and not database.exists():
         raise InputError(f"There is no MLflow store at {database}. Name a study folder, or give --tracking-uri.")
-    serve(uri, port)
+    serve(uri, port, page=studies_page(uri, stored.experiment))
 
 
 def _drive(study: Callable[[TerminalObserver], Result | Comparison], as_json: bool) -> None:

@@ -8,12 +8,14 @@ import json
 import math
 from collections import deque
 from collections.abc import Iterator
+from itertools import cycle
 from pathlib import Path
 
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, Run, RunTag, ViewType
 
 from swarmsift import __version__
+from swarmsift.search import ALGORITHMS
 from swarmsift.search.algorithm import fitness
 from swarmsift.settings import Settings
 from swarmsift.spaces import Candidate
@@ -23,6 +25,8 @@ from swarmsift.study.result import Result
 from swarmsift.tracking.store import is_local, sqlite_path
 from swarmsift.trainables.tasks import EVALUATOR_VERSION
 
+# One for each searcher, from Okabe and Ito's palette. The UI's own choices are often hard to tell apart.
+COLOURS = dict(zip(ALGORITHMS, cycle(["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#000000", "#56B4E9", "#D55E00"])))
 BEST_CHILDREN = 10
 STEPS_PER_BATCH = 330  # Three metrics each, and a batch holds 1,000.
 PARAM_LENGTH = 6000  # MLflow cuts a longer value.
@@ -41,6 +45,7 @@ class Mirror:
             "metric": settings.metric,
             **journal.fact("tags"),
         }
+        self._on_log_scale = [name for name, span in settings.params.items() if isinstance(span, dict) and span["log"]]
         self._experiment = self._find_experiment()
         parent = self._find_parent()
         self.run_id = parent.info.run_id
@@ -106,6 +111,7 @@ class Mirror:
             parent = found[0]
         else:
             tags = self._tags | {STUDY: identity, "swarmsift.version": __version__, "kind": "study"}
+            tags["mlflow.runColor"] = COLOURS[settings.searcher]
             created = _milliseconds(self._journal.fact("created"))
             parent = self._client.create_run(self._experiment, created, tags, self._folder.path.name)
         if not parent.data.params:
@@ -175,6 +181,8 @@ class Mirror:
             started = _milliseconds(finished - outcome.seconds)
             run_id = self._client.create_run(self._experiment, started, tags, f"candidate {position}").info.run_id
         values = {"n_features": float(candidate.size)} | ({} if outcome.error else {"score": outcome.score})
+        # The UI's plots have linear axes.
+        values |= {f"log10_{name}": math.log10(candidate.params[name]) for name in self._on_log_scale}
         params = _params(candidate.params | _in_pieces("features", candidate.pick(self._features)))
         self._client.log_batch(run_id, _metrics(values, entry, 0), params)
         self._client.set_terminated(run_id, "FAILED" if outcome.error else "FINISHED", _milliseconds(finished))

@@ -7,17 +7,32 @@ import sys
 from ipaddress import ip_address
 from pathlib import Path
 from typing import NoReturn
+from urllib.parse import quote, urlencode
 
-from swarmsift.environment import MLFLOW_OFFLINE
+from swarmsift.environment import MLFLOW_OFFLINE, environment
 from swarmsift.errors import InputError
 from swarmsift.folders import write_text
+from swarmsift.tracking.store import sqlite_path
 
 LOOPBACK = "127.0.0.1"
 ADMIN_PASSWORD = "MLFLOW_AUTH_ADMIN_PASSWORD"
 MIN_PASSWORD_LENGTH = 12  # MLflow's own rule.
 
 
-def serve(uri: str, port: int, host: str = LOOPBACK, state: Path | None = None, workers: int = 1) -> NoReturn:
+def studies_page(uri: str, experiment: str) -> str:
+    """The UI's list of an experiment's studies. Its front page is about language models."""
+    with environment(**MLFLOW_OFFLINE):
+        from mlflow import MlflowClient
+
+        found = MlflowClient(uri).get_experiment_by_name(experiment) if sqlite_path(uri) else None
+    runs = f"/{found.experiment_id}/runs" if found else ""
+    query = {"workflowType": "machine_learning"} | ({"searchFilter": "tags.kind = 'study'"} if found else {})
+    return f"/#/experiments{runs}?{urlencode(query, quote_via=quote)}"
+
+
+def serve(
+    uri: str, port: int, host: str = LOOPBACK, state: Path | None = None, workers: int = 1, page: str = ""
+) -> NoReturn:
     """Become the server, so that signals reach it. With a `state` folder it keeps artifacts, and can have logins."""
     authenticated = state is not None and ADMIN_PASSWORD in os.environ
     if authenticated and len(os.environ[ADMIN_PASSWORD]) < MIN_PASSWORD_LENGTH:
@@ -40,7 +55,7 @@ def serve(uri: str, port: int, host: str = LOOPBACK, state: Path | None = None, 
         if authenticated:
             command.append("--app-name=basic-auth")
             variables |= _logins(state)
-    print(f"MLflow is starting at http://{host}:{port}. Ctrl-C ends it.", flush=True)
+    print(f"MLflow is starting, and Ctrl-C ends it. Open http://{host}:{port}{page}", flush=True)
     os.execve(sys.executable, command, os.environ | MLFLOW_OFFLINE | variables)
 
 
