@@ -2,15 +2,16 @@
 
     python -m benchmarks.driver [PACK:MILLISECONDS:WORKERS ...]
 
-Generations are wide enough to play no part, and the clock starts when every worker is up. A worker needs 200 MB.
+A generation has 10,000 candidates, and the clock starts when every worker is up. A worker needs 200 MB.
 """
 
+import io
 import os
 import sqlite3
 import sys
 import tempfile
 import time
-from contextlib import closing, suppress
+from contextlib import closing, redirect_stdout, suppress
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,7 @@ from benchmarks.workers import FOLDS, Sleeper
 from swarmsift.study.observer import Observer
 from swarmsift.trainables.models import MODELS
 
-CASES = ["1:200:8", "1:200:16", "1:200:32", "1:1000:64", "auto:200:64", "auto:20:32", "auto:20:64"]
+CASES = ["1:20:4", "1:200:16", "1:200:32", "1:200:48", "1:1000:64", "auto:200:64", "auto:20:32", "auto:20:64"]
 WINDOW_SECONDS, TAIL_SECONDS = 15, 5
 
 
@@ -51,7 +52,7 @@ def measure(pack, seconds, workers):
         (register := Path(scratch, "workers")).mkdir()
         MODELS["sleeper"], watch = SigningIn(seconds, register), Stopwatch(register, workers)
         search = {"model": "sleeper", "budget": 10**6, "constants": {"population": 10_000}, "folds": FOLDS, "outer": 0}
-        with suppress(KeyboardInterrupt):
+        with suppress(KeyboardInterrupt), redirect_stdout(io.StringIO()):  # Ray warns of so many workers.
             running = {"pack": pack, "workers": workers, "tracking_uri": "none", "observer": watch}
             swarmsift.run("wdbc", out=f"{scratch}/study", **search, **running)
         with closing(sqlite3.connect(f"{scratch}/study/journal.sqlite")) as journal:

@@ -5,6 +5,7 @@ import io
 import signal
 import sys
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -164,7 +165,8 @@ def ui(
 
 def _drive(study: Callable[[TerminalObserver], Result | Comparison], as_json: bool) -> None:
     try:
-        with TerminalObserver() as observer:
+        # Ray prints its warnings to standard output, which is for the result alone.
+        with TerminalObserver() as observer, redirect_stdout(io.StringIO()):
             result = study(observer)
     except Stopped as stopped:  # Here, since Typer would take it for a bare Ctrl-C.
         tell(f"Stopped. Carry on with: swarmsift resume {shell_path(stopped.folder)}")

@@ -81,7 +81,7 @@ def describe_result(result: Result) -> list[str]:
     flaw = "is optimistic" if METRICS[result.metric].ranks else "is the best of many, before calibration"
     lines.append(_wrap(f"The search's own {title}, {result.search_score:.3f}, {flaw}: do not report it."))
     if result.failed_candidates:
-        lines.append(f"{result.failed_candidates:,} candidates failed; candidates.csv gives the causes.")
+        lines.append(f"Failed candidates: {result.failed_candidates:,}. The causes are in candidates.csv.")
     return [
         *lines,
         "",

@@ -58,9 +58,8 @@ class Workload:
         return sum(search.plan.budgets[-1] for search in self.searches.values())
 
     def take(self, workers: int) -> Pack:
-        """The next pack, no more than one worker's share of what is open. Earlier searches go first."""
-        seconds = max(PACK_SECONDS, PACK_SECONDS_PER_WORKER * workers)
-        size = min(math.ceil(self._open.total() / workers), seconds / self._task_seconds, MAX_PACK)
+        """The next pack. Earlier searches go first."""
+        size = self._pack_size(workers)
         pack: Pack = []
         for queue in self._queues.values():
             while queue:
@@ -91,6 +90,12 @@ class Workload:
                 self._queues[job.search].appendleft(job)
             else:
                 self.finish([job], [Outcome(error=f"its worker was lost {MAX_LOSSES} times: {cause}")], Origin())
+
+    def _pack_size(self, workers: int) -> float:
+        """Packs shrink as the queue does, so that workers finish together, but not to less than is worth a trial."""
+        worthwhile = min(math.ceil(self._open.total() / workers), PACK_SECONDS / self._task_seconds)
+        longest = max(PACK_SECONDS, PACK_SECONDS_PER_WORKER * workers) / self._task_seconds
+        return min(max(sum(map(len, self._queues.values())) / workers, worthwhile), longest, MAX_PACK)
 
     def _advance(self, name: str) -> None:
         tasks = next(self._steps[name], None)

@@ -1,5 +1,6 @@
 """Worker processes that die, on a real local Ray."""
 
+import json
 import textwrap
 from pathlib import Path
 
@@ -40,14 +41,16 @@ CRASHING_MODEL = """
 
 def test_killed_workers_are_replaced_and_change_nothing(table):
     study(table, "unbroken", budget=400)
-    process = start("run", table, *flags(**TUNE | {"budget": 400}))
+    process = start("run", table, "--json", *flags(**TUNE | {"budget": 400}))
     for done, how_many in [(50, 1), (250, 2)]:
         wait_until(lambda done=done: outcome_count("study") > done)
         workers = [worker for worker in started_processes() if worker.name().startswith("ray::Candidate")]
         assert workers
         for worker in workers[:how_many]:
             worker.kill()
-    assert "Traceback" not in finish(process)[1]
+    stdout, stderr = finish(process)
+    assert "Traceback" not in stderr
+    assert json.loads(stdout)["budget"] == 400
     assert answer("study") == answer("unbroken")
     assert outcome_count("study") == outcome_count("unbroken")
 
@@ -65,7 +68,7 @@ def test_a_candidate_that_always_kills_its_worker_fails_alone_after_a_few_tries(
     assert "worker was lost 4 times" in rows.error[deadly]
     assert rows.drop(deadly).drop(columns="error").equals(expected.drop(deadly).drop(columns="error"))
     assert len(Path("crashes").read_text()) in (4, 5)  # The first may come before its trial counts as started.
-    assert "1 candidates failed" in stdout
+    assert "Failed candidates: 1" in stdout
 
 
 def test_a_second_driver_is_refused_and_the_first_goes_on(table):
