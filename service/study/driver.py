@@ -25,7 +25,7 @@ from swarmsift.study.snapshot import load_snapshot
 from swarmsift.study.space import build_space
 from swarmsift.study.stopping import StopSignals
 from swarmsift.study.workload import Workload
-from swarmsift.tracking.store import resolve_uri
+from swarmsift.tracking.store import with_store
 from swarmsift.tracking.tracker import tracking
 from swarmsift.trainables.calibration import choose_threshold
 from swarmsift.trainables.evaluator import Problem
@@ -47,7 +47,7 @@ def reopen(folder: StudyFolder, budget: int | None, options: dict[str, Any]) -> 
                 f"{listing(edited)} changed in {folder.settings_file} after the study began. "
                 "Undo that, or give the file to `swarmsift run` for a new study."
             )
-        options = options | {"tracking_uri": resolve_uri(options.get("tracking_uri"), stored.tracking_uri)}
+        options = with_store(options, stored.tracking_uri)
         settings = stored.changed(budget=max(stored.budget, budgets[-1]) if budget is None else budget, **options)
         if settings.budget < budgets[-1]:
             raise InputError(f"--budget can only grow: this study's is {budgets[-1]:,}.")

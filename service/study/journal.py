@@ -117,6 +117,10 @@ class Journal:
         )
         return {(Purpose(row[0]), _candidate(*row[1:3])): _outcome(*row[3:]) for row in rows}
 
+    def count_scored(self, search: str) -> int:
+        statement = "SELECT count(*) FROM outcomes WHERE evaluator = ? AND search = ? AND purpose = 'score'"
+        return self._db.execute(statement, [EVALUATOR_VERSION, search]).fetchone()[0]
+
     def record(self, results: Iterable[tuple[str, Task, Outcome]], origin: Origin) -> None:
         shared = (time.time(), *origin)
         rows = [

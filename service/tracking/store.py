@@ -3,6 +3,7 @@
 import os
 import re
 from pathlib import Path
+from typing import Any
 
 from swarmsift.errors import InputError
 from swarmsift.paths import lasting
@@ -38,6 +39,13 @@ def resolve_uri(given: str | None, stored: str | None = None) -> str:
             f"Cannot track to {without_password(uri)!r}. Use sqlite:///FILE, a database or http(s) URI, or none."
         )
     return uri
+
+
+def with_store(options: dict[str, Any], stored: str | None) -> dict[str, Any]:
+    """Options for a stored study, with the URI resolved. Leave to send the model was given for one store only."""
+    given = {key: value for key, value in options.items() if value is not None}
+    uri = resolve_uri(given.get("tracking_uri"), stored)
+    return ({} if without_password(uri) == stored else {"log_model": False}) | given | {"tracking_uri": uri}
 
 
 def sqlite_path(uri: str) -> Path | None:

@@ -19,6 +19,7 @@ from pydantic import BaseModel
 from swarmsift.environment import MLFLOW_OFFLINE
 from swarmsift.errors import Stopped, StudyError
 from swarmsift.paths import shell_path
+from swarmsift.study.journal import MAIN, Journal
 from swarmsift.tracking.store import NO_TRACKING, is_local, without_password
 
 if TYPE_CHECKING:
@@ -89,6 +90,8 @@ class Tracker:
                 self.report = Report.model_validate_json(line)
                 if not self.report.error:
                     self._progressed = time.monotonic()
+        if self._process.wait() > 0:
+            self.report.error = f"the writer ended with exit code {self._process.returncode}"
 
 
 @contextmanager
@@ -108,7 +111,7 @@ def tracking(folder: StudyFolder, settings: Settings, observer: Observer, stop: 
         patience, backlog = (PATIENCE_SECONDS, inf) if is_local(uri) else (REMOTE_PATIENCE_SECONDS, BACKLOG_SECONDS)
         tracker.finish("FINISHED", patience, backlog, partial(_waiting, observer, stop))
     if not tracker.report.done:
-        observer.note(_shortfall(folder, uri, tracker.report))
+        observer.note(_shortfall(folder, settings, tracker.report))
 
 
 def send_all(folder: StudyFolder, settings: Settings, observer: Observer) -> None:
@@ -116,7 +119,7 @@ def send_all(folder: StudyFolder, settings: Settings, observer: Observer) -> Non
     with closing(Tracker(folder, settings)) as tracker:
         tracker.finish("KILLED", PATIENCE_SECONDS, inf, partial(_waiting, observer, None))
     if not tracker.report.done:
-        raise StudyError(_shortfall(folder, settings.tracking_uri or "", tracker.report))
+        raise StudyError(_shortfall(folder, settings, tracker.report))
 
 
 def _waiting(observer: Observer, stop: StopSignals | None, report: Report) -> None:
@@ -125,9 +128,14 @@ def _waiting(observer: Observer, stop: StopSignals | None, report: Report) -> No
     observer.stage("Logging to MLflow", report.pending)
 
 
-def _shortfall(folder: StudyFolder, uri: str, report: Report) -> str:
-    unsent = f"at least {report.pending:,} runs" if report.pending else "whatever it lacks of this study's runs"
+def _shortfall(folder: StudyFolder, settings: Settings, report: Report) -> str:
+    if report.pending:
+        unsent = f"at least {report.pending:,} runs"
+    else:  # The store never said what it has.
+        with Journal.open(folder.journal_file) as journal:
+            unsent = f"the study's run, and up to {journal.count_scored(MAIN):,} candidates"
+    cause = report.error or "it is slow to answer"
     return (
-        f"MLflow at {without_password(uri)} is behind: {report.error or 'it is slow to answer'}\n"
+        f"MLflow at {without_password(settings.tracking_uri or '')} is behind: {cause}\n"
         f"Still to send: {unsent}. Nothing is lost; send it with: swarmsift sync {shell_path(folder.path)}"
     )

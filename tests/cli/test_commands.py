@@ -152,3 +152,11 @@ def test_every_option_is_documented():
     manual = (ROOT / "docs" / "cli.md").read_text()
     options = [name for name, field in Settings.model_fields.items() if field.description]
     assert [name for name in options if f"`--{name.replace('_', '-')}" not in manual] == []
+
+
+def test_the_example_study_runs_and_options_override_it(cli):
+    options = {key: value for key, value in QUICK.items() if key != "target"}
+    result = json.loads(cli("run", ROOT / "examples" / "wdbc.toml", "--json", *flags(**options)).stdout)
+    assert (result["searcher"], result["budget"]) == ("ga", 40)
+    assert "worst radius" in result["features"]
+    assert len(result["features"]) <= 5

@@ -34,8 +34,8 @@ def join(host, head, **environment):
     return host
 
 
-def launch(head):
-    return head.start(f"{RUN} --searcher random --address auto")
+def launch(head, address="auto"):
+    return head.start(f"{RUN} --searcher random --address {address}")
 
 
 def worked(head, host):
@@ -52,7 +52,7 @@ def assert_unbroken(head, finished_before=()):
 def test_a_study_outlives_its_only_worker_node_and_a_node_that_joins_gets_the_work(lab, head):
     start_head(head, cpus=0)
     worker = join(lab.host("worker"), head)
-    driver = launch(head)
+    driver = launch(head, f"{head.address}:6379")
     wait_until(lambda: worked(head, worker) > 50)
     worker.pull_the_plug()
     latecomer = join(lab.host("latecomer"), head)

@@ -14,7 +14,7 @@ import pytest
 
 import swarmsift
 from swarmsift import Stopped
-from swarmsift.tracking.store import without_password
+from swarmsift.tracking.store import with_store, without_password
 from tests.helpers import clinic, save, start, started_processes, study, wait_until
 from tests.study.test_study import StopAfter
 
@@ -132,3 +132,9 @@ def test_a_store_that_is_down_costs_a_note_and_never_gets_its_password_stored(ta
 )
 def test_passwords_are_removed_from_a_uri(given, expected):
     assert without_password(given) == expected
+
+
+def test_leave_to_send_the_model_does_not_carry_over_to_another_store():
+    assert "log_model" not in with_store({"tracking_uri": "http://me:secret@ours"}, "http://ours")
+    assert with_store({"tracking_uri": "http://theirs", "log_model": None}, "http://ours")["log_model"] is False
+    assert with_store({"tracking_uri": "http://theirs", "log_model": True}, "http://ours")["log_model"] is True
