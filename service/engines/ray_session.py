@@ -64,6 +64,9 @@ def _start_local(stack: ExitStack, scratch: Path, **options: Any) -> None:
     # Ray's one switch for staying on loopback. This process read it at import, which may have been the caller's.
     stack.enter_context(patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))
     private = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
+    # Ray's metrics exporter would reach its own loopback ports by way of a proxy, and so off the machine.
+    bypass = ",".join(filter(None, ["127.0.0.1,localhost", os.environ.get("no_proxy") or os.environ.get("NO_PROXY")]))
+    stack.enter_context(environment(no_proxy=bypass, no_grpc_proxy=bypass))
     stack.callback(ray.shutdown)
     with environment(**_scratch_home(scratch / "home"), **marking(scratch), **private):
         ray.init(address="local", include_dashboard=False, _temp_dir=str(scratch), **options)

@@ -40,17 +40,21 @@ CRASHING_MODEL = """
 
 
 def test_killed_workers_are_replaced_and_change_nothing(table):
-    study(table, "unbroken", budget=400)
-    process = start("run", table, "--json", *flags(**TUNE | {"budget": 400}))
+    options = {"budget": 1200, "searcher": "random"}
+    study(table, "unbroken", **options)
+    process = start("run", table, "--json", *flags(**TUNE | options))
+
+    def workers():
+        assert process.poll() is None, process.communicate()
+        return [worker for worker in started_processes() if worker.name().startswith("ray::Candidate")]
+
     for done, how_many in [(50, 1), (250, 2)]:
         wait_until(lambda done=done: outcome_count("study") > done)
-        workers = [worker for worker in started_processes() if worker.name().startswith("ray::Candidate")]
-        assert workers
-        for worker in workers[:how_many]:
+        for worker in wait_until(workers)[:how_many]:
             worker.kill()
     stdout, stderr = finish(process)
     assert "Traceback" not in stderr
-    assert json.loads(stdout)["budget"] == 400
+    assert json.loads(stdout)["budget"] == 1200
     assert answer("study") == answer("unbroken")
     assert outcome_count("study") == outcome_count("unbroken")
 
