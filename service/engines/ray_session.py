@@ -5,7 +5,7 @@ import os
 import secrets
 import site
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -29,10 +29,16 @@ class Session(NamedTuple):
 
 
 @contextmanager
-def ray_session(address: str | None = None, cpus: int | None = None) -> Iterator[Session]:
+def ray_session(
+    address: str | None = None, cpus: int | None = None, take_signals_back: Callable[[], None] = lambda: None
+) -> Iterator[Session]:
+    """Ray replaces the SIGTERM handler when it starts, so `take_signals_back` is called then."""
     with environment(**RAY_ENVIRONMENT), _quiet_ray(), swept_folder() as scratch, ExitStack() as stack:
         import ray
+        from ray._private import ray_constants
 
+        # When Ray removes this handler at shutdown, it leaves SIGTERM with none.
+        stack.enter_context(patch.object(ray_constants, "RAY_DISABLE_FAILURE_SIGNAL_HANDLER", True))
         # A Ray job belongs on the cluster that it was submitted to.
         address = address or ("auto" if "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ else "local")
         if not (borrowed := ray.is_initialized()):
@@ -50,6 +56,7 @@ def ray_session(address: str | None = None, cpus: int | None = None) -> Iterator
                     f"Cannot join a Ray cluster at {address!r}: {error}\n"
                     "Resume the study when the cluster is up, or with --address local."
                 ) from error
+        take_signals_back()
         yield Session(scratch, borrowed, local=address == "local" and not borrowed)
 
 

@@ -80,6 +80,13 @@ def test_a_signal_while_ray_starts_stops_cleanly(table, number):
     wait_until(lambda: not started_processes(), seconds=10)
 
 
+def test_sigterm_after_ray_has_shut_down_stops_cleanly(table):
+    process = start("run", table, *flags(**TUNE | {"tracking_uri": "sqlite:///mlflow.db"}, out="study"))
+    next(line for line in process.stderr if line.startswith("Fitting"))
+    process.terminate()
+    assert "swarmsift resume study" in finish(process, 143)[1]
+
+
 @pytest.mark.parametrize("engine", ["inline", "tune"])
 def test_ctrl_c_works_during_a_long_solve(engine):
     rows = pd.DataFrame(np.random.default_rng(0).normal(size=(6000, 2)), columns=["a", "b"])

@@ -46,7 +46,7 @@ def test_killed_workers_are_replaced_and_change_nothing(table):
 
     def workers():
         assert process.poll() is None, process.communicate()
-        return [worker for worker in started_processes() if worker.name().startswith("ray::Candidate")]
+        return [worker for worker in started_processes() if worker.name().startswith(("ray::Candidate", "ray::_Inner"))]
 
     for done, how_many in [(50, 1), (250, 2)]:
         wait_until(lambda done=done: outcome_count("study") > done)
