@@ -2,7 +2,7 @@
 
     python -m benchmarks.driver [PACK:MILLISECONDS:WORKERS ...]
 
-A generation has 10,000 candidates, and the clock starts when every worker is up. A worker needs 200 MB.
+A generation has 10,000 candidates, and the clock starts when every worker is up.
 """
 
 import io

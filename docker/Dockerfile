@@ -17,8 +17,8 @@ COPY mlflow/start.py /opt/swarmsift/start-mlflow.py
 # Ray asks cloud metadata addresses unless it finds the cluster file. A new volume takes its folder's owner.
 RUN useradd --create-home --uid 10001 swarmsift \
     && echo "provider: {type: local}" > /home/swarmsift/ray_bootstrap_config.yaml \
-    && install -d -o swarmsift -g swarmsift /srv/work /srv/mlflow
+    && install -d -o swarmsift -g swarmsift /srv/data /srv/mlflow
 ENV PATH=/opt/swarmsift/bin:$PATH RAY_USAGE_STATS_ENABLED=0 MLFLOW_DISABLE_TELEMETRY=true
 USER swarmsift
-WORKDIR /srv/work
+WORKDIR /srv/data
 CMD ["swarmsift", "--help"]

@@ -27,7 +27,7 @@ services:
       MLFLOW_TRACKING_PASSWORD: &admin-password ${MLFLOW_ADMIN_PASSWORD:?set it in docker/.env}
     shm_size: 2gb
     ports: ["127.0.0.1:8265:8265"]
-    volumes: ["work:/srv/work"]
+    volumes: ["data:/srv/data"]
     healthcheck:
       <<: *health
       test: [CMD, ray, health-check, --address=head:6379]
@@ -73,6 +73,6 @@ services:
       test: [CMD, pg_isready, --host=127.0.0.1, --username=mlflow]
 
 volumes:
-  work:
+  data:
   mlflow:
   postgres:
