@@ -17,7 +17,7 @@ from swarmsift.study.candidates import candidates_csv
 from swarmsift.study.creation import fixed_settings
 from swarmsift.study.estimate import summarise
 from swarmsift.study.folder import StudyFolder
-from swarmsift.study.journal import MAIN, Journal
+from swarmsift.study.journal import MAIN, Journal, baseline_searches, outer_searches
 from swarmsift.study.observer import Observer
 from swarmsift.study.result import Result
 from swarmsift.study.search import Search, SearchPlan
@@ -85,10 +85,11 @@ class _Driver:
         ours = (space, ALGORITHMS[settings.searcher], settings.constants, settings.seed, budgets)
         everything = SearchSpace(space.features, space.parameters, keep=space.features)
         plans = [SearchPlan(MAIN, 0, *ours)]
-        for fold in range(1, settings.outer + 1):
+        names = zip(outer_searches(settings.outer), baseline_searches(settings.outer), strict=True)
+        for fold, (outer, baseline) in enumerate(names, start=1):
             plans += [
-                SearchPlan(f"outer {fold}", fold, *ours),
-                SearchPlan(f"baseline {fold}", fold, everything, RandomSearch, {}, settings.seed, [BASELINE_BUDGET]),
+                SearchPlan(outer, fold, *ours),
+                SearchPlan(baseline, fold, everything, RandomSearch, {}, settings.seed, [BASELINE_BUDGET]),
             ]
         return plans
 
@@ -145,10 +146,8 @@ class _Driver:
     def _estimate(self) -> dict[str, Any]:
         if not self._settings.outer:
             return {}
-        outer, baseline = (
-            [self._searches[f"{kind} {fold + 1}"] for fold in range(self._settings.outer)]
-            for kind in ("outer", "baseline")
-        )
+        outer = [self._searches[name] for name in outer_searches(self._settings.outer)]
+        baseline = [self._searches[name] for name in baseline_searches(self._settings.outer)]
         measured = [[search.of_best(Purpose.ASSESS).detail for search in side] for side in (outer, baseline)]
         subsets = [search.best.pick(self._space.features) for search in outer if search.best]
         return summarise(measured[0], measured[1], self._settings.metric) | {"outer_features": subsets}

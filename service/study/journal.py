@@ -34,6 +34,15 @@ CREATE TABLE outcomes (
 """
 
 
+def outer_searches(outer: int) -> list[str]:
+    """The names under which each outer fold's search is journalled."""
+    return [f"outer {fold}" for fold in range(1, outer + 1)]
+
+
+def baseline_searches(outer: int) -> list[str]:
+    return [f"baseline {fold}" for fold in range(1, outer + 1)]
+
+
 class Origin(NamedTuple):
     """Where an outcome was computed."""
 

@@ -2,7 +2,7 @@
 
 from swarmsift.search.algorithm import fitness
 from swarmsift.study.folder import StudyFolder
-from swarmsift.study.journal import MAIN, Journal
+from swarmsift.study.journal import MAIN, Journal, outer_searches
 from swarmsift.study.result import Result, Status
 
 
@@ -17,7 +17,7 @@ def result_or_status(folder: StudyFolder) -> Result | Status:
             state="running" if folder.is_running() else "stopped",
             budget=settings.budget,
             scored=len(entries),
-            outer_scored=[len(journal.entries(f"outer {fold + 1}")) for fold in range(settings.outer)],
+            outer_scored=[len(journal.entries(name)) for name in outer_searches(settings.outer)],
             metric=settings.metric,
         )
         if succeeded := [entry for entry in entries if not entry.outcome.error]:
