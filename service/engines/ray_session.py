@@ -7,6 +7,7 @@ import site
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 from unittest.mock import patch
@@ -62,7 +63,7 @@ def ray_session(
 
 def _start_local(stack: ExitStack, scratch: Path, **options: Any) -> None:
     import ray
-    from ray._private import ray_constants
+    from ray._private import ray_constants, services
     from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
     # A token of its own, forgotten afterwards, so nothing is written to the real HOME.
@@ -75,7 +76,9 @@ def _start_local(stack: ExitStack, scratch: Path, **options: Any) -> None:
     bypass = ",".join(filter(None, ["127.0.0.1,localhost", os.environ.get("no_proxy") or os.environ.get("NO_PROXY")]))
     stack.enter_context(environment(no_proxy=bypass, no_grpc_proxy=bypass))
     stack.callback(ray.shutdown)
-    with environment(**_scratch_home(scratch / "home"), **marking(scratch), **private):
+    # A signal to our process group must miss the raylet: when that dies, Ray ends this process on the spot.
+    apart = patch.object(services, "ConsolePopen", partial(services.ConsolePopen, process_group=0))
+    with environment(**_scratch_home(scratch / "home"), **marking(scratch), **private), apart:
         ray.init(address="local", include_dashboard=False, _temp_dir=str(scratch), **options)
 
 

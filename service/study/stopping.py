@@ -36,7 +36,7 @@ class StopSignals:
         # While it starts, Ray has a handler of its own that turns SIGTERM into this exit.
         if isinstance(error, SystemExit) and error.code == signal.SIGTERM:
             self._received = signal.SIGTERM
-        # A signal to the whole process group also breaks the workers. The signal is the cause.
+        # A signal to every process of a job also breaks the workers. The signal is the cause.
         if error is not None and not isinstance(error, Stopped):
             self.check()
 

@@ -50,7 +50,7 @@ def test_each_signal_stops_cleanly_and_prints_the_command_that_resumes(table):
     options = TUNE | {"budget": 300}
     study(table, "unbroken", budget=300)
     command = ["run", table, *flags(**options, out="my study")]
-    # A terminal signals the whole process group, Ray's processes included.
+    # A terminal signals the whole process group, so Ray's processes must be outside it.
     for send, number, code in [
         (os.killpg, signal.SIGINT, 130),
         (os.kill, signal.SIGTERM, 143),
@@ -60,6 +60,8 @@ def test_each_signal_stops_cleanly_and_prints_the_command_that_resumes(table):
         done = outcome_count("my study")
         process = start(*command)
         wait_until(lambda done=done: outcome_count("my study") > done + 10)
+        raylet = next(started for started in started_processes() if started.name() == "raylet")
+        assert os.getpgid(raylet.pid) != process.pid
         send(process.pid, number)
         stdout, stderr = finish(process, code, seconds=20)
         assert stderr.endswith("Stopped. Carry on with: swarmsift resume 'my study'\n"), stderr
