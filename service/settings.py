@@ -3,23 +3,15 @@
 import tomllib
 from collections.abc import Collection
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from swarmsift.errors import InputError, suggest
+from swarmsift.sections import Section, Text, option
+from swarmsift.tables.settings import TableSettings
 
 FORMAT_VERSION = 1
-M = TypeVar("M", bound=BaseModel)
-
-
-def _text(value: Any) -> Any:
-    # A header-less file's columns and many labels are numbers, which people write without quotes.
-    return str(value) if isinstance(value, int | float | Path) else value
-
-
-def _texts(value: Any) -> Any:
-    return [_text(item) for item in value] if isinstance(value, list | tuple) else [_text(value)]
 
 
 def _among(name: str, known: Collection[str]) -> str:
@@ -61,44 +53,6 @@ def _address(address: str) -> str:
     return address
 
 
-Text = Annotated[str, BeforeValidator(_text)]
-Texts = Annotated[list[str], BeforeValidator(_texts)]
-
-
-def option(default: Any, metavar: str | None, description: str, **limits: Any) -> Any:
-    """A setting that is also a command-line option."""
-    return Field(default, description=description, json_schema_extra={"metavar": metavar}, **limits)
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-    @classmethod
-    def of(cls, values: dict[str, Any]) -> Self:
-        return validated(cls, {key: value for key, value in values.items() if value is not None})
-
-
-class FileSettings(Section):
-    """Reading the file"""
-
-    names: Texts = option([], "A,B", "Names for all the columns, in order.")
-    header: bool | None = option(None, None, "Whether the first row holds names. Detected by default.")
-    decimal: Literal[".", ","] | None = option(None, "MARK", "The decimal mark. Detected by default.")
-
-
-class TableSettings(FileSettings):
-    """Columns"""
-
-    target: Text | None = option(None, "COL", "The column to predict.")
-    positive: Texts = option([], "A[,B]", "The positive class. All other labels become the negative one.")
-    groups: Text | None = option(None, "COL", "Rows that share this column's value stay in one fold.")
-    drop: Texts = option([], "A,B", "Columns to leave out.")
-    keep: Texts = option([], "A,B", "Columns that every subset must hold.")
-    categorical: Texts = option([], "A,B", "Columns to read as categories.")
-    numeric: Texts = option([], "A,B", "Columns to read as numbers. Any word in them is a gap.")
-    missing: Texts = option([], "COL=VALUE", "A value that stands for a gap. Without COL=, in every column.")
-
-
 class RangeSetting(Section):
     low: float
     high: float
@@ -119,8 +73,8 @@ class SearchSettings(Section):
     )
     min_features: int = option(1, "N", "The smallest subset.", ge=1)
     max_features: int | None = option(None, "N", "The largest subset.", ge=1)
-    params: dict[str, Any] = {}
-    constants: dict[str, Any] = {}
+    params: dict[str, Any] = Field(default_factory=dict)
+    constants: dict[str, Any] = Field(default_factory=dict)
 
 
 class TrackingSettings(Section):
@@ -137,7 +91,7 @@ class RunSettings(TrackingSettings):
     """Running"""
 
     engine: Literal["tune", "inline"] = option("tune", "tune|inline", "Ray Tune, or threads in this process.")
-    pack: Annotated[Literal["1", "auto"], BeforeValidator(_text)] = option(
+    pack: Annotated[Literal["1", "auto"], BeforeValidator(str)] = option(
         "1", "1|auto", "One candidate a trial, or as many as keep the workers busy."
     )
     workers: int | None = option(None, "N", "Candidates at a time. By default, one for each CPU.", ge=1)
@@ -186,19 +140,3 @@ def read_toml(path: Path) -> dict[str, Any]:
     if (version := values.pop("format", FORMAT_VERSION)) != FORMAT_VERSION:
         raise InputError(f"{path} has format {version!r}, and this swarmsift reads {FORMAT_VERSION}. Upgrade it.")
     return {key.replace("-", "_"): value for key, value in values.items()}
-
-
-def validated(model: type[M], values: dict[str, Any], prefix: str = "") -> M:
-    """The model, or an `InputError` about the first fault."""
-    try:
-        return model.model_validate(values)
-    except ValidationError as error:
-        # A misspelt key also makes a required one go missing, and is the cause.
-        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-    key = str(fault["loc"][0])
-    if fault["type"] == "extra_forbidden":
-        raise InputError(f"Unknown setting {prefix + key!r}. {suggest(key, model.model_fields)}")
-    if fault["type"] == "missing":
-        raise InputError(f"The setting {prefix + key!r} is missing.")
-    reason = fault["ctx"]["error"] if fault["type"] == "value_error" else f"{fault['msg']}, not {fault['input']!r}."
-    raise InputError(f"Bad value for {prefix + key!r}: {reason}")

@@ -20,9 +20,10 @@ from swarmsift.comparison.folder import ComparisonFolder, open_folder, studies_i
 from swarmsift.comparison.result import Comparison
 from swarmsift.errors import InputError, Stopped, StudyError
 from swarmsift.paths import lasting, shell_path
-from swarmsift.settings import FileSettings, RunSettings, Settings, TableSettings, TrackingSettings
+from swarmsift.settings import RunSettings, Settings, TrackingSettings
 from swarmsift.study.folder import StudyFolder
 from swarmsift.study.result import Result, Status
+from swarmsift.tables.settings import FileSettings, TableSettings
 from swarmsift.text import inert_cell, printable
 from swarmsift.tracking.store import NO_TRACKING, resolve_uri, sqlite_path, without_password
 

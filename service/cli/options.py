@@ -7,7 +7,7 @@ from typing import Annotated, Any, get_args, get_origin
 import typer
 from pydantic.fields import FieldInfo
 
-from swarmsift.settings import Section
+from swarmsift.sections import Section
 
 
 def with_settings(section: type[Section], but: str = "") -> Callable[[Callable[..., None]], Callable[..., None]]:

@@ -7,11 +7,11 @@ import pandas as pd
 
 from swarmsift.delivery.model import class_values, load_model
 from swarmsift.errors import InputError, listing
-from swarmsift.settings import FileSettings
 from swarmsift.study.folder import StudyFolder
 from swarmsift.tables.dataset import clean
 from swarmsift.tables.grid import Grid, read_grid
 from swarmsift.tables.schema import Schema
+from swarmsift.tables.settings import FileSettings
 
 
 def predict(folder: StudyFolder, data: str, settings: FileSettings, note: Callable[[str], None]) -> pd.DataFrame:

@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from swarmsift.errors import InputError, listing
-from swarmsift.settings import SearchSettings, Settings, TableSettings
+from swarmsift.settings import SearchSettings, Settings
 from swarmsift.study.folder import StudyFolder
 from swarmsift.study.journal import Journal
 from swarmsift.study.snapshot import save_snapshot
 from swarmsift.study.space import build_space, resolve
 from swarmsift.tables.dataset import Dataset, load_dataset
 from swarmsift.tables.samples import SAMPLES
+from swarmsift.tables.settings import TableSettings
 from swarmsift.tracking.store import resolve_uri
 from swarmsift.trainables.folds import Folds, TooFewRowsError, make_scopes
 

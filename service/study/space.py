@@ -5,7 +5,8 @@ from typing import Any
 
 from swarmsift.errors import InputError, suggest
 from swarmsift.search import ALGORITHMS
-from swarmsift.settings import RangeSetting, Settings, validated
+from swarmsift.sections import validated
+from swarmsift.settings import RangeSetting, Settings
 from swarmsift.spaces import Choice, Parameter, Range, SearchSpace
 from swarmsift.tables.dataset import Dataset
 from swarmsift.trainables.models import MODELS

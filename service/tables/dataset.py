@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from swarmsift.errors import InputError, listing
-from swarmsift.settings import TableSettings
 from swarmsift.tables.cells import UNTICKED, Cells
 from swarmsift.tables.grid import Grid, read_grid
 from swarmsift.tables.groups import group_rows
@@ -14,6 +13,7 @@ from swarmsift.tables.identifiers import MANY_NAMES, is_identifier
 from swarmsift.tables.roles import Roles, find_roles
 from swarmsift.tables.samples import SAMPLES
 from swarmsift.tables.schema import Column, Kind, Schema
+from swarmsift.tables.settings import TableSettings
 from swarmsift.tables.target import natural_order, read_classes
 
 RARE_CLASS = 5

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from swarmsift.errors import InputError, listing, suggest
-from swarmsift.settings import FileSettings
 from swarmsift.tables.cells import DASHES, GAPS, Cells, fold, is_number, to_number
 from swarmsift.tables.delimited import Row, read_delimited
 from swarmsift.tables.samples import SAMPLES
+from swarmsift.tables.settings import FileSettings
 
 SAMPLE_ROWS, SAMPLE_COLUMNS = 200, 500
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from swarmsift.errors import InputError
-from swarmsift.settings import TableSettings
 from swarmsift.tables.grid import Grid
+from swarmsift.tables.settings import TableSettings
 
 
 class Roles(NamedTuple):

@@ -149,7 +149,7 @@ def test_a_terminal_gets_a_progress_bar(table):
 
 
 def test_every_option_is_documented():
-    manual = (ROOT / "docs" / "cli.md").read_text()
+    manual = "".join((ROOT / "docs" / page).read_text() for page in ("cli.md", "tables.md"))
     options = [name for name, field in Settings.model_fields.items() if field.description]
     assert [name for name in options if f"`--{name.replace('_', '-')}" not in manual] == []
 

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from swarmsift.errors import InputError
-from swarmsift.settings import TableSettings
 from swarmsift.tables.dataset import load_dataset
+from swarmsift.tables.settings import TableSettings
 from tests.helpers import clinic, save, shared
 
 RNG = np.random.default_rng(0)

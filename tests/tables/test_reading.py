@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from swarmsift.errors import InputError
-from swarmsift.settings import TableSettings
 from swarmsift.tables.dataset import load_dataset
+from swarmsift.tables.settings import TableSettings
 from tests.helpers import clinic, save
 
 TABLE = clinic(60).replace("north", "nörth")

@@ -6,9 +6,9 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 
 from swarmsift.delivery.model import fit_model
-from swarmsift.settings import TableSettings
 from swarmsift.spaces import Candidate
 from swarmsift.tables.dataset import Dataset, load_dataset
+from swarmsift.tables.settings import TableSettings
 from swarmsift.trainables import evaluator
 from swarmsift.trainables.evaluator import Evaluator, Problem
 from swarmsift.trainables.folds import HELD_OUT, make_scopes
