@@ -1,5 +1,7 @@
 """The cleaned table as a study keeps it, so that neither the file nor the reader can change under it."""
 
+import json
+
 import numpy as np
 import pandas as pd
 
@@ -22,6 +24,8 @@ def save_snapshot(folder: StudyFolder, dataset: Dataset) -> None:
             values=np.array(values, dtype=float),
             labels=dataset.labels,
             groups=dataset.groups,
+            times=np.empty(0) if dataset.times is None else dataset.times,
+            identifiers=np.frombuffer(json.dumps(dataset.identifiers.to_dict("list")).encode(), np.uint8),
         )
     write_text(folder.schema_file, dataset.schema.model_dump_json(indent=1, exclude_defaults=True))
 
@@ -32,7 +36,9 @@ def load_snapshot(folder: StudyFolder) -> Dataset:
     with np.load(folder.table_file) as stored:
         features = pd.DataFrame(stored["values"].T, columns=stored["names"].tolist())
         labels, groups = stored["labels"], stored["groups"]
+        times = stored["times"] if stored["times"].size else None
+        identifiers = pd.DataFrame(json.loads(stored["identifiers"].tobytes()))
     for name in schema.named("category"):
         texts = np.array([*categories[name], np.nan], dtype=object)  # A gap's code is -1.
         features[name] = pd.Series(texts[features[name].to_numpy(int)], dtype=object)
-    return Dataset(schema, features, labels, groups)
+    return Dataset(schema, features, labels, groups, times, identifiers)

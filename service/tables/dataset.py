@@ -1,20 +1,20 @@
 """Interprets a grid's columns, and gives the features, labels and groups that a study works on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from swarmsift.errors import InputError, listing
 from swarmsift.tables.cells import UNTICKED, Cells
-from swarmsift.tables.grid import Grid, read_grid
+from swarmsift.tables.grid import Data, Grid, read_grid
 from swarmsift.tables.groups import group_rows
 from swarmsift.tables.identifiers import MANY_NAMES, is_identifier
 from swarmsift.tables.roles import Roles, find_roles
 from swarmsift.tables.samples import SAMPLES
-from swarmsift.tables.schema import Column, Kind, Schema
+from swarmsift.tables.schema import Column, Kind, Schema, Task
 from swarmsift.tables.settings import TableSettings
-from swarmsift.tables.target import natural_order, read_classes
+from swarmsift.tables.target import detect_task, natural_order, read_classes
 
 RARE_CLASS = 5
 LARGEST_NUMBER = 1e100  # Its square is still a float, so a column's variance is too.
@@ -24,28 +24,24 @@ LARGEST_NUMBER = 1e100  # Its square is still a float, so a column's variance is
 class Dataset:
     schema: Schema
     features: pd.DataFrame  # In order of name, so that the file's column order changes nothing.
-    labels: np.ndarray
+    labels: np.ndarray  # Class numbers, or floats for regression.
     groups: np.ndarray
+    times: np.ndarray | None = None
+    # Each row's line in the file, then the identifier and --groups columns as the file spells them.
+    identifiers: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
-def load_dataset(data: str, settings: TableSettings) -> Dataset:
+def load_dataset(data: Data, settings: TableSettings) -> Dataset:
     """Without a target, every label is 0: that is enough to see how the table is read."""
-    target = settings.target or (SAMPLES[data].target if data in SAMPLES else None)
+    target = settings.target or (SAMPLES[data].target if isinstance(data, str) and data in SAMPLES else None)
     grid = read_grid(data, settings, expected=[target] if target else [])
     roles = find_roles(grid, settings, target)
 
-    classes: list[str] = []
-    labels = np.zeros(len(grid.cells), int)
-    if roles.target:
-        cells = grid.column(roles.target, roles.missing[roles.target])
-        classes, labels = read_classes(roles.target, cells, settings.positive, roles.target in roles.categorical)
-        if unlabelled := (labels < 0).sum():
-            grid.notes.append(f"Left out {unlabelled:,} of {len(labels):,} rows, which have no {roles.target}.")
-            grid.cells, grid.lines, labels = (
-                grid.cells[labels >= 0],
-                grid.lines[labels >= 0],
-                labels[labels >= 0],
-            )
+    task, classes, labels = _read_target(grid, roles, settings)
+    if not (labelled := ~np.isnan(labels)).all():
+        grid.notes.append(f"Left out {(~labelled).sum():,} of {len(labels):,} rows, which have no {roles.target}.")
+        grid, labels = grid.rows(labelled), labels[labelled]
+    labels = labels if task == "regression" else labels.astype(int)
 
     columns, values, keys, suspects = [], {}, {}, {}
     for name in grid.names:
@@ -57,7 +53,7 @@ def load_dataset(data: str, settings: TableSettings) -> Dataset:
             column.categories = [UNTICKED]
         read = clean(grid, column, cells)
         codes, distinct = pd.factorize(read, sort=True)
-        if kind not in ("target", "identifier", "groups") and name not in roles.categorical | roles.numeric:
+        if kind not in ("target", "identifier", "groups", "time") and name not in roles.categorical | roles.numeric:
             suspects[name] = codes if kind == "number" or cells.words.any() else pd.factorize(cells.numbers(), True)[0]
         column.gaps, column.distinct = int((codes < 0).sum()), len(distinct)
         if kind in ("number", "category") and len(distinct) < 2:
@@ -75,14 +71,53 @@ def load_dataset(data: str, settings: TableSettings) -> Dataset:
     schema = Schema(
         rows=len(labels),
         columns=columns,
-        classes=dict(zip(classes, np.bincount(labels).tolist(), strict=False)),
+        task=task,
+        classes={"|".join(members): int((labels == number).sum()) for number, members in enumerate(classes)},
+        labels={label: number for number, members in enumerate(classes) for label in members},
         decimal=grid.decimal,
         keep=sorted(roles.keep),
         notes=grid.notes,
     )
     if rare := [name for name, count in schema.classes.items() if count < RARE_CLASS and len(classes) > 2]:
         schema.notes.append(f"Classes with under {RARE_CLASS} rows, which may be slips of the pen: {listing(rare)}.")
-    return Dataset(schema, features, labels, group_rows(features, labels, keys, suspects, schema.notes))
+    groups = group_rows(features, labels, keys, suspects, schema.notes)
+    times = _read_times(grid, roles.time, roles.missing[roles.time]) if roles.time else None
+    line = "line"
+    while line in grid:
+        line += "_"
+    identifiers = pd.DataFrame({line: grid.lines} | {name: grid.text(name) for name in keys})
+    return Dataset(schema, features, labels, groups, times, identifiers)
+
+
+def _read_target(grid: Grid, roles: Roles, settings: TableSettings) -> tuple[Task, list[list[str]], np.ndarray]:
+    """The task, the classes, and each row's class number or quantity, which is NaN without a target."""
+    if not (name := roles.target):
+        return "classification", [], np.zeros(len(grid.lines))
+    cells = grid.column(name, roles.missing[name])
+    has_classes = settings.positive or name in roles.categorical
+    if has_classes and settings.task == "regression":
+        raise InputError(
+            f"--task regression reads {name!r} as a quantity, so --positive and --categorical do not apply."
+        )
+    task = settings.task or ("classification" if has_classes else detect_task(name, cells, grid.notes))
+    if task == "classification":
+        classes, labels = read_classes(name, cells, settings.positive)
+        return task, classes, np.where(labels < 0, np.nan, labels)
+    numbers = clean(grid, Column(name=name, kind="number", words_are_gaps=name in roles.numeric), cells)
+    if pd.Series(numbers).nunique() < 2:
+        raise InputError(f"The target {name!r} needs two different values or more.")
+    return task, [], numbers
+
+
+def _read_times(grid: Grid, name: str, missing: list[str]) -> np.ndarray:
+    cells = grid.column(name, missing)
+    times = cells.numbers()
+    if cells.words.any():
+        dates = pd.to_datetime(cells.texts, format="ISO8601", errors="coerce", utc=True)
+        times = ((dates - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)).to_numpy()[cells.codes]
+    if (unknown := np.isnan(times) | cells.gaps).any():
+        raise InputError(f"{grid.locate(name, unknown)}, but --time needs a date or a number in every row.")
+    return times
 
 
 def clean(grid: Grid, column: Column, cells: Cells) -> np.ndarray:
@@ -103,6 +138,8 @@ def clean(grid: Grid, column: Column, cells: Cells) -> np.ndarray:
 def _kind(name: str, cells: Cells, roles: Roles, labels: np.ndarray | None) -> Kind:
     if name in (roles.target, roles.groups):
         return "target" if name == roles.target else "groups"
+    if name == roles.time:
+        return "time"
     declared = name in roles.categorical or name in roles.numeric or name in roles.keep
     # A dropped identifier still says which rows belong together.
     if not declared and is_identifier(name, cells, labels):

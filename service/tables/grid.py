@@ -5,8 +5,10 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
+import pandas as pd
 
 from swarmsift.errors import InputError, listing, suggest
 from swarmsift.tables.cells import DASHES, GAPS, Cells, fold, is_number, to_number
@@ -15,6 +17,7 @@ from swarmsift.tables.samples import SAMPLES
 from swarmsift.tables.settings import FileSettings
 
 SAMPLE_ROWS, SAMPLE_COLUMNS = 200, 500
+Data: TypeAlias = str | pd.DataFrame | np.ndarray
 
 
 @dataclass
@@ -38,6 +41,9 @@ class Grid:
 
     def renamed(self, names: list[str]) -> "Grid":
         return replace(self, names=names)
+
+    def rows(self, kept: np.ndarray) -> "Grid":
+        return replace(self, cells=self.cells[kept], lines=self.lines[kept])
 
     def with_empty_rows(self) -> "Grid":
         lines = np.concatenate([self.lines, self.empty_lines]).astype(int)
@@ -79,12 +85,14 @@ def split_entries(entries: Iterable[str], known: Collection[str] = ()) -> list[s
 
 
 def read_grid(
-    data: str, settings: FileSettings, expected: Collection[str] = (), usual_decimal: str | None = None
+    data: Data, settings: FileSettings, expected: Collection[str] = (), usual_decimal: str | None = None
 ) -> Grid:
     """Read a file or a sample. `expected` names help to tell a header from a row of data.
 
     `usual_decimal` is the mark to assume if the file itself does not show it.
     """
+    if isinstance(data, pd.DataFrame | np.ndarray):
+        return _frame_grid(data, settings)
     path = Path(data).expanduser()
     try:
         rows = SAMPLES[data].rows() if data in SAMPLES and not path.is_file() else read_delimited(path)
@@ -116,6 +124,13 @@ def read_grid(
         raise InputError(f"{data} has a header and no rows.")
     decimal = settings.decimal or _decimal(cells, lines, data, usual_decimal)
     return Grid(data, names, cells, lines, empty_lines, has_header, decimal, notes)
+
+
+def _frame_grid(data: pd.DataFrame | np.ndarray, settings: FileSettings) -> Grid:
+    frame, source, has_header = pd.DataFrame(data), "the table", isinstance(data, pd.DataFrame)
+    names = _names([str(name) if has_header else "" for name in frame.columns], settings.names, source)
+    cells = frame.astype(object).where(frame.notna(), "").map(lambda value: str(value).strip()).to_numpy(object)
+    return Grid(source, names, cells, np.arange(len(frame)) + 1, [], has_header, settings.decimal or ".")
 
 
 def _filled(row: Row) -> int:

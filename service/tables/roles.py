@@ -13,6 +13,7 @@ class Roles(NamedTuple):
 
     target: str | None
     groups: str | None
+    time: str | None
     drop: set[str]
     keep: set[str]
     categorical: set[str]
@@ -24,17 +25,20 @@ def find_roles(grid: Grid, settings: TableSettings, target: str | None) -> Roles
     named = {
         "--target": {grid.find(target, "--target")} if target else set(),
         "--groups": {grid.find(settings.groups, "--groups")} if settings.groups else set(),
+        "--time": {grid.find(settings.time, "--time")} if settings.time else set(),
     }
     for key in ("drop", "keep", "categorical", "numeric"):
         named[f"--{key}"] = set(grid.find_all(getattr(settings, key), f"--{key}"))
-    conflicts = [("--target", other) for other in ("--groups", "--drop", "--keep")]
+    conflicts = [("--target", other) for other in ("--groups", "--time", "--drop", "--keep")]
+    conflicts += [("--time", "--groups"), ("--time", "--keep")]
     conflicts += [("--keep", "--drop"), ("--keep", "--groups"), ("--categorical", "--numeric")]
     for one, other in conflicts:
         if both := named[one] & named[other]:
             raise InputError(f"Column {min(both)!r} is named by both {one} and {other}.")
-    targets, groups, drop, keep, categorical, numeric = named.values()
+    targets, groups, times, drop, keep, categorical, numeric = named.values()
     missing = _find_missing(grid, settings.missing)
-    return Roles(min(targets, default=None), min(groups, default=None), drop, keep, categorical, numeric, missing)
+    target, group, time = (min(names, default=None) for names in (targets, groups, times))
+    return Roles(target, group, time, drop, keep, categorical, numeric, missing)
 
 
 def _find_missing(grid: Grid, entries: list[str]) -> dict[str, list[str]]:

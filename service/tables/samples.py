@@ -1,4 +1,4 @@
-"""Tables that come with scikit-learn, to try swarmsift on. All three are from the UCI repository."""
+"""Tables that come with scikit-learn, to try swarmsift on."""
 
 from __future__ import annotations
 
@@ -11,16 +11,17 @@ if TYPE_CHECKING:
 class Sample(NamedTuple):
     loader: str
     target: str
+    options: tuple[tuple[str, bool], ...] = ()
 
     def rows(self) -> list[Row]:
         from sklearn import datasets
 
         from swarmsift.tables.delimited import Row
 
-        table = getattr(datasets, self.loader)()
+        table = getattr(datasets, self.loader)(**dict(self.options))
         rows = [[*map(str, table.feature_names), self.target]]
         for values, label in zip(table.data.tolist(), table.target, strict=True):
-            rows.append([*map(repr, values), str(table.target_names[label])])
+            rows.append([*map(repr, values), str(table.target_names[label] if "target_names" in table else label)])
         return [Row(line, cells) for line, cells in enumerate(rows, start=1)]
 
 
@@ -28,4 +29,5 @@ SAMPLES = {
     "wdbc": Sample("load_breast_cancer", "diagnosis"),
     "wine": Sample("load_wine", "cultivar"),
     "iris": Sample("load_iris", "species"),
+    "diabetes": Sample("load_diabetes", "progression", (("scaled", False),)),
 }

@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-Kind = Literal["number", "category", "target", "groups", "identifier", "text", "constant", "empty", "dropped"]
+Kind = Literal["number", "category", "target", "groups", "time", "identifier", "text", "constant", "empty", "dropped"]
+Task = Literal["classification", "regression"]
 WHY_LEFT_OUT: dict[Kind, str] = {
     "identifier": "identifier",
     "text": "free text or dates",
@@ -12,6 +13,7 @@ WHY_LEFT_OUT: dict[Kind, str] = {
     "empty": "empty",
     "dropped": "--drop",
     "groups": "--groups",
+    "time": "--time",
 }
 
 
@@ -28,10 +30,13 @@ class Column(BaseModel):
 class Schema(BaseModel):
     rows: int
     columns: list[Column]  # In the file's order.
-    # With two classes, the second is the positive one.
+    task: Task = "classification"
+    # Empty for regression. With two classes, the second is the positive one.
     classes: dict[str, int] = {}
+    labels: dict[str, int] = {}  # Each label's class number. --positive puts several in one class.
     decimal: str = "."
     keep: list[str] = []
+    leaks: dict[str, str] = {}  # Features that give the target away, each with the reason.
     notes: list[str] = []
 
     def named(self, *kinds: Kind) -> list[str]:

@@ -17,8 +17,12 @@ class TableSettings(FileSettings):
     """Columns"""
 
     target: Text | None = option(None, "COL", "The column to predict.")
+    task: Literal["classification", "regression"] | None = option(
+        None, "KIND", "classification or regression. Detected by default."
+    )
     positive: Texts = option([], "A[,B]", "The positive class. All other labels become the negative one.")
     groups: Text | None = option(None, "COL", "Rows that share this column's value stay in one fold.")
+    time: Text | None = option(None, "COL", "Dates or numbers that order the rows. Models are tested on later rows.")
     drop: Texts = option([], "A,B", "Columns to leave out.")
     keep: Texts = option([], "A,B", "Columns that every subset must hold.")
     categorical: Texts = option([], "A,B", "Columns to read as categories.")

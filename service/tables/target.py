@@ -1,4 +1,4 @@
-"""The target column: its classes, and which is the positive one."""
+"""The target column: a quantity or classes, and which class is the positive one."""
 
 import re
 
@@ -8,8 +8,11 @@ import pandas as pd
 from swarmsift.errors import InputError, suggest
 from swarmsift.tables.cells import Cells, fold, spell
 from swarmsift.tables.grid import split_entries
+from swarmsift.tables.schema import Task
 
-MAX_NUMBERED_CLASSES, MAX_CLASSES = 20, 100
+MAX_CLASSES = 100
+# Between these counts of different whole numbers, their spread tells classes from a quantity.
+FEW_CODES, MANY_CODES = 10, 30
 YES_AND_NO = [("1", "0"), ("1", "-1"), ("true", "false"), ("yes", "no"), ("y", "n"), ("t", "f")]
 YES_AND_NO += [("positive", "negative"), ("pos", "neg")]
 
@@ -19,8 +22,8 @@ def natural_order(name: str) -> list[tuple[str, int, str]]:
     return [(word, len(digits), digits) for word, digits in re.findall(r"(\D*)(\d*)", fold(name))]
 
 
-def read_classes(name: str, cells: Cells, positive: list[str], as_categories: bool) -> tuple[list[str], np.ndarray]:
-    """The classes, with the positive one second if there are two, and each row's class number (-1: none)."""
+def read_classes(name: str, cells: Cells, positive: list[str]) -> tuple[list[list[str]], np.ndarray]:
+    """Each class's labels, the positive class second of two, and each row's class number (-1: none)."""
     values = pd.Series(cells.categories())
     counts = values.value_counts()
     labels = sorted(counts.index, key=natural_order)
@@ -34,10 +37,10 @@ def read_classes(name: str, cells: Cells, positive: list[str], as_categories: bo
         yes = next((yes for yes, no in YES_AND_NO if {yes, no} == set(map(fold, labels))), None)
         members = [[label] for label in sorted(labels, key=lambda label: (fold(label) == yes, -counts[label]))]
     else:
-        _check_classes(name, cells, len(labels), as_categories)
+        _check_classes(name, cells, len(labels))
         members = [[label] for label in labels]
     numbers = {label: number for number, group in enumerate(members) for label in group}
-    return ["|".join(group) for group in members], values.map(numbers).fillna(-1).to_numpy(int)
+    return members, values.map(numbers).fillna(-1).to_numpy(int)
 
 
 def _split_by_positive(name: str, labels: list[str], positive: list[str]) -> list[list[str]]:
@@ -51,11 +54,34 @@ def _split_by_positive(name: str, labels: list[str], positive: list[str]) -> lis
     return [[label for label in labels if (fold(label) in wanted) == side] for side in (False, True)]
 
 
-def _check_classes(name: str, cells: Cells, count: int, as_categories: bool) -> None:
-    numbered = not cells.words.any() and not as_categories
-    if count > (MAX_NUMBERED_CLASSES if numbered else MAX_CLASSES) or count > (~cells.gaps).sum() / 2:
-        hint = f"If these numbers are class codes, add --categorical {name}." if numbered else "Check --target."
+def _check_classes(name: str, cells: Cells, count: int) -> None:
+    if count > MAX_CLASSES or count > (~cells.gaps).sum() / 2:
         raise InputError(
-            f"The target {name!r} has {count:,} different values, and swarmsift predicts classes "
-            f"({MAX_CLASSES} at most). {hint}"
+            f"The target {name!r} has {count:,} different values, too many for classes ({MAX_CLASSES} at most, "
+            "with two rows each on average). Check --target and --task."
         )
+
+
+def detect_task(name: str, cells: Cells, notes: list[str]) -> Task:
+    """Whether the values name classes or measure a quantity. A close call gets a note."""
+    numbers = cells.numbers()
+    values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
+    if len(values) <= 2 or (cells.words.any() and len(values) <= FEW_CODES):
+        return "classification"
+    if cells.words.sum() > counts.sum():
+        return "classification"
+    whole = (values == values.round()).all()
+    # Classes are often sampled evenly, or one of them is the normal case. A quantity thins out towards its ends.
+    even = counts.min() >= max(counts.max() / 3, 5) and values[0] in (0, 1) and np.ptp(values) < len(values)
+    if len(values) > min(MANY_CODES, counts.sum() / 2):
+        is_quantity = True
+    elif len(values) <= FEW_CODES:
+        is_quantity = not whole and len(values) > 5
+    else:
+        is_quantity = not whole or not (even or (counts.max() > counts.sum() / 3 and len(values) <= 20))
+    if len(values) <= MANY_CODES and (is_quantity or len(values) > 5 or not whole):
+        read, other = ("a quantity", "classification") if is_quantity else ("classes", "regression")
+        notes.append(
+            f"The {len(values)} different numbers in {name!r} were read as {read}. If not, use --task {other}."
+        )
+    return "regression" if is_quantity else "classification"

@@ -1,0 +1,91 @@
+"""New rows for a finished study, cleaned as its table was."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from swarmsift.errors import InputError, listing
+from swarmsift.tables.dataset import clean
+from swarmsift.tables.grid import Data, Grid, read_grid
+from swarmsift.tables.schema import Schema
+from swarmsift.tables.settings import FileSettings
+
+
+@dataclass(frozen=True)
+class NewRows:
+    features: pd.DataFrame  # In the file's row order.
+    identifiers: pd.DataFrame  # The study's identifier and --groups columns that the file has, as text.
+    labels: np.ndarray | None
+    notes: list[str]
+
+
+def read_new_rows(data: Data, settings: FileSettings, schema: Schema, columns: list[str], labelled: bool) -> NewRows:
+    """The named feature columns. If `labelled`, also the target, and rows without one are left out."""
+    grid = read_grid(data, settings, expected=[column.name for column in schema.columns], usual_decimal=schema.decimal)
+    if not grid.has_header and not settings.names:
+        grid = _name_as_in_study(grid, schema)
+    if absent := [name for name in columns if name not in grid]:
+        raise InputError(f"{grid.source} lacks columns that the model needs: {listing(absent, 20)}.")
+    notes = grid.notes
+    if empty := listing([str(line) for line in grid.empty_lines]):
+        # In a file of only the model's columns this can be a case without results, and the rows must stay aligned.
+        if len(grid.names) == len(columns):
+            grid = grid.with_empty_rows()
+            notes.append(f"Line {empty}: every value is missing, so the prediction is for a typical row.")
+        else:
+            notes.append(f"Skipped empty rows, on line {empty}.")
+    labels = None
+    if labelled:
+        grid, labels = _labelled_rows(grid, schema)
+    identifiers = {name: grid.text(name) for name in schema.named("identifier", "groups") if name in grid}
+    features = _read_features(grid, schema, columns, notes)
+    return NewRows(features, pd.DataFrame(identifiers, features.index), labels, notes)
+
+
+def _labelled_rows(grid: Grid, schema: Schema) -> tuple[Grid, np.ndarray]:
+    target = next(column for column in schema.columns if column.kind == "target")
+    if target.name not in grid:
+        raise InputError(f"{grid.source} lacks the target column {target.name!r}.")
+    cells = grid.column(target.name, target.missing, schema.labels)
+    if schema.task == "regression":
+        labels = clean(grid, target.model_copy(update={"kind": "number"}), cells)
+    else:
+        labels = pd.Series(cells.categories(schema.labels)).map(schema.labels).to_numpy(float)
+        if (unknown := np.isnan(labels) & ~cells.gaps).any():
+            known = listing([repr(label) for label in schema.labels], 20)
+            raise InputError(f"{grid.locate(target.name, unknown)}, which is none of the study's labels: {known}.")
+    if not (kept := ~np.isnan(labels)).any():
+        raise InputError(f"{grid.source} has no row with a value of {target.name!r}.")
+    if not kept.all():
+        grid.notes.append(f"Left out {(~kept).sum():,} of {len(kept):,} rows, which have no {target.name}.")
+    return grid.rows(kept), labels[kept].astype(float if schema.task == "regression" else int)
+
+
+def _name_as_in_study(grid: Grid, schema: Schema) -> Grid:
+    everything = [column.name for column in schema.columns]
+    unlabelled = [column.name for column in schema.columns if column.kind != "target"]
+    for names in (everything, unlabelled):
+        if len(names) == len(grid.names):
+            return grid.renamed(names)
+    raise InputError(
+        f"{grid.source} seems to have no header, and has {len(grid.names)} columns where the study's table had "
+        f"{len(everything)}. Name them with --names, or add --header."
+    )
+
+
+def _read_features(grid: Grid, schema: Schema, names: list[str], notes: list[str]) -> pd.DataFrame:
+    columns = {column.name: column for column in schema.columns}
+    features = {}
+    for name in names:
+        column, cells = columns[name], grid.column(name, columns[name].missing, columns[name].categories)
+        if column.kind == "number" and cells.words.any() and not column.words_are_gaps:
+            raise InputError(f"{grid.locate(name, cells.words)}, where the model needs a number or a gap.")
+        values = clean(grid, column, cells)
+        features[name] = series = pd.Series(values, dtype=values.dtype)
+        if series.isna().all():
+            notes.append(f"Column {name!r} is empty, so the study's typical value stands in for it.")
+        elif column.kind == "category" and np.any(unseen := series.notna() & ~series.isin(column.categories)):
+            found = listing([repr(value) for value in series[unseen].unique()])
+            notes.append(f"Column {name!r} has categories that the model has not seen, and ignores: {found}.")
+    return pd.DataFrame(features)
