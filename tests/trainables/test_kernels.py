@@ -1,21 +1,29 @@
 """Holds the compiled kernels to scikit-learn."""
 
+import os
+import shutil
 import subprocess
 import sys
 import textwrap
 import warnings
+from concurrent.futures import ThreadPoolExecutor
+from copy import copy
+from itertools import takewhile
+from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, given, reject
 from hypothesis import strategies as st
-from sklearn.datasets import load_breast_cancer, load_wine
+from sklearn.datasets import load_breast_cancer, load_diabetes, load_wine
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.preprocessing import scale
-from sklearn.svm import SVC
+from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.class_weight import compute_sample_weight
 
-from swarmsift.trainables.kernels import stumps, svm
+from swarmsift.trainables.kernels import compiling, stumps, svm
+from swarmsift.trainables.kernels.ties import untied
 
 
 @st.composite
@@ -39,40 +47,146 @@ def by_column(X):
     return np.ascontiguousarray(X.T, np.float32)
 
 
-def our_svm(X, y, test, C, gamma, max_iterations=10**7, cache_bytes=2**26):
-    columns = np.arange(X.shape[1])
-    return svm.fit_and_decide(
-        by_column(X), y, y.max() + 1, by_column(test), columns, float(C), float(gamma), max_iterations, cache_bytes
-    )
+def sample_weights(kind, y):
+    if kind == "balanced":
+        return untied(compute_sample_weight(kind, y), y)
+    return np.random.default_rng(len(y)).lognormal(size=len(y)) if kind else None
 
 
-def our_stumps(X, y, rounds, rate):
+WEIGHTS = st.sampled_from([None, "balanced", "random"])
+GAMMAS = st.sampled_from([1e-5, 0.01, 0.3, 5, 1e4])
+
+
+def svm_arguments(X, y, test, C, gamma, max_iterations=10**7, cache_bytes=2**26):
+    tables = by_column(X), y, y.max() + 1, by_column(test), np.arange(X.shape[1])
+    return *tables, float(C), float(gamma), max_iterations, cache_bytes
+
+
+def our_svm(*problem, weights=None, **limits):
+    return svm.fit_and_decide(*svm_arguments(*problem, **limits), weights)
+
+
+def our_boosted_svm(X, y, test, C, gamma, rounds, rate, weights=None, **limits):
+    return svm.boost_and_decide(*svm_arguments(X, y, test, C * len(y), gamma, **limits), rounds, rate, weights)
+
+
+def our_svr(X, y, test, C, gamma, epsilon, max_iterations=10**7, cache_bytes=2**26):
+    tables = by_column(X), y, by_column(test), np.arange(X.shape[1])
+    return svm.fit_and_predict(*tables, float(C), float(gamma), float(epsilon), max_iterations, cache_bytes)
+
+
+def our_stumps(X, y, rounds, rate, weights=None):
     cuts = stumps.find_cuts(by_column(X), y, y.max() + 1)
-    return stumps.fit(by_column(X), y, cuts, np.arange(X.shape[1]), rounds, rate)
+    return stumps.fit(by_column(X), y, cuts, np.arange(X.shape[1]), rounds, rate, weights)
 
 
-@given(problems(), st.sampled_from([1e-4, 0.1, 1, 30, 1000]), st.sampled_from([1e-5, 0.01, 0.3, 5, 1e4]))
-def test_svm_decisions_agree_with_scikit_learn(problem, C, gamma):
+def is_clear(fitted, X, tolerance):
+    """For each row, whether every pair's vote is certain: a decision near 0 may cast it either way."""
+    pairs = copy(fitted).set_params(decision_function_shape="ovo", break_ties=False).decision_function(X)
+    return (np.abs(pairs.reshape(len(X), -1)) > tolerance).all(axis=1)
+
+
+@given(problems(), st.sampled_from([1e-4, 0.1, 1, 30, 1000]), GAMMAS, WEIGHTS)
+def test_svm_decisions_agree_with_scikit_learn(problem, C, gamma, weighting):
     X, y, test = problem
-    reference = SVC(C=C, gamma=gamma).fit(X, y)
-    theirs, ours = reference.decision_function(test).reshape(len(test), -1), our_svm(X, y, test, C, gamma)
+    weights = sample_weights(weighting, y)
+    reference = SVC(C=C, gamma=gamma).fit(X, y, sample_weight=weights)
+    theirs = reference.decision_function(test).reshape(len(test), -1)
+    ours = our_svm(X, y, test, C, gamma, weights=weights)
     tolerance = 0.01 if C <= 30 else 0.05
-    if y.max() > 1:  # A pair's decision within the tolerance of 0 may cast its vote either way.
-        pairs = reference.set_params(decision_function_shape="ovo").decision_function(test)
-        clear = (np.abs(pairs) > tolerance).all(axis=1)
-        theirs, ours = theirs[clear], ours[clear]
-    np.testing.assert_allclose(ours, theirs, atol=tolerance, rtol=tolerance)
+    clear = is_clear(reference, test, tolerance) | (y.max() == 1)
+    np.testing.assert_allclose(ours[clear], theirs[clear], atol=tolerance, rtol=tolerance)
 
 
-@given(problems(), st.sampled_from([0, 4000]))
-def test_the_size_of_the_row_cache_changes_nothing(problem, cache_bytes):
-    assert (our_svm(*problem, 50, 0.5, cache_bytes=cache_bytes) == our_svm(*problem, 50, 0.5)).all()
+@given(problems(), st.sampled_from([1e-4, 0.1, 1, 30, 1000]), GAMMAS, st.sampled_from([0, 0.01, 0.3, 10]))
+def test_svr_predictions_agree_with_scikit_learn(problem, C, gamma, epsilon):
+    X, labels, test = problem
+    y = scale(labels + (len(X) % 2) * np.sin(np.arange(len(X))))  # Half of the targets are full of ties.
+    theirs = SVR(C=C, gamma=gamma, epsilon=epsilon).fit(X, y).predict(test)
+    tolerance = 0.01 if C <= 30 else 0.05
+    np.testing.assert_allclose(our_svr(X, y, test, C, gamma, epsilon), theirs, atol=tolerance, rtol=tolerance)
 
 
-def test_a_huge_c_on_rows_with_opposite_labels_ends():
-    X = np.random.default_rng(0).normal(size=(100, 2))
-    labels = np.repeat([0, 1], 100)
-    assert np.isfinite(our_svm(np.vstack([X, X + 1e-4]), labels, X, 1e15, 1, max_iterations=200_000)).all()
+@given(problems(), st.sampled_from([1e-3, 1, 30]), GAMMAS, st.sampled_from([0.05, 0.7, 1.5]), WEIGHTS)
+def test_boosted_svm_equals_scikit_learns_while_no_row_lies_on_a_boundary(problem, C, gamma, rate, weighting):
+    X, y, test = problem
+    weights = sample_weights(weighting, y)
+    reference = AdaBoostClassifier(SVC(C=C * len(y), gamma=gamma, break_ties=True), n_estimators=4, learning_rate=rate)
+
+    def is_certain(fitted, rows):
+        if y.max() == 1:
+            return is_clear(fitted, rows, 0.005)
+        return is_clear(fitted, rows, 0.005) & (np.diff(np.sort(fitted.decision_function(rows)))[:, -1] > 0.002)
+
+    try:
+        reference.fit(X, y, sample_weight=weights)
+    except ValueError:
+        reject()
+    rounds = len(list(takewhile(lambda fitted: is_certain(fitted, X).all(), reference)))
+    assume(rounds and reference.estimator_weights_[0] > 1e-4)  # Else rounding says whether it beats chance.
+    reference.set_params(n_estimators=rounds).fit(X, y, sample_weight=weights)
+    clear = np.all([is_certain(fitted, test) for fitted in reference], axis=0)
+    theirs = reference.decision_function(test).reshape(len(test), -1)
+    ours = our_boosted_svm(X, y, test, C, gamma, rounds, rate, weights)
+    np.testing.assert_allclose(ours[clear], theirs[clear], atol=1e-9)
+
+
+def test_one_round_of_boosting_is_the_plain_svm_and_more_stay_far_above_the_majority():
+    X, y = load_breast_cancer(return_X_y=True)
+    problem = scale(X)[::2], y[::2], scale(X)[1::2], 1, 0.03
+    assert (np.sign(our_boosted_svm(*problem, 1, 1.0)) == np.sign(our_svm(*problem))).all()
+    assert np.mean((our_boosted_svm(*problem, 10, 1.0)[:, 0] > 0) == y[1::2]) > 0.9
+
+
+def test_a_first_svm_no_better_than_chance_is_an_error():
+    with pytest.raises(ValueError, match="no better than chance"):
+        our_boosted_svm(np.zeros((4, 1)), np.arange(4) % 2, np.zeros((1, 1)), 1, 1, 3, 1.0)
+
+
+@pytest.mark.parametrize(("width", "n_classes", "C"), [(2, 2, 100), (30, 2, 10), (30, 4, 1)])
+def test_large_problems_agree_with_scikit_learn_whatever_the_cache_holds(width, n_classes, C):
+    """Only these shrink, compute rows in batches, and evict the whole problem's rows for a part's."""
+    rng = np.random.default_rng(0)
+    y = rng.integers(n_classes, size=1600)
+    X = (rng.normal(size=(len(y), width)) + 2 * y[:, None] / np.sqrt(width)).astype(np.float32)
+    problem = X[100:], y[100:], X[:100], C, 0.3 / width
+    ours, reference = our_svm(*problem), SVC(C=C, gamma=0.3 / width).fit(X[100:], y[100:])
+    clear = is_clear(reference, X[:100], 0.01)
+    np.testing.assert_allclose(ours.squeeze()[clear], reference.decision_function(X[:100])[clear], atol=0.01, rtol=0.01)
+    numbers = X[100:], scale(y[100:]), X[:100], 1, 0.3 / width, 0.5
+    predicted, reference = our_svr(*numbers), SVR(gamma=0.3 / width, epsilon=0.5).fit(*numbers[:2])
+    np.testing.assert_allclose(predicted, reference.predict(X[:100]), atol=0.01)
+    for cache_bytes in (0, 2**21):
+        assert (our_svm(*problem, cache_bytes=cache_bytes) == ours).all()
+        assert (our_svr(*numbers, cache_bytes=cache_bytes) == predicted).all()
+
+
+@given(problems(), st.sampled_from([0, 20_000]))
+def test_neither_the_size_of_the_row_cache_nor_what_it_held_changes_anything(problem, cache_bytes):
+    ours = our_svm(*problem, 50, 0.5, cache_bytes=cache_bytes)
+    svm._thread.memory.fill(np.nan)
+    assert (our_svm(*problem, 50, 0.5, cache_bytes=cache_bytes) == ours).all()
+    assert (our_svm(*problem, 50, 0.5) == ours).all()
+
+
+def test_threads_do_not_disturb_each_other():
+    X, y = load_breast_cancer(return_X_y=True)
+    X = scale(X)
+
+    def decide(gamma):
+        return our_svm(X, y, X, 10, gamma)
+
+    gammas = np.geomspace(1e-3, 1, 40)
+    with ThreadPoolExecutor(4) as pool:
+        np.testing.assert_array_equal(list(pool.map(decide, gammas)), list(map(decide, gammas)))
+
+
+@pytest.mark.parametrize("shift", [0, 1e-4])
+def test_a_huge_c_on_rows_with_opposite_labels_ends(shift):
+    test = np.random.default_rng(0).normal(size=(100, 2))
+    X, y = np.vstack([test, test + shift]), np.repeat([0, 1], 100)
+    assert np.isfinite(our_svm(X, y, test, 1e15, 1, max_iterations=200_000)).all()
+    assert np.isfinite(our_svr(X, 2.0 * y - 1, test, 1e15, 1, 0.1, max_iterations=200_000)).all()
 
 
 def test_kernel_memory_is_bounded_whatever_the_row_count():
@@ -97,10 +211,33 @@ def test_compiled_kernels_are_loaded_from_disk():
     code = """
         from tests.trainables.test_kernels import *
         our_svm(np.eye(2), np.arange(2), np.eye(2), 1, 1), our_stumps(np.eye(2), np.arange(2), 1, 1.0)
-        print([(len(f.stats.cache_hits), len(f.stats.cache_misses)) for f in (svm.fit_and_decide, stumps.fit)])
+        print([(len(f.stats.cache_hits), len(f.stats.cache_misses)) for f in (svm._classify, stumps._boost)])
     """
     root = __file__.rpartition("tests")[0]
     assert subprocess.check_output([sys.executable, "-c", textwrap.dedent(code)], cwd=root) == b"[(1, 0), (1, 0)]\n"
+
+
+@pytest.fixture
+def toy_kernel(tmp_path):
+    """Runs a kernel that calls one in another file, and gives its result and whether it came from disk."""
+    shutil.copy(compiling.__file__, tmp_path)
+    Path("callee.py").write_text("from compiling import inner\n@inner\ndef value(): return 1")
+    Path("caller.py").write_text("import callee, compiling\n@compiling.entry\ndef run(): return callee.value()")
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(("NUMBA", "XDG"))}
+    command = [sys.executable, "-Bc", "from caller import run; print(run(), len(run.stats.cache_hits))"]
+    return lambda: subprocess.check_output(command, env=environment | {"HOME": str(tmp_path / "home")}).split()
+
+
+def test_a_change_in_one_kernel_file_recompiles_those_that_call_it(toy_kernel):
+    assert toy_kernel() == [b"1", b"0"]
+    Path("callee.py").write_text(Path("callee.py").read_text().replace("1", "2"))
+    assert toy_kernel() == [b"2", b"0"]
+
+
+def test_kernels_run_where_no_folder_can_be_written(toy_kernel):
+    for name in ("__pycache__", "home"):  # A file in a folder's place stops root too, as permissions do not.
+        Path(name).touch()
+    assert toy_kernel() == [b"1", b"0"]
 
 
 def gini(weights, y, left):
@@ -108,12 +245,13 @@ def gini(weights, y, left):
     return sum(side.sum() - (side**2).sum() / side.sum() for side in sides)
 
 
-@given(problems(), st.sampled_from([0.01, 0.5, 1.0, 2.5, 40.0]))
-def test_each_stump_is_one_that_scikit_learn_could_choose_and_has_its_say(problem, rate):
+@given(problems(), st.sampled_from([0.01, 0.5, 1.0, 2.5, 40.0]), WEIGHTS)
+def test_each_stump_is_one_that_scikit_learn_could_choose_and_has_its_say(problem, rate, weighting):
     """scikit-learn breaks ties at random, so the rounds are checked one by one on its own weights."""
     X, y, _ = problem
-    weights, n_classes = np.full(len(y), 1 / len(y)), y.max() + 1
-    for column, threshold, left_class, right_class, say in our_stumps(X, y, 12, rate):
+    given_weights, n_classes = sample_weights(weighting, y), y.max() + 1
+    weights = np.full(len(y), 1 / len(y)) if weighting is None else given_weights / given_weights.sum()
+    for column, threshold, left_class, right_class, say in our_stumps(X, y, 12, rate, given_weights):
         weights = weights.clip(np.finfo(float).eps)
         tree = DecisionTreeClassifier(max_depth=1, random_state=0).fit(X, y, sample_weight=weights)
         left = X[:, int(column)].astype(float) <= threshold
@@ -152,6 +290,16 @@ def test_both_kernels_agree_on_real_tables(load):
     theirs = AdaBoostClassifier(n_estimators=150, learning_rate=0.5, random_state=0).fit(X, y).decision_function(X)
     ours = stumps.decide(our_stumps(X, y, 150, 0.5), y.max() + 1, by_column(X))
     np.testing.assert_allclose(ours.squeeze(), theirs, atol=1e-9)
+
+
+def test_svr_and_weighted_adaboost_agree_on_real_tables():
+    X, y = (scale(part) for part in load_diabetes(return_X_y=True))
+    theirs = SVR(C=10, gamma=0.05).fit(X[::2], y[::2]).predict(X[1::2])
+    np.testing.assert_allclose(our_svr(X[::2], y[::2], X[1::2], 10, 0.05, 0.1), theirs, atol=5e-3)
+    X, y = load_breast_cancer(return_X_y=True)
+    weights = sample_weights("balanced", y)
+    theirs = AdaBoostClassifier(n_estimators=30, random_state=0).fit(X, y, weights).decision_function(X)
+    np.testing.assert_allclose(stumps.decide(our_stumps(X, y, 30, 1.0, weights), 2, by_column(X))[:, 0], theirs)
 
 
 @pytest.mark.parametrize(

@@ -1,1 +1,1 @@
-"""Compiled models. Numba's disk cache watches one file at a time, so each kernel stays in its own."""
+"""Compiled models. Their tables are float32, with a row for each column and a sample in each position of it."""

@@ -9,20 +9,18 @@ first column wins here.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from swarmsift.trainables.kernels import samme
+from swarmsift.trainables.kernels.compiling import entry, inner
 
 # scikit-learn's trees do not cut between values closer than this.
 MIN_GAP = np.float32(1e-7)
-EPSILON = np.finfo(np.float64).eps
 # Keeps a side's weight above zero when rounding has left it none.
 TINY = 1e-100
 ROUNDING = 1e-12
 IMPURITIES = 6
 
-compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "nnan", "nsz"})
-# For loops that allocate nothing: counting references to array views would cost as much as their work.
-inner = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "nnan", "nsz"}, _nrt=False)
-summing = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
+FAST = {"contract", "nnan", "nsz"}
 
 
 class Cuts(NamedTuple):
@@ -40,22 +38,30 @@ def find_cuts(train: np.ndarray, labels: np.ndarray, n_classes: int) -> Cuts:
     index_type = np.uint16 if len(labels) < 2**16 else np.uint32
     order = np.empty(train.shape, index_type)
     left_counts, thresholds = [], []
+    counts, cuts = np.empty((len(labels), n_classes), index_type), np.empty(len(labels))
     for column, values in enumerate(train):
-        counts, cuts = _cut_column(values, np.argsort(values, kind="stable"), labels, class_start, order[column])
-        left_counts.append(counts)
-        thresholds.append(cuts)
+        ascending, seen = np.argsort(values, kind="stable"), np.zeros(n_classes, index_type)
+        found = _cut_column(values, ascending, labels, class_start, seen, order[column], counts, cuts)
+        left_counts.append(counts[:found].copy())
+        thresholds.append(cuts[:found].copy())
     start = np.concatenate([[0], np.cumsum([len(cuts) for cuts in thresholds])])
     counts = np.ascontiguousarray(np.concatenate(left_counts).T)
     return Cuts(order, class_start, start, counts, np.concatenate(thresholds))
 
 
-@compiled
+@entry
 def _cut_column(
-    values: np.ndarray, ascending: np.ndarray, labels: np.ndarray, class_start: np.ndarray, order: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+    values: np.ndarray,
+    ascending: np.ndarray,
+    labels: np.ndarray,
+    class_start: np.ndarray,
+    seen: np.ndarray,
+    order: np.ndarray,
+    left_counts: np.ndarray,
+    thresholds: np.ndarray,
+) -> int:
+    """Fill the last four arrays for one column, and return the number of its cuts."""
     count, n_classes = len(values), len(class_start) - 1
-    left_counts, thresholds = np.empty((count, n_classes), order.dtype), np.empty(count)
-    seen = np.zeros(n_classes, order.dtype)
     mixed, n_cuts, begin, previous_class = -1, 0, 0, -1
     while begin < count:
         end, run_class = begin + 1, labels[ascending[begin]]
@@ -72,10 +78,10 @@ def _cut_column(
             order[class_start[label] + seen[label]] = sample
             seen[label] += 1
         begin, previous_class = end, run_class
-    return left_counts[:n_cuts].copy(), thresholds[:n_cuts].copy()
+    return n_cuts
 
 
-@inner
+@inner(fastmath=FAST)
 def _accumulate(weights: np.ndarray, samples: np.ndarray, sums: np.ndarray) -> None:
     """sums[k] is the weight of the first k samples. Adding in pairs halves the chain of dependent adds."""
     total, count = 0.0, np.uint64(len(samples))
@@ -90,7 +96,7 @@ def _accumulate(weights: np.ndarray, samples: np.ndarray, sums: np.ndarray) -> N
         sums[count] = total + weights[samples[count - one]]
 
 
-@inner
+@inner(fastmath=FAST)
 def _lowest_impurity(cuts: Cuts, column: int, weights: np.ndarray, work: np.ndarray) -> float:
     """Fill `work[IMPURITIES]` for each of the column's cuts, and return the lowest.
 
@@ -124,11 +130,15 @@ def _lowest_impurity(cuts: Cuts, column: int, weights: np.ndarray, work: np.ndar
     return np.int64(lowest).view(np.float64)
 
 
-@inner
+@inner(fastmath=FAST)
 def _best_cut(
-    cuts: Cuts, columns: np.ndarray, weights: np.ndarray, floors: np.ndarray, favourite: int, work: np.ndarray
+    cuts: Cuts, columns: np.ndarray, weights: np.ndarray, floors: np.ndarray, work: np.ndarray
 ) -> tuple[int, float]:
     """The best stump's column and threshold. `floors` holds lower bounds on the columns' impurities."""
+    favourite, lowest = 0, np.inf
+    for k in range(len(columns)):
+        if floors[k] < lowest:
+            favourite, lowest = k, floors[k]
     best, best_impurity, threshold = 0, np.inf, np.inf
     for turn in range(-1, len(columns)):
         k = favourite if turn < 0 else turn
@@ -143,7 +153,7 @@ def _best_cut(
     return columns[best], threshold
 
 
-@summing
+@inner(fastmath={"contract", "reassoc"})
 def _side_classes(
     values: np.ndarray, threshold: float, labels: np.ndarray, n_classes: int, weights: np.ndarray
 ) -> tuple[int, int]:
@@ -163,53 +173,57 @@ def _side_classes(
     return left_class, right_class
 
 
-@summing
-def _split_weight(weights: np.ndarray, wrong: np.ndarray) -> tuple[float, float]:
-    missed = hit = 0.0
-    for t in range(len(weights)):
-        missed += weights[t] if wrong[t] else 0.0
-        hit += 0.0 if wrong[t] else weights[t]
-    return missed, hit
-
-
-@compiled
-def fit(
-    train: np.ndarray, labels: np.ndarray, cuts: Cuts, columns: np.ndarray, rounds: int, learning_rate: float
-) -> np.ndarray:
-    """A row for each stump: column, threshold, left class, right class, say. No rows if none beats chance."""
-    count, n_classes = len(labels), len(cuts.class_start) - 1
-    weights, wrong = np.full(count, 1 / count), np.empty(count, np.bool_)
-    work = np.zeros((IMPURITIES + 1, count + 1))
-    floors = np.where(cuts.start[columns] < cuts.start[columns + 1], 0.0, np.inf)
-    stumps = np.empty((rounds, 5))
-    for done in range(rounds):
-        column, threshold = _best_cut(cuts, columns, weights, floors, floors.argmin(), work)
+@entry
+def _boost(
+    train: np.ndarray,
+    labels: np.ndarray,
+    cuts: Cuts,
+    columns: np.ndarray,
+    learning_rate: float,
+    weights: np.ndarray,
+    work: np.ndarray,
+    stumps: np.ndarray,
+) -> int:
+    n_classes = len(cuts.class_start) - 1
+    wrong, floors = np.empty(len(labels), np.bool_), np.empty(len(columns))
+    for k in range(len(columns)):
+        floors[k] = 0.0 if cuts.start[columns[k]] < cuts.start[columns[k] + 1] else np.inf
+    for done in range(len(stumps)):
+        column, threshold = _best_cut(cuts, columns, weights, floors, work)
         values = train[column]
         left_class, right_class = _side_classes(values, threshold, labels, n_classes, weights)
-        for t in range(count):
+        for t in range(len(labels)):
             wrong[t] = labels[t] != (left_class if values[t] <= threshold else right_class)
-        missed, hit = _split_weight(weights, wrong)
-        error = missed / (missed + hit)
-        if error >= 1 - 1 / n_classes:
-            return stumps[:done]
-        say = learning_rate * (np.log((1 - error) / error) + np.log(n_classes - 1)) if error > 0 else 1.0
-        stumps[done] = float(column), threshold, float(left_class), float(right_class), say
-        # In logs, since the boost alone can overflow where the boosted weights do not.
-        total = hit + np.exp(np.log(missed) + say)
-        if error == 0 or total == np.inf:
-            return stumps[: done + 1]
-        if_wrong, if_right = np.exp(say - np.log(total)), 1 / total
-        for t in range(count):
-            weights[t] = max(weights[t] * (if_wrong if wrong[t] else if_right), EPSILON)
+        say, shrinkage = samme.reweigh(weights, wrong, n_classes, learning_rate)
+        if say == 0:
+            return done
+        stump = stumps[done]
+        stump[0], stump[1], stump[2], stump[3], stump[4] = column, threshold, left_class, right_class, say
+        if shrinkage == 0:
+            return done + 1
         # No weight fell by more than this, so no impurity did: most columns need no look next round.
-        floors *= if_right
-    return stumps
+        for k in range(len(columns)):
+            floors[k] *= shrinkage
+    return len(stumps)
 
 
-@compiled
-def decide(stumps: np.ndarray, n_classes: int, test: np.ndarray) -> np.ndarray:
-    """scikit-learn's `decision_function`: one column for two classes, else one each."""
-    votes = np.zeros((n_classes, test.shape[1]))
+def fit(
+    train: np.ndarray,
+    labels: np.ndarray,
+    cuts: Cuts,
+    columns: np.ndarray,
+    rounds: int,
+    learning_rate: float,
+    weights: np.ndarray | None = None,
+) -> np.ndarray:
+    """A row for each stump: column, threshold, left class, right class, say. No rows if none beats chance."""
+    weights = samme.first_weights(len(labels), weights)
+    work, stumps = np.zeros((IMPURITIES + 1, len(labels) + 1)), np.empty((rounds, 5))
+    return stumps[: _boost(train, labels, cuts, columns, learning_rate, weights, work, stumps)]
+
+
+@entry
+def _vote(stumps: np.ndarray, test: np.ndarray, votes: np.ndarray) -> None:
     for stump in range(len(stumps)):
         values, threshold, say = test[int(stumps[stump, 0])], stumps[stump, 1], stumps[stump, 4]
         left, right = votes[int(stumps[stump, 2])], votes[int(stumps[stump, 3])]
@@ -217,5 +231,10 @@ def decide(stumps: np.ndarray, n_classes: int, test: np.ndarray) -> np.ndarray:
             left[t] += say if values[t] <= threshold else 0.0
         for t in range(len(values)):
             right[t] += 0.0 if values[t] <= threshold else say
-    decisions = (votes.T / stumps[:, 4].sum() * n_classes - 1) / (n_classes - 1)
-    return np.ascontiguousarray(2 * decisions[:, 1:] if n_classes == 2 else decisions)
+
+
+def decide(stumps: np.ndarray, n_classes: int, test: np.ndarray) -> np.ndarray:
+    """scikit-learn's `decision_function`: one column for two classes, else one each."""
+    votes = np.zeros((n_classes, test.shape[1]))
+    _vote(stumps, test, votes)
+    return samme.decisions(votes, stumps[:, 4].sum())
