@@ -19,7 +19,7 @@ import numpy as np
 import swarmsift
 from benchmarks.workers import FOLDS, Sleeper
 from swarmsift.study.observer import Observer
-from swarmsift.trainables.models import MODELS
+from swarmsift.trainables.models import CLASSIFIERS
 
 CASES = ["1:20:4", "1:200:16", "1:200:32", "1:200:48", "1:1000:64", "auto:200:64", "auto:20:32", "auto:20:64"]
 WINDOW_SECONDS, TAIL_SECONDS = 15, 5
@@ -50,8 +50,8 @@ def measure(pack, seconds, workers):
     """The busy share of the workers, and trials a second."""
     with tempfile.TemporaryDirectory() as scratch:
         (register := Path(scratch, "workers")).mkdir()
-        MODELS["sleeper"], watch = SigningIn(seconds, register), Stopwatch(register, workers)
-        search = {"model": "sleeper", "budget": 10**6, "constants": {"population": 10_000}, "folds": FOLDS, "outer": 0}
+        CLASSIFIERS["sleeper"], watch = SigningIn(seconds, register), Stopwatch(register, workers)
+        search = {"searcher": "pso", "model": "sleeper", "budget": 10**6, "constants": {"population": 10_000}, "folds": FOLDS, "outer": 0}
         with suppress(KeyboardInterrupt), redirect_stdout(io.StringIO()):  # Ray warns of so many workers.
             running = {"pack": pack, "workers": workers, "tracking_uri": "none", "observer": watch}
             swarmsift.run("wdbc", out=f"{scratch}/study", **search, **running)

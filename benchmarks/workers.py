@@ -11,7 +11,7 @@ import time
 from contextlib import closing
 
 import swarmsift
-from swarmsift.trainables.models import MODELS
+from swarmsift.trainables.models import CLASSIFIERS
 from swarmsift.trainables.models.svm import SVM
 
 FOLDS = 2
@@ -30,7 +30,7 @@ class Sleeper(SVM):
 
 def measure(workers, seconds, budget, population, pack):
     """The workers' busy share from the first candidate's start to the last one's end, and its ceiling."""
-    MODELS["sleeper"] = Sleeper(seconds)
+    CLASSIFIERS["sleeper"] = Sleeper(seconds)
     with tempfile.TemporaryDirectory() as folder:
         options = {
             "workers": workers,
@@ -38,7 +38,7 @@ def measure(workers, seconds, budget, population, pack):
             "pack": pack,
             "constants": {"population": population},
         }
-        swarmsift.run("wdbc", out=folder, model="sleeper", folds=FOLDS, outer=0, tracking_uri="none", **options)
+        swarmsift.run("wdbc", out=folder, searcher="pso", model="sleeper", folds=FOLDS, outer=0, tracking_uri="none", **options)
         with closing(sqlite3.connect(f"{folder}/journal.sqlite")) as journal:
             rows = journal.execute(
                 "SELECT min(position), seconds, finished FROM outcomes JOIN proposals USING (search, mask, params) "

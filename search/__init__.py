@@ -2,22 +2,28 @@
 
 from typing import TYPE_CHECKING, Any
 
-from swarmsift.search.algorithm import Algorithm
+from swarmsift.search.algorithm import Algorithm, MaskAlgorithm
+from swarmsift.search.correlation import CorrelationFilter
 from swarmsift.search.ga import GA
 from swarmsift.search.goa import GOA
+from swarmsift.search.l1 import L1Path
 from swarmsift.search.pso import PSO
 from swarmsift.search.random_search import RandomSearch
+from swarmsift.search.sift import Sift
 from swarmsift.search.tpe import TPE
 
 if TYPE_CHECKING:
     from swarmsift.search.tune_searcher import GASearcher, GOASearcher, PSOSearcher
 
 ALGORITHMS: dict[str, type[Algorithm]] = {
+    "sift": Sift,
     "pso": PSO,
     "ga": GA,
     "goa": GOA,
     "tpe": TPE,
     "random": RandomSearch,
+    "l1": L1Path,
+    "correlation": CorrelationFilter,
 }
 
 __all__ = [
@@ -27,10 +33,14 @@ __all__ = [
     "PSO",
     "TPE",
     "Algorithm",
+    "CorrelationFilter",
     "GASearcher",
     "GOASearcher",
+    "L1Path",
+    "MaskAlgorithm",
     "PSOSearcher",
     "RandomSearch",
+    "Sift",
 ]
 
 

@@ -1,5 +1,6 @@
 """The ask/tell interface that every search algorithm implements."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar, Generic, TypeVar
@@ -7,7 +8,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from swarmsift.spaces import Candidate, SearchSpace
+from swarmsift.spaces import Candidate, Scored, SearchSpace
 
 # Far below any real difference in score, and far above rounding error.
 SIZE_TIE_BREAK = 1e-9
@@ -15,9 +16,9 @@ SIZE_TIE_BREAK = 1e-9
 
 def fitness(score: float, candidate: Candidate) -> float:
     """What every ranking maximises: the score, then fewer features. A failure (NaN) ranks last."""
-    if np.isnan(score):
-        return -np.inf
-    return score - SIZE_TIE_BREAK * candidate.size / (8 * len(candidate.bits))
+    if math.isnan(score):
+        return -math.inf
+    return score - SIZE_TIE_BREAK * candidate.size / (8 * len(candidate.bits) or 1)
 
 
 class Constants(BaseModel):
@@ -44,6 +45,8 @@ class Algorithm(ABC, Generic[C]):
     """
 
     constants_type: ClassVar[type[Any]] = Constants
+    # Whether it tries small and large subsets alike. If not, a study fills in the front from a ranking.
+    maps_front: ClassVar[bool] = False
 
     def __init__(
         self,
@@ -54,39 +57,72 @@ class Algorithm(ABC, Generic[C]):
         start: Candidate | None = None,
         **constants: Any,
     ) -> None:
-        self.space = space
+        self.space, self.horizon, self.start = space, horizon, start
         self.constants: C = self.constants_type(**constants)
         self.rng = np.random.default_rng(seed)
         self.generation = 0
-        self._horizon = horizon
         self._asked: list[Candidate] = []
-        self.masks, self.genes = space.sample(self.constants.population, self.rng)
-        if start is not None:
-            self.masks[0], self.genes[0] = space.encode(start)
         self._begin()
+
+    @classmethod
+    def objection(cls, space: SearchSpace) -> str | None:
+        """Why it cannot search this space, and what to use instead."""
+        return None
 
     def ask(self) -> list[Candidate]:
         if self._asked:
             raise RuntimeError("tell the scores of the last generation before asking for another")
-        self._asked = [self.space.decode(*member) for member in zip(self.masks, self.genes, strict=True)]
+        self._asked = self._propose()
         return list(self._asked)
 
     def tell(self, scores: Sequence[float]) -> None:
         """Take one score for each candidate, in the order asked. Higher is better; NaN is a failure."""
         if not self._asked or len(scores) != len(self._asked):
             raise ValueError(f"expected {len(self._asked)} scores, got {len(scores)}")
-        fitnesses = np.array([fitness(*pair) for pair in zip(scores, self._asked, strict=True)])
-        self._asked = []
+        asked, self._asked = self._asked, []
         self.generation += 1
-        self.masks, self.genes = self._advance(fitnesses)
+        self._learn([Scored(*pair) for pair in zip(asked, scores, strict=True)])
+
+    def choose(self, history: Sequence[Scored], limits: Sequence[float]) -> list[Scored | None]:
+        """The answer under each limit on the price, or None if nothing is that cheap.
+
+        `history` is a whole search's successes, earlier phases included. The choice must rest on it alone.
+        """
+        prices = np.array([self.space.price(candidate) for candidate, _ in history])
+        fitnesses = np.array([fitness(score, candidate) for candidate, score in history])
+        best_first = np.lexsort((prices, -fitnesses))
+        allowed = [best_first[prices[best_first] <= limit] for limit in limits]
+        return [history[places[0]] if len(places) else None for places in allowed]
 
     def schedule(self, first: float, last: float) -> float:
         """A value that moves linearly from `first` to `last` over the horizon."""
-        progress = min(self.generation * self.constants.population / self._horizon, 1.0)
+        progress = min(self.generation * self.constants.population / self.horizon, 1.0)
         return first + (last - first) * progress
 
     def _begin(self) -> None:
-        """Set up state from the first generation, `self.masks` and `self.genes`."""
+        """Set up the state."""
+
+    @abstractmethod
+    def _propose(self) -> list[Candidate]:
+        """The next generation."""
+
+    def _learn(self, generation: list[Scored]) -> None:
+        """Take in a generation's scores. Its rules are as they were proposed, without masks."""
+
+
+class MaskAlgorithm(Algorithm[C]):
+    """Moves a population of free masks, `self.masks`, and their parameter genes, `self.genes`."""
+
+    def _begin(self) -> None:
+        self.masks, self.genes = self.space.sample(self.constants.population, self.rng)
+        if self.start is not None:
+            self.masks[0], self.genes[0] = self.space.encode(self.start)
+
+    def _propose(self) -> list[Candidate]:
+        return [self.space.decode(*member) for member in zip(self.masks, self.genes, strict=True)]
+
+    def _learn(self, generation: list[Scored]) -> None:
+        self.masks, self.genes = self._advance(np.array([fitness(score, member) for member, score in generation]))
 
     @abstractmethod
     def _advance(self, fitnesses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from swarmsift.search.algorithm import Algorithm, Constants
+from swarmsift.search.algorithm import Constants, MaskAlgorithm
 
 # BLX-alpha (Eshelman and Schaffer, 1993): a child may land this far outside its parents' interval.
 BLEND_MARGIN = 0.25
@@ -27,10 +27,11 @@ class GAConstants(Constants):
     elite: int = Field(10, ge=0, description="How many of the best parents may breed again.")
 
 
-class GA(Algorithm[GAConstants]):
+class GA(MaskAlgorithm[GAConstants]):
     constants_type = GAConstants
 
     def _begin(self) -> None:
+        super()._begin()
         self.parent_masks, self.parent_genes = self.masks[:0], self.genes[:0]
         self.parent_fitness = np.empty(0)
 

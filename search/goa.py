@@ -8,7 +8,7 @@ each feature, which is in from 0.5 up, and the parameter genes.
 import numpy as np
 from pydantic import Field
 
-from swarmsift.search.algorithm import Algorithm, Constants
+from swarmsift.search.algorithm import Constants, MaskAlgorithm
 
 THRESHOLD = 0.5
 
@@ -22,10 +22,11 @@ class GOAConstants(Constants):
     randomise: bool = Field(True, description="Weight the social force at random.")
 
 
-class GOA(Algorithm[GOAConstants]):
+class GOA(MaskAlgorithm[GOAConstants]):
     constants_type = GOAConstants
 
     def _begin(self) -> None:
+        super()._begin()
         depth = self.rng.uniform(0, THRESHOLD, self.masks.shape)
         self.positions = np.hstack([depth + THRESHOLD * self.masks, self.genes])
         self.target = self.positions[0]

@@ -8,7 +8,7 @@ genes move as in a continuous swarm.
 import numpy as np
 from pydantic import Field
 
-from swarmsift.search.algorithm import Algorithm, Constants
+from swarmsift.search.algorithm import Constants, MaskAlgorithm
 
 
 class PSOConstants(Constants):
@@ -21,10 +21,11 @@ class PSOConstants(Constants):
     max_gene_velocity: float = Field(0.2, gt=0)
 
 
-class PSO(Algorithm[PSOConstants]):
+class PSO(MaskAlgorithm[PSOConstants]):
     constants_type = PSOConstants
 
     def _begin(self) -> None:
+        super()._begin()
         # Zero velocity would make the second generation coin flips, whatever the first one was.
         self.bit_velocity = np.where(self.masks, 1.0, -1.0)
         self.gene_velocity = np.zeros_like(self.genes)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from swarmsift.search.algorithm import Algorithm, Constants
+from swarmsift.search.algorithm import Constants, MaskAlgorithm
 
 
-class RandomSearch(Algorithm[Constants]):
+class RandomSearch(MaskAlgorithm[Constants]):
     def _advance(self, fitnesses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.space.sample(self.constants.population, self.rng)

@@ -3,14 +3,14 @@
 import numpy as np
 from pydantic import Field
 
-from swarmsift.search.algorithm import Algorithm, Constants
+from swarmsift.search.algorithm import Constants, MaskAlgorithm
 
 
 class TPEConstants(Constants):
     population: int = Field(10, ge=2, le=10_000)
 
 
-class TPE(Algorithm[TPEConstants]):
+class TPE(MaskAlgorithm[TPEConstants]):
     """The first generation is random. Optuna's constant liar spreads out each later one."""
 
     constants_type = TPEConstants
@@ -19,6 +19,7 @@ class TPE(Algorithm[TPEConstants]):
         import optuna
         from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution
 
+        super()._begin()
         self._bit_names = [f"bit {index}" for index in range(self.space.n_features)]
         self._gene_names = [f"gene {index}" for index in range(self.space.n_genes)]
         self._distributions: dict[str, BaseDistribution] = {

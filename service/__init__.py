@@ -4,14 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from swarmsift.api import compare, resume, run
+    from swarmsift.api import compare, pick, resume, run
     from swarmsift.comparison.result import Comparison
     from swarmsift.errors import InputError, Stopped, StudyError
     from swarmsift.study.result import Result
     from swarmsift.tracking.syncing import sync
 
 __version__ = "0.1.0"
-__all__ = ["Comparison", "InputError", "Result", "Stopped", "StudyError", "compare", "resume", "run", "sync"]
+__all__ = ["Comparison", "InputError", "Result", "Stopped", "StudyError", "compare", "pick", "resume", "run", "sync"]
 
 # Workers import this package too, and must not pay for what only the driver needs.
 _HOMES = {
@@ -21,6 +21,7 @@ _HOMES = {
     "Stopped": "errors",
     "StudyError": "errors",
     "compare": "api",
+    "pick": "api",
     "resume": "api",
     "run": "api",
     "sync": "tracking.syncing",

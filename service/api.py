@@ -1,65 +1,126 @@
 """What the command line does, from Python."""
 
+from __future__ import annotations
+
+import os
+import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from swarmsift.comparison.folder import ComparisonFolder, open_folder
 from swarmsift.comparison.result import Comparison
 from swarmsift.comparison.running import new_comparison, run_comparison
+from swarmsift.errors import InputError
 from swarmsift.settings import RunSettings, Settings
 from swarmsift.study.creation import check_study, read_table, write_study
-from swarmsift.study.driver import drive, reopen
+from swarmsift.study.driver import drive
 from swarmsift.study.folder import StudyFolder
+from swarmsift.study.objects import KEYS, Objects, is_label
 from swarmsift.study.observer import Observer
+from swarmsift.study.reopening import reopen, take_point
 from swarmsift.study.result import Result
 from swarmsift.study.stopping import StopSignals
 
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
 
-def run(data: str | Path, *, observer: Observer | None = None, **options: Any) -> Result:
-    """Run a new study on a table, a sample's name or a study TOML. The keywords are the TOML's keys.
+    Table: TypeAlias = str | Path | pd.DataFrame | np.ndarray
 
-        result = swarmsift.run("patients.csv", target="outcome", searcher="goa", max_features=8)
+FRAME = "frame"
 
+
+def run(data: Table, *, observer: Observer | None = None, **options: Any) -> Result:
+    """Run a new study on a file, a frame, a sample's name or a study TOML. The keywords are the TOML's keys.
+
+        result = swarmsift.run("patients.csv", target="outcome", max_features=8)
+
+    `model` may also be a scikit-learn estimator, `metric` a scorer, and `params` may hold SciPy distributions.
     Raises `InputError` before anything is written, `Stopped` on a signal, and else `StudyError`.
     """
-    settings = Settings.gather(data, options)
+    started, objects, observer = time.monotonic(), Objects(), observer or Observer()
+    settings, frame = _gather(data, objects.labelled(options))
     if settings.out:
         StudyFolder(settings.out).check_free()
-    blueprint = check_study(settings, read_table(settings))
-    with StudyFolder.created(settings.out, settings.data, f"{settings.searcher}-{settings.model}") as folder:
+    blueprint = check_study(settings, read_table(settings, frame), objects)
+    model = "custom" if is_label(settings.model) else blueprint.settings.model
+    with StudyFolder.created(settings.out, settings.data, f"{settings.searcher}-{model}") as folder:
         write_study(folder, blueprint)
-        return _carry_on(folder, blueprint.settings, observer or Observer())
+        return _carry_on(folder, blueprint.settings, objects, observer, started, blueprint.warning)
 
 
 def compare(
-    data: str | Path,
+    data: Table,
     *,
-    searchers: str | Sequence[str] = ("pso", "ga", "goa"),
+    searchers: str | Sequence[str] = ("sift", "pso", "ga", "goa"),
     seeds: int = 3,
     observer: Observer | None = None,
     **options: Any,
 ) -> Comparison:
     """Run a study for each searcher and each of `seeds` seeds, counted from `seed`. The rest is as for `run`."""
-    settings = Settings.gather(data, options)
-    with new_comparison(settings, [searchers] if isinstance(searchers, str) else list(searchers), seeds) as folder:
+    objects, names = Objects(), [searchers] if isinstance(searchers, str) else list(searchers)
+    settings, frame = _gather(data, objects.labelled(options))
+    with new_comparison(settings, frame, objects, names, seeds) as folder:
         # The URI is handed on because its password is not stored.
-        return run_comparison(folder, None, {"tracking_uri": settings.tracking_uri}, observer or Observer())
+        return run_comparison(folder, None, {"tracking_uri": settings.tracking_uri}, objects, observer or Observer())
 
 
 def resume(
     folder: str | Path, *, budget: int | None = None, observer: Observer | None = None, **options: Any
 ) -> Result | Comparison:
-    """Carry on with a study or a comparison, or extend it. The options may change how it runs, not what."""
+    """Carry on with a study or a comparison, or extend it. The options may change how it runs, not what.
+
+    If `model`, `metric` or `params` held Python objects, give them again.
+    """
+    objects, options = _objects_again(options)
     RunSettings.of(options)
     opened, observer = open_folder(folder), observer or Observer()
     with opened.locked():
         if isinstance(opened, ComparisonFolder):
-            return run_comparison(opened, budget, options, observer)
-        return _carry_on(opened, reopen(opened, budget, options), observer)
+            return run_comparison(opened, budget, options, objects, observer)
+        return _carry_on(opened, reopen(opened, budget, options, objects), objects, observer)
 
 
-def _carry_on(folder: StudyFolder, settings: Settings, observer: Observer) -> Result:
+def pick(
+    folder: str | Path,
+    *,
+    max_features: int | None = None,
+    max_cost: float | None = None,
+    observer: Observer | None = None,
+    **given: Any,
+) -> Result:
+    """Take a point of the front as the study's model, without searching. With no limit, go back to its own choice."""
+    objects, unknown = _objects_again(given)
+    if unknown:
+        raise InputError(f"Unknown setting {min(unknown)!r}. Give max_features or max_cost.")
+    study = StudyFolder.existing(folder)
+    with study.locked(), StopSignals(study.path) as stop:
+        settings = take_point(study, max_features, max_cost, objects).changed(engine="inline", time_limit=0)
+        return drive(study, settings, objects, observer or Observer(), stop)
+
+
+def _gather(data: Table, options: dict[str, Any]) -> tuple[Settings, Any]:
+    if isinstance(data, str | os.PathLike):
+        return Settings.gather(os.fspath(data), options), None
+    return Settings.gather(FRAME, options), data
+
+
+def _objects_again(options: dict[str, Any]) -> tuple[Objects, dict[str, Any]]:
+    (objects := Objects()).labelled(options)
+    return objects, {key: value for key, value in options.items() if key not in KEYS or not objects}
+
+
+def _carry_on(
+    folder: StudyFolder,
+    settings: Settings,
+    objects: Objects,
+    observer: Observer,
+    started: float | None = None,
+    warning: str | None = None,
+) -> Result:
     with StopSignals(folder.path) as stop:
         observer.opened(folder.path, folder.read_schema())
-        return drive(folder, settings, observer, stop)
+        if warning:
+            observer.note(warning)
+        return drive(folder, settings, objects, observer, stop, started)

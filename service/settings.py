@@ -1,41 +1,39 @@
 """One typed model behind the command-line options, the study TOML and the Python keywords."""
 
+import re
 import tomllib
-from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from swarmsift.errors import InputError, suggest
-from swarmsift.sections import Section, Text, option
+from swarmsift.errors import InputError
+from swarmsift.sections import Section, Text, Texts, option
 from swarmsift.tables.settings import TableSettings
 
 FORMAT_VERSION = 1
 
 
-def _among(name: str, known: Collection[str]) -> str:
-    if name.lower() not in known:
-        raise ValueError(f"{name!r} is not known. {suggest(name, known)}")
-    return name.lower()
+def _seconds(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    parts = re.findall(r"(\d+\.?\d*|\.\d+)(h|min|m|s|$)", text := value.lower().replace(" ", ""))
+    if not parts or "".join(map("".join, parts)) != text:
+        raise ValueError(f"{value!r} is not a length of time such as 90s, 10m or 1h30m.")
+    return sum(float(number) * {"h": 3600, "m": 60}.get(unit[:1], 1) for number, unit in parts)
 
 
-def _searcher(name: str) -> str:
-    from swarmsift.search import ALGORITHMS
-
-    return _among(name, ALGORITHMS)
-
-
-def _model(name: str) -> str:
-    from swarmsift.trainables.models import MODELS
-
-    return _among(name, MODELS)
+def _pairs(value: Any) -> Any:
+    if not isinstance(value, str | list | tuple):
+        return value
+    entries = [part for entry in ([value] if isinstance(value, str) else value) for part in entry.split(",")]
+    if not all("=" in entry for entry in entries):
+        raise ValueError("write each as COL=BY, such as insulin=glucose.")
+    return dict(entry.split("=", 1) for entry in entries)
 
 
-def _metric(name: str) -> str:
-    from swarmsift.trainables.metrics import METRICS
-
-    return _among(name, METRICS)
+def _spelt_alike(value: Any) -> Any:
+    return value.lower().replace("_", "-") if isinstance(value, str) else value
 
 
 def _outer(count: int) -> int:
@@ -53,28 +51,77 @@ def _address(address: str) -> str:
     return address
 
 
+Name = BeforeValidator(_spelt_alike)
+
+
 class RangeSetting(Section):
     low: float
     high: float
     log: bool = False
+    integer: bool = False
+
+
+class PreparationSettings(Section):
+    """Preparing the table"""
+
+    imputer: Annotated[Literal["median", "mean", "mode"], Name] = option(
+        "median", "NAME", "What fills a number's gaps: median, mean or mode."
+    )
+    impute_by: Annotated[dict[Text, Text], BeforeValidator(_pairs)] = option(
+        {}, "COL=BY", "Fill COL's gaps with the mean of the rows that share their value of BY."
+    )
+    zero_gaps: Texts = option([], "A,B", "Columns in which 0 is a gap, once outliers have been looked for.")
+    outliers: Annotated[Literal["keep", "iqr"], Name] = option(
+        "keep", "keep|iqr", "iqr trains without the rows that have a value beyond 1.5 interquartile ranges."
+    )
+    scaler: Annotated[Literal["standard", "min-max", "none"], Name] = option(
+        "standard", "NAME", "standard, min-max or none."
+    )
+    encoding: Annotated[Literal["one-hot", "ordinal"], Name] = option(
+        "one-hot", "NAME", "How categories become numbers: one-hot or ordinal."
+    )
+
+
+class ScoringSettings(Section):
+    """Scoring"""
+
+    metric: str | None = option(None, "NAME", "What the search maximises. By default roc_auc, or r2 for a quantity.")
+    folds: int = option(5, "K", "Folds that score each candidate.", ge=2, le=100)
+    repeats: int = option(1, "N", "How often the folds, or the holdout split, are drawn anew.", ge=1, le=100)
+    holdout: float | None = option(None, "SHARE", "Score on one split with this test share, not folds.", gt=0, lt=1)
+    outer: Annotated[int, AfterValidator(_outer)] = option(
+        5, "K", "Outer folds for the estimate; 0 skips it.", ge=0, le=100
+    )
+    min_sensitivity: float | None = option(
+        None, "X", "Use the most specific threshold that should find this share of new positives.", gt=0, lt=1
+    )
 
 
 class SearchSettings(Section):
     """Search"""
 
-    searcher: Annotated[str, AfterValidator(_searcher)] = option("pso", "NAME", "pso, ga, goa, tpe or random.")
-    model: Annotated[str, AfterValidator(_model)] = option("svm", "NAME", "svm or adaboost.")
-    budget: int = option(300, "N", "Proposals in each search, duplicates included.", ge=1, le=10**7)
-    seed: int = option(0, "S", "Decides the folds and the search.", ge=0, lt=2**32)
-    metric: Annotated[str, AfterValidator(_metric)] = option("roc_auc", "NAME", "What the search maximises.")
-    folds: int = option(5, "K", "Folds that score each candidate.", ge=2, le=100)
-    outer: Annotated[int, AfterValidator(_outer)] = option(
-        5, "K", "Outer folds for the estimate; 0 skips it.", ge=0, le=100
+    searcher: Annotated[str, Name] = option("sift", "NAME", "sift, pso, ga, goa, tpe, random, l1 or correlation.")
+    model: str = option(
+        "svm",
+        "NAME",
+        "svm, adaboost, boosted-svm, knn, naive-bayes, lda, logistic, ridge, random-forest or hist-gradient-boosting.",
     )
+    class_weight: Annotated[Literal["none", "balanced", "search"], Name] = option(
+        "none", "HOW", "none, balanced, or search to try both."
+    )
+    budget: int = option(300, "N", "Proposals in each search, duplicates included.", ge=1, le=10**7)
+    patience: int | None = option(None, "N", "Stop a search after this many proposals without a better score.", ge=1)
+    seed: int = option(0, "S", "Decides the folds and the search.", ge=0, lt=2**32)
     min_features: int = option(1, "N", "The smallest subset.", ge=1)
     max_features: int | None = option(None, "N", "The largest subset.", ge=1)
+    costs: Text | dict[str, Any] | None = option(None, "FILE", "A price for each column, and bundles paid for once.")
+    max_cost: float | None = option(None, "X", "The most that a subset may cost.", ge=0)
     params: dict[str, Any] = Field(default_factory=dict)
     constants: dict[str, Any] = Field(default_factory=dict)
+
+
+class StudySettings(SearchSettings, ScoringSettings, PreparationSettings, TableSettings):
+    """All that decides the result."""
 
 
 class TrackingSettings(Section):
@@ -95,16 +142,20 @@ class RunSettings(TrackingSettings):
         "1", "1|auto", "One candidate a trial, or as many as keep the workers busy."
     )
     workers: int | None = option(None, "N", "Candidates at a time. By default, one for each CPU.", ge=1)
+    time_limit: Annotated[float, BeforeValidator(_seconds), Field(ge=0)] | None = option(
+        None, "T", "Finish with the best so far after about this long, such as 90s or 2h. 0 is no limit."
+    )
     address: Annotated[str, AfterValidator(_address)] | None = option(
         None, "RAY", "A running Ray cluster: auto or HOST:PORT. By default, local."
     )
 
 
-class Settings(RunSettings, SearchSettings, TableSettings):
+class Settings(RunSettings, StudySettings):
     """Study"""
 
     data: Text
     out: Text | None = option(None, "DIR", "The study folder. By default, a new one under ./studies.")
+    pick: float | None = None  # The limit of the point on the front that was taken as the model.
 
     @classmethod
     def gather(cls, data: str | Path, overrides: dict[str, Any]) -> "Settings":
@@ -113,10 +164,11 @@ class Settings(RunSettings, SearchSettings, TableSettings):
         path = Path(data).expanduser()
         if path.suffix.lower() != ".toml":
             return cls.of({**given, "data": data})
-        stored = read_toml(path)
+        stored = read_study_file(path)
         from swarmsift.tables.samples import SAMPLES
 
-        for key in ("data", "out"):
+        stored.pop("pick", None)
+        for key in ("data", "out", "costs"):
             if isinstance(stored.get(key), str) and not (key == "data" and stored[key] in SAMPLES):
                 stored[key] = path.parent / Path(stored[key]).expanduser()
         # These belong to the searcher and the model that the file names.
@@ -132,11 +184,15 @@ class Settings(RunSettings, SearchSettings, TableSettings):
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except ValueError as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
+
+
+def read_study_file(path: Path) -> dict[str, Any]:
+    values = read_toml(path)
     if (version := values.pop("format", FORMAT_VERSION)) != FORMAT_VERSION:
         raise InputError(f"{path} has format {version!r}, and this swarmsift reads {FORMAT_VERSION}. Upgrade it.")
     return {key.replace("-", "_"): value for key, value in values.items()}

@@ -8,16 +8,22 @@ Value = Any
 
 # Enough for any model, short enough to read, and blind to last-bit differences between processors.
 SIGNIFICANT_DIGITS = 4
+TAIL = 1e-3  # Keeps an unbounded distribution finite.
 
 
 @dataclass(frozen=True)
 class Range:
-    """The numbers from `low` to `high`, both included."""
+    """The numbers from `low` to `high`, both included.
+
+    `typical` is a value that suits most tables. With `per_feature`, it is divided by the subset's size.
+    """
 
     low: float
     high: float
     log: bool = False
     integer: bool = False
+    typical: float | None = None
+    per_feature: bool = False
 
     def __post_init__(self) -> None:
         if not (math.isfinite(self.low) and math.isfinite(self.high) and self.low <= self.high):
@@ -38,6 +44,11 @@ class Range:
         low, high = self._ends()
         position = math.log(value) if self.log else value
         return (position - low) / (high - low) if high > low else 0.5
+
+    def typical_gene(self, size: int) -> float:
+        if self.typical is None:
+            return 0.5
+        return self.encode(min(max(self.typical / (size if self.per_feature else 1), self.low), self.high))
 
     def _ends(self) -> tuple[float, float]:
         # Half a step at each end gives the first and last integers their full share.
@@ -67,4 +78,18 @@ class Choice:
         return (self.values.index(value) + 0.5) / len(self.values)
 
 
-Parameter = Range | Choice
+@dataclass(frozen=True)
+class Quantiles:
+    """A frozen SciPy distribution. The gene is the quantile."""
+
+    distribution: Any
+
+    def decode(self, gene: float) -> float:
+        value = float(self.distribution.ppf(min(max(gene, TAIL), 1 - TAIL)))
+        return int(value) if hasattr(self.distribution, "pmf") else float(f"{value:.{SIGNIFICANT_DIGITS}g}")
+
+    def encode(self, value: float) -> float:
+        return float(self.distribution.cdf(value))
+
+
+Parameter = Range | Choice | Quantiles

@@ -1,15 +1,20 @@
 """The search space: which masks and parameter values are allowed."""
 
+import math
 from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from swarmsift.spaces.candidate import Candidate
-from swarmsift.spaces.parameters import Parameter
+from swarmsift.spaces.costs import Costs
+from swarmsift.spaces.parameters import Parameter, Range, Value
+
+ROUND_SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 50, 100, 200, 500, 1000, 2000, 5000)
+COST_STEPS = 12
 
 
 class SearchSpace:
-    """Masks over `features` within the size limits, crossed with `parameters`."""
+    """Masks over `features` within the limits, crossed with `parameters` and `partitions` splits into folds."""
 
     def __init__(
         self,
@@ -19,9 +24,14 @@ class SearchSpace:
         keep: Iterable[str] = (),
         min_features: int = 1,
         max_features: int | None = None,
+        costs: Costs | None = None,
+        max_cost: float | None = None,
+        partitions: int = 1,
     ) -> None:
         self.features = tuple(features)
         self.parameters = dict(sorted((parameters or {}).items()))
+        self.costs, self.partitions = costs, partitions
+        self.max_cost = math.inf if max_cost is None else max_cost
         kept = set(keep)
         if unknown := kept.difference(self.features):
             raise ValueError(f"cannot keep {sorted(unknown)}: not among the features")
@@ -36,6 +46,8 @@ class SearchSpace:
             raise ValueError(f"{len(kept)} features must be kept, but at most {self.max_size} are allowed")
         if self.min_size > self.max_size:
             raise ValueError(f"at least {self.min_size} features are asked for, but at most {self.max_size}")
+        if costs and (least := costs.total(self._cheapest(costs))) > self.max_cost:
+            raise ValueError(f"the cheapest subset found costs {least:g}, but at most {self.max_cost:g} is allowed")
 
     @property
     def n_features(self) -> int:
@@ -48,8 +60,8 @@ class SearchSpace:
     def sample(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Random masks and genes. Every allowed size is equally likely, where coin flips give only one."""
         sizes = rng.integers(self.min_size, self.max_size, size=count, endpoint=True)
-        masks = self._top(rng.random((count, self.n_features)), sizes)
-        return masks, rng.random((count, self.n_genes))
+        preference = rng.random((count, self.n_features))
+        return self.repair(self._top(preference, sizes), preference), rng.random((count, self.n_genes))
 
     def repair(self, masks: np.ndarray, preference: np.ndarray) -> np.ndarray:
         """The nearest allowed masks. `preference`, in [0, 1], says which features join first and go last."""
@@ -59,16 +71,64 @@ class SearchSpace:
         broken = sizes != allowed
         if broken.any():
             masks[broken] = self._top(2 * masks[broken] + preference[broken], allowed[broken])
+        if self.costs and self.max_cost < math.inf:
+            for mask, liking in zip(masks, preference, strict=True):
+                if self.costs.total(mask) > self.max_cost:
+                    mask[:] = self._affordable(self.costs, mask, liking)
         return masks
 
     def decode(self, mask: np.ndarray, genes: np.ndarray) -> Candidate:
+        return Candidate.of(mask, self.params(genes))
+
+    def params(self, genes: np.ndarray) -> dict[str, Value]:
         pairs = zip(self.parameters.items(), genes.tolist(), strict=True)
-        return Candidate.of(mask, {name: parameter.decode(gene) for (name, parameter), gene in pairs})
+        return {name: parameter.decode(gene) for (name, parameter), gene in pairs}
 
     def encode(self, candidate: Candidate) -> tuple[np.ndarray, np.ndarray]:
         params = candidate.params
         genes = [parameter.encode(params[name]) for name, parameter in self.parameters.items()]
         return candidate.mask(self.n_features), np.array(genes)
+
+    def typical_genes(self, size: int) -> np.ndarray:
+        """Settings that suit most tables for a subset of this size. Of a choice, the middle."""
+        return np.array([p.typical_gene(size) if isinstance(p, Range) else 0.49 for p in self.parameters.values()])
+
+    def price(self, candidate: Candidate) -> float:
+        """What the front sets against the score: the cost, or without costs the size."""
+        return self.costs.total(candidate.mask(self.n_features)) if self.costs else candidate.size
+
+    def round_sizes(self) -> list[int]:
+        between = [size for size in ROUND_SIZES if self.min_size < size < self.max_size]
+        return sorted({self.min_size, *between, self.max_size})
+
+    def round_prices(self) -> list[float]:
+        """The limits at which the front has a point."""
+        if not self.costs:
+            return list(self.round_sizes())
+        least = self.costs.total(self._cheapest(self.costs))
+        most = min(self.costs.total(np.ones(self.n_features, bool)), self.max_cost)
+        extras = self.costs.to_add(self.kept)[~self.kept]
+        first = least or min(extras[extras > 0], default=most)
+        between = np.geomspace(first, most, COST_STEPS).tolist() if 0 < first < most else []
+        return sorted({least, most, *(step for step in (float(f"{x:.2g}") for x in between) if least < step < most)})
+
+    def _cheapest(self, costs: Costs) -> np.ndarray:
+        mask = self.kept.copy()
+        while mask.sum() < self.min_size:
+            mask[np.where(mask, np.inf, costs.to_add(mask)).argmin()] = True
+        return mask
+
+    def _affordable(self, costs: Costs, wanted: np.ndarray, preference: np.ndarray) -> np.ndarray:
+        """Go down the wanted features, and skip each that costs too much. Others only make up the smallest size."""
+        order = np.argsort(-(2 * wanted + preference), kind="stable")
+        mask = self.kept.copy()
+        while mask.sum() < self.max_size:
+            fits = ~mask & (costs.to_add(mask) <= self.max_cost - costs.total(mask) + 1e-10)
+            fits &= wanted | (mask.sum() < self.min_size)
+            if not fits.any():
+                break
+            mask[order[fits[order].argmax()]] = True
+        return mask if mask.sum() >= self.min_size else self._cheapest(costs)
 
     def _top(self, priority: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         order = np.argsort(np.where(self.kept, -np.inf, -priority), axis=1, kind="stable")

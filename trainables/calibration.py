@@ -1,36 +1,56 @@
-"""From a model's scores to probabilities and a predicted class."""
+"""From a model's out-of-fold scores to probabilities and a threshold."""
+
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from swarmsift.trainables.metrics import Metric
-
 # Mild, but enough to keep probabilities short of 0 and 1 when the classes separate.
 CALIBRATION_C = 10.0
 
 
-def make_calibrator() -> Pipeline:
-    """Platt scaling: a logistic regression, to be fitted to out-of-fold scores."""
-    return make_pipeline(StandardScaler(), LogisticRegression(C=CALIBRATION_C, max_iter=1000))
+class ThresholdRule(NamedTuple):
+    for_accuracy: bool = False
+    min_sensitivity: float | None = None
 
 
-def choose_threshold(labels: np.ndarray, n_classes: int, metric: Metric) -> float | None:
-    """With calibrated probabilities, the positive share gives the best balanced accuracy, and 0.5 the best accuracy."""
-    if n_classes > 2:
-        return None
-    return float(labels.mean()) if metric.balanced else 0.5
+class Calibration(NamedTuple):
+    """Platt scaling: a logistic regression on the scores. Only two classes have a threshold."""
+
+    calibrator: Pipeline
+    threshold: float | None
+
+    @classmethod
+    def fit(cls, rows: np.ndarray, scores: np.ndarray, labels: np.ndarray, rule: ThresholdRule) -> "Calibration":
+        """With repeated folds, a row occurs in `rows` more than once. `labels` are the whole table's."""
+        n_classes, seen = labels.max() + 1, labels[rows]
+        # A class that no test fold held gets one typical row, so that it has its column of probabilities.
+        absent = np.setdiff1d(np.arange(n_classes), seen)
+        padded = np.vstack([scores, np.tile(scores.mean(axis=0), (len(absent), 1))])
+        calibrator = make_pipeline(StandardScaler(), LogisticRegression(C=CALIBRATION_C, max_iter=1000))
+        calibrator.fit(padded, np.concatenate([seen, absent]))
+        if n_classes > 2:
+            return cls(calibrator, None)
+        if rule.min_sensitivity is not None:
+            positives = calibrator.predict_proba(scores[seen == 1])[:, 1]
+            return cls(calibrator, _holding(positives, len(np.unique(rows[seen == 1])), rule.min_sensitivity))
+        # With calibrated probabilities, 0.5 gives the best accuracy and the positive share the best balanced one.
+        return cls(calibrator, 0.5 if rule.for_accuracy else float(seen.mean()))
+
+    def apply(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Probabilities, shaped like `scores`, and predicted labels."""
+        probabilities = self.calibrator.predict_proba(scores)
+        if self.threshold is None:
+            return probabilities, probabilities.argmax(axis=1)
+        return probabilities[:, 1:], (probabilities[:, 1] >= self.threshold).astype(int)
 
 
-def calibrate(
-    train_scores: np.ndarray, train_labels: np.ndarray, scores: np.ndarray, threshold: float | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """Probabilities, shaped like `scores`, and predicted labels."""
-    calibrator = make_calibrator().fit(train_scores, train_labels)
-    known = calibrator.predict_proba(scores)
-    if threshold is not None:
-        return known[:, 1:], (known[:, 1] >= threshold).astype(int)
-    probabilities = np.zeros_like(scores)
-    probabilities[:, calibrator.classes_] = known
-    return probabilities, probabilities.argmax(axis=1)
+def _holding(positives: np.ndarray, count: int, sensitivity: float) -> float:
+    """A new positive row scores below the kth lowest of n with a chance of k / (n + 1)."""
+    rank = int((count + 1) * (1 - sensitivity) + 1e-9)
+    if not rank:
+        return 0.0
+    # A hair lower, so that tied scores still pass when scikit-learn computes them in place of a kernel.
+    return float(np.sort(positives)[(rank - 1) * len(positives) // count] * (1 - 1e-6))

@@ -1,110 +1,121 @@
-"""Scores candidates on folds that are prepared once."""
+"""Carries out tasks: fits a candidate on prepared folds, and measures it."""
 
-import threading
 import time
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from cachetools import LRUCache
+from sklearn import config_context
 
 from swarmsift.spaces import Candidate
-from swarmsift.trainables.calibration import calibrate, choose_threshold
-from swarmsift.trainables.folds import HELD_OUT, Folds
-from swarmsift.trainables.metrics import METRICS
-from swarmsift.trainables.models import Model
-from swarmsift.trainables.preparation import PreparedFold, prepare
+from swarmsift.trainables.calibration import Calibration
+from swarmsift.trainables.fold_store import FoldStore, Place
+from swarmsift.trainables.metrics import METRICS, measure_all
+from swarmsift.trainables.models import CompiledModel, Model
+from swarmsift.trainables.models.given import GivenOnKernel
+from swarmsift.trainables.problem import Problem
+from swarmsift.trainables.scorers import judge, only_needs_answers
 from swarmsift.trainables.tasks import Outcome, Purpose, Task
-
-PREPARED_FOLDS_BYTES = 400 * 2**20
-
-
-@dataclass(frozen=True)
-class Problem:
-    """Everything that a worker needs. It is sent once, whatever the number of candidates."""
-
-    features: pd.DataFrame
-    labels: np.ndarray
-    scopes: list[Folds]
-    model: Model
-    metric: str
 
 
 class Evaluator:
     """Safe to share between threads."""
 
     def __init__(self, problem: Problem) -> None:
-        self._problem = problem
-        self._metric = METRICS[problem.metric]
-        self._n_classes = int(problem.labels.max()) + 1
-        self._n_features = problem.features.shape[1]
-        self._n_folds = problem.scopes[0].count
-        self._prepared: LRUCache = LRUCache(PREPARED_FOLDS_BYTES, getsizeof=self._cache_share)
-        self._preparing = threading.Lock()
+        self._problem, self._folds = problem, FoldStore(problem)
+        self._n_classes = problem.n_classes
+        self._n_partitions, self._n_folds, _ = problem.scopes[0].inner.shape
 
     def evaluate(self, task: Task) -> Outcome:
         """A candidate that raises gives a failed outcome, so that the search goes on."""
-        act = {Purpose.SCORE: self._score, Purpose.ASSESS: self._assess, Purpose.CALIBRATE: self._calibrate}
-        started = time.perf_counter()
+        act = {Purpose.ASSESS: self._assess, Purpose.CALIBRATE: self._calibrate}.get(task.purpose, self._score)
+        started, bits = time.perf_counter(), b""
         try:
-            score, detail = act[task.purpose](task.scope, task.candidate)
+            if task.candidate.rule:
+                bits = np.packbits(self._folds.mask(Place(task.scope), task.candidate)).tobytes()
+            with config_context(assume_finite=True):
+                score, detail = act(task)
+            if not np.isfinite(score):
+                raise FloatingPointError("the score is not finite")
         except MemoryError:
             raise  # The machine's fault, not the candidate's: it must not enter the journal as a result.
         except Exception as error:
-            return Outcome(error=f"{type(error).__name__}: {error}", seconds=time.perf_counter() - started)
-        return Outcome(score, detail, seconds=time.perf_counter() - started)
+            return Outcome(error=f"{type(error).__name__}: {error}", seconds=time.perf_counter() - started, bits=bits)
+        return Outcome(score, detail, seconds=time.perf_counter() - started, bits=bits)
 
-    def _score(self, scope: int, candidate: Candidate) -> tuple[float, list[float]]:
-        scores = [self._metric(*self._decide(scope, fold, candidate)) for fold in range(self._n_folds)]
+    def _score(self, task: Task) -> tuple[float, list[float]]:
+        scores = [self._measure(self._fit(task, place)) for place in self._inner(task, task.candidate.partition)]
         return sum(scores) / len(scores), scores
 
-    def _assess(self, scope: int, candidate: Candidate) -> tuple[float, dict[str, float]]:
-        train_scores, train_labels = self._out_of_fold(scope, candidate)
-        threshold = choose_threshold(train_labels, self._n_classes, self._metric)
-        labels, scores = self._decide(scope, HELD_OUT, candidate)
-        probabilities, predicted = calibrate(train_scores, train_labels, scores, threshold)
-        measured = {name: metric(labels, probabilities, predicted) for name, metric in METRICS.items()}
-        return measured[self._problem.metric], measured
+    def _measure(self, fit: "_Fit") -> float:
+        if (scorer := self._problem.scorer) is not None:
+            return fit.judged_by(scorer)
+        metric = METRICS[self._problem.metric]
+        return metric(fit.labels, fit.predicted() if metric.needs == "labels" else fit.scores(), self._n_classes)
 
-    def _calibrate(self, scope: int, candidate: Candidate) -> tuple[float, list[list[float]]]:
-        return 0.0, self._out_of_fold(scope, candidate)[0].tolist()
+    def _assess(self, task: Task) -> tuple[float, dict[str, Any]]:
+        problem, fit = self._problem, self._fit(task, Place(task.scope))
+        if self._n_classes:
+            calibration = Calibration.fit(*self._out_of_fold(task), problem.labels, problem.threshold)
+            answers, predicted = calibration.apply(fit.scores())
+            methods = {"predict": lambda: predicted, "predict_proba": lambda: answers}
+        else:
+            answers = predicted = fit.scores()
+            methods = {"predict": lambda: answers}
+        metrics = measure_all(fit.labels, answers, predicted, self._n_classes)
+        if only_needs_answers(problem.scorer):
+            metrics[problem.metric] = judge(problem.scorer, fit.labels, np.arange(self._n_classes), **methods)
+        elif problem.scorer is not None:
+            metrics[problem.metric] = fit.judged_by(problem.scorer)
+        detail = {"metrics": metrics, "answers": answers.tolist()}
+        return metrics[problem.metric], detail | ({"predicted": predicted.tolist()} if self._n_classes else {})
 
-    def _out_of_fold(self, scope: int, candidate: Candidate) -> tuple[np.ndarray, np.ndarray]:
-        """Scores and labels of the scope's rows, in the table's order."""
-        labels, scores = zip(*(self._decide(scope, fold, candidate) for fold in range(self._n_folds)), strict=True)
-        rows = np.concatenate([test for _, test in self._problem.scopes[scope].inner_splits()])
-        order = rows.argsort()
-        return np.concatenate(scores)[order], np.concatenate(labels)[order]
+    def _calibrate(self, task: Task) -> tuple[float, dict[str, Any]]:
+        rows, scores = self._out_of_fold(task)
+        return 0.0, {"rows": rows.tolist(), "scores": scores.tolist()}
 
-    def _decide(self, scope: int, fold: int, candidate: Candidate) -> tuple[np.ndarray, np.ndarray]:
-        """The test rows' labels and scores."""
-        prepared, index = self._prepare(scope, fold)
-        columns = candidate.mask(self._n_features)[prepared.column_feature].nonzero()[0]
-        scores = self._problem.model.decide(prepared, index, columns, candidate.params)
+    def _out_of_fold(self, task: Task) -> tuple[np.ndarray, np.ndarray]:
+        """Rows and their scores, on other folds than those that the candidate won on."""
+        places = self._inner(task, task.candidate.partition + 1)
+        rows = np.concatenate([self._folds.rows(place)[1] for place in places])
+        return rows, np.concatenate([self._fit(task, place).scores() for place in places])
+
+    def _inner(self, task: Task, partition: int) -> list[Place]:
+        return [Place(task.scope, partition % self._n_partitions, fold) for fold in range(self._n_folds)]
+
+    def _fit(self, task: Task, place: Place) -> "_Fit":
+        model = self._problem.linear_model if task.linear else self._problem.model
+        return _Fit(model, self._folds, place, task.candidate, self._n_classes)
+
+
+class _Fit:
+    """One candidate on one fold. Its answers are in terms of all the table's classes."""
+
+    def __init__(self, model: Model, folds: FoldStore, place: Place, candidate: Candidate, n_classes: int) -> None:
+        self._model, self._n_classes, self._params = model, n_classes, candidate.params
+        self._fold, self._index = folds.get(place)
+        self._columns = folds.mask(place, candidate)[self._fold.column_feature].nonzero()[0]
+        self.labels = self._fold.test_labels
+
+    def scores(self) -> np.ndarray:
+        scores, classes = self._model.decide(self._fold, self._index, self._columns, self._params), self._fold.classes
         if not np.isfinite(scores).all():
             raise FloatingPointError("the model's scores are not finite")
-        if len(prepared.classes) < self._n_classes:
-            scores = self._widen(scores, prepared.classes)
-        return prepared.test_labels, scores
-
-    def _widen(self, scores: np.ndarray, classes: np.ndarray) -> np.ndarray:
-        """A class that the training rows lack ranks below all that they hold."""
+        if len(classes) == self._n_classes:
+            return scores
+        # A class that the training rows lack ranks below all that they hold.
         known = np.hstack([-scores, scores]) if len(classes) == 2 else scores
         widened = np.full((len(scores), self._n_classes), min(known.min(), 0.0) - 1)
         widened[:, classes] = known
         return widened
 
-    def _prepare(self, scope: int, fold: int) -> tuple[PreparedFold, Any]:
-        with self._preparing:
-            if (entry := self._prepared.get((scope, fold))) is None:
-                problem = self._problem
-                prepared = prepare(problem.features, problem.labels, *problem.scopes[scope].split(fold))
-                entry = self._prepared[scope, fold] = prepared, problem.model.index(prepared)
-            return entry
+    def predicted(self) -> np.ndarray:
+        return self._fold.classes[self._model.predict(self._fold, self._index, self._columns, self._params)]
 
-    def _cache_share(self, entry: tuple[PreparedFold, tuple[np.ndarray, ...]]) -> int:
-        # One scope always fits: preparing its folds again for each candidate would cost far more than memory.
-        prepared, index = entry
-        size = sum(array.nbytes for array in (prepared.train, prepared.test, *index))
-        return min(size, PREPARED_FOLDS_BYTES // (self._n_folds + 1))
+    def judged_by(self, scorer: Any) -> float:
+        model, truth = self._model, self._model.target(self.labels)
+        if not (isinstance(model, CompiledModel | GivenOnKernel) and only_needs_answers(scorer)):
+            return float(scorer(*model.fit_fold(self._fold, self._columns, self._params), truth))
+        if not self._n_classes:
+            return judge(scorer, truth, self._fold.classes, predict=self.scores)
+        methods = {"predict": lambda: model.target(self.predicted()), "decision_function": self.scores}
+        return judge(scorer, truth, model.target(np.arange(self._n_classes)), **methods)

@@ -1,66 +1,129 @@
 """Splitting rows into inner and outer folds."""
 
 import warnings
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-HELD_OUT = -1
+# A split gives each row one of these, or 0 if the row takes no part.
+TRAIN, TEST = 1, 2
+# The study's own partition into folds, and its reshuffles. A long table's scores are steady without any.
+PARTITIONS, LONG_TABLE = 4, 5000
+FEW_GROUPS = 200
+TARGET_BANDS = 10
 
 
-@dataclass(frozen=True)
-class Folds:
-    """Each row's inner fold in one scope: scope 0 is the whole table, scope k the kth outer fold's.
+class Scope(NamedTuple):
+    """The rows of one search: scope 0 is the whole table, scope k the kth outer fold's."""
 
-    The rows that an outer fold holds out are marked `HELD_OUT`, and take no part in its inner folds.
-    """
+    outer: np.ndarray  # The split of the winner's last fit. In scope 0 it has no test rows.
+    inner: np.ndarray  # The splits of those training rows, by partition and fold.
 
-    assignment: np.ndarray
+    def splits(self, partition: int = 0) -> list[tuple[np.ndarray, np.ndarray]]:
+        return [rows_of(split) for split in self.inner[partition]]
 
-    @property
-    def count(self) -> int:
-        return int(self.assignment.max()) + 1
 
-    def split(self, fold: int) -> tuple[np.ndarray, np.ndarray]:
-        """Training and test rows. `HELD_OUT` gives the outer split."""
-        test = self.assignment == fold
-        return np.flatnonzero(~test & (self.assignment != HELD_OUT)), np.flatnonzero(test)
+def rows_of(split: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return np.flatnonzero(split & TRAIN), np.flatnonzero(split & TEST)
 
-    def inner_splits(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        return [self.split(fold) for fold in range(self.count)]
+
+def as_splits(n_rows: int, pairs: Iterable[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+    """From what a scikit-learn splitter yields."""
+    splits = []
+    for train, test in pairs:
+        splits.append(np.zeros(n_rows, np.int8))
+        splits[-1][train] |= TRAIN
+        splits[-1][test] |= TEST
+    return np.array(splits)
 
 
 class TooFewRowsError(ValueError):
-    """Some fold would hold a single class."""
+    """Some fold would hold a single class, or under two rows."""
 
 
-def make_scopes(labels: np.ndarray, groups: np.ndarray, inner: int, outer: int, seed: int) -> list[Folds]:
-    """Stratified folds that keep each group whole: for the whole table, then inside each outer fold."""
-    outer_seed, *inner_seeds = np.random.SeedSequence(seed).generate_state(outer + 2).tolist()
-    scope_rows = [np.arange(len(labels))]
-    if outer:
-        outer_fold = _assign(labels, groups, outer, outer_seed)
-        scope_rows += [np.flatnonzero(outer_fold != fold) for fold in range(outer)]
-    scopes = []
-    for rows, inner_seed in zip(scope_rows, inner_seeds, strict=True):
-        assignment = np.full(len(labels), HELD_OUT, np.int16)
-        assignment[rows] = _assign(labels[rows], groups[rows], inner, inner_seed)
-        scopes.append(Folds(assignment))
-    return scopes
+@dataclass(frozen=True)
+class Splitter:
+    """Stratified splits that keep each group whole. With `times`, training rows come before test rows."""
 
+    labels: np.ndarray  # Class numbers, or floats for a numeric target.
+    groups: np.ndarray
+    times: np.ndarray | None = None
+    # Which of some rows may be trained on.
+    inliers: Callable[[np.ndarray], np.ndarray] = lambda rows: rows
 
-def _assign(labels: np.ndarray, groups: np.ndarray, count: int, seed: int) -> np.ndarray:
-    from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+    def scopes(self, folds: int, outer: int, seed: int, repeats: int = 1, holdout: float | None = None) -> list[Scope]:
+        """`holdout` is the share of a single test split, which then stands in for the inner folds."""
+        everything = np.arange(len(self.labels))
+        partitions = PARTITIONS if self.times is None and len(everything) <= LONG_TABLE else 1
+        outer_splits = [as_splits(len(everything), [(everything, everything[:0])])[0]]
+        if outer:
+            outer_splits += list(self._split(everything, outer, None, np.random.default_rng([seed, 0])))
+        scopes = []
+        for number, split in enumerate(outer_splits, start=1):
+            rows, held_out = rows_of(split)
+            rows, rng = self.inliers(rows), np.random.default_rng([seed, number])
+            inner = [self._split(rows, folds, holdout, rng) for _ in range(partitions * repeats)]
+            whole = as_splits(len(everything), [(rows, held_out)])[0]
+            scopes.append(Scope(whole, np.reshape(inner, (partitions, -1, len(everything)))))
+        return scopes
 
-    n_groups = len(np.unique(groups))
-    if n_groups < count or np.bincount(labels).max() < count:
+    def _split(self, rows: np.ndarray, count: int, holdout: float | None, rng: np.random.Generator) -> np.ndarray:
+        # Uneven groups can leave a fold with one class by bad luck alone.
+        for _ in range(20 if self.times is None else 1):
+            if self.times is None:
+                pairs = self._shuffled(rows, count, holdout, int(rng.integers(2**32)))
+            else:
+                pairs = self._in_order(rows, self.times[rows], count, holdout)
+            if all(self._is_usable(rows[side]) for pair in pairs for side in pair):
+                return as_splits(len(self.labels), [(rows[train], rows[test]) for train, test in pairs])
         raise TooFewRowsError
-    splitter = StratifiedKFold if n_groups == len(groups) else StratifiedGroupKFold
-    assignment = np.empty(len(labels), np.int16)
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # About classes rarer than `count`.
-        splits = splitter(count, shuffle=True, random_state=seed).split(labels, labels, groups)
-        for fold, (_, test) in enumerate(splits):
-            if len(np.unique(labels[test])) < 2:
-                raise TooFewRowsError
-            assignment[test] = fold
-    return assignment
+
+    def _is_usable(self, rows: np.ndarray) -> bool:
+        return len(rows) > 1 and (self.labels.dtype.kind == "f" or np.ptp(self.labels[rows]) > 0)
+
+    def _shuffled(self, rows: np.ndarray, count: int, holdout: float | None, seed: int) -> list[tuple]:
+        from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, StratifiedShuffleSplit
+
+        group = np.unique(self.groups[rows], return_inverse=True)[1]
+        strata, n_groups = self._strata(rows, group.max() + 1, count), group.max() + 1
+        # A group counts as its rarest class, since that is the one that a fold may lack.
+        rarest_last = np.argsort(-np.bincount(strata)[strata], kind="stable")
+        of_group = np.empty(n_groups, int)
+        of_group[group[rarest_last]] = strata[rarest_last]
+        try:
+            with warnings.catch_warnings(action="ignore", category=UserWarning):  # About classes rarer than `count`.
+                if holdout:
+                    sizes = np.bincount(of_group)
+                    of_group[sizes[of_group] < 2] = sizes.argmax()
+                    splitter = StratifiedShuffleSplit(1, test_size=holdout, random_state=seed)
+                elif n_groups < min(len(rows), FEW_GROUPS):  # It balances rows too, but takes long over each group.
+                    return list(StratifiedGroupKFold(count, shuffle=True, random_state=seed).split(rows, strata, group))
+                else:
+                    splitter = StratifiedKFold(count, shuffle=True, random_state=seed)
+                tests = [np.isin(group, test) for _, test in splitter.split(of_group, of_group)]
+        except ValueError as error:
+            raise TooFewRowsError from error
+        return [(~test, test) for test in tests]
+
+    def _strata(self, rows: np.ndarray, n_groups: int, count: int) -> np.ndarray:
+        labels = self.labels[rows]
+        if labels.dtype.kind != "f":
+            return labels
+        bands = min(max(n_groups // (4 * count), 1), TARGET_BANDS)
+        return labels.argsort(kind="stable").argsort() * bands // len(labels)
+
+    def _in_order(self, rows: np.ndarray, times: np.ndarray, count: int, holdout: float | None) -> list[tuple]:
+        """Each period but the first is tested on all before it. Equal times share a period."""
+        distinct, sizes = np.unique(times, return_counts=True)
+        shares = np.array([1 - holdout]) if holdout else np.arange(1, count + 1) / (count + 1)
+        if len(distinct) <= len(shares):
+            raise TooFewRowsError
+        before = (sizes.cumsum() - sizes) / len(times)
+        starts = [0]
+        for left, share in zip(range(len(shares), 0, -1), shares, strict=True):
+            starts.append(int(np.clip(np.abs(before - share).argmin(), starts[-1] + 1, len(distinct) - left)))
+        period, groups = distinct[starts].searchsorted(times, "right") - 1, self.groups[rows]
+        tests = [period == number for number in range(1, len(starts))]
+        return [((period <= n) & ~np.isin(groups, groups[test]), test) for n, test in enumerate(tests)]

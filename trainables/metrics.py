@@ -1,4 +1,4 @@
-"""Classification metrics, equal to scikit-learn's and without its per-call overhead.
+"""Metrics, equal to scikit-learn's and without its per-call overhead.
 
 Labels are numbered from 0, and with two classes 1 is the positive one. With more, a figure is the
 mean over the classes that the test rows hold, each against the rest.
@@ -6,6 +6,8 @@ mean over the classes that the test rows hold, each against the rest.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import inf
+from typing import Literal
 
 import numpy as np
 
@@ -13,20 +15,19 @@ import numpy as np
 @dataclass(frozen=True)
 class Metric:
     title: str
-    # Takes the labels, and either the scores (one column for two classes) or the predicted labels.
+    # Takes the labels, what the metric needs, and the number of classes.
     measure: Callable[[np.ndarray, np.ndarray, int], float]
-    ranks: bool = False
-    # Whether the delivered threshold should treat the classes evenly, or just be right most often.
-    balanced: bool = True
+    # Scores and probabilities have one column for two classes, and else one each. Values have one.
+    needs: Literal["labels", "scores", "probabilities", "values"] = "labels"
     lowest: float = 0.0
+    highest: float = 1.0
 
-    def __call__(self, labels: np.ndarray, scores: np.ndarray, predicted: np.ndarray | None = None) -> float:
-        n_classes = max(scores.shape[1], 2)
-        if self.ranks:
-            return float(self.measure(labels, scores, n_classes))
-        if predicted is None:
-            predicted = scores.argmax(axis=1) if n_classes > 2 else scores[:, 0] > 0
-        return float(self.measure(labels, predicted, n_classes))
+    def __call__(self, labels: np.ndarray, answers: np.ndarray, n_classes: int) -> float:
+        return float(self.measure(labels, answers, n_classes))
+
+    def negated(self) -> "Metric":
+        measure = self.measure
+        return Metric(f"negative {self.title}", lambda *given: -measure(*given), self.needs, -self.highest, 0.0)
 
 
 def _auc(positive: np.ndarray, scores: np.ndarray) -> float:
@@ -80,18 +81,74 @@ def _mcc(labels: np.ndarray, predicted: np.ndarray, n_classes: int) -> float:
     return (right.sum() * rows - actual @ called) / np.sqrt(spread) if spread else 0.0
 
 
+def _brier(labels: np.ndarray, probabilities: np.ndarray, n_classes: int) -> float:
+    truth = labels[:, None] == (np.arange(n_classes) if n_classes > 2 else 1)
+    return np.square(probabilities - truth).sum(axis=1).mean()
+
+
+def _r2(target: np.ndarray, values: np.ndarray, _: int) -> float:
+    error = np.square(values[:, 0] - target).mean()
+    return 1 - error / target.var() if np.ptp(target) else float(error == 0)
+
+
+def _true_negatives(right: np.ndarray, actual: np.ndarray, called: np.ndarray, rows: int) -> np.ndarray:
+    return rows - actual - called + right
+
+
+# The rates of two classes: the rows that were right, and the rows that they are a share of.
+RATES: dict[str, Callable[..., tuple[np.ndarray, np.ndarray]]] = {
+    "sensitivity": _recall,
+    "specificity": lambda right, actual, called, rows: (_true_negatives(right, actual, called, rows), rows - actual),
+    "precision": lambda right, actual, called, rows: (right, called),
+    "npv": lambda right, actual, called, rows: (_true_negatives(right, actual, called, rows), rows - called),
+}
+# Lower is better, so these are reported and their negatives searched.
+LOSSES: dict[str, Metric] = {
+    "brier": Metric("Brier score", _brier, "probabilities", highest=2.0),
+    "rmse": Metric("RMSE", lambda y, values, _: np.sqrt(np.square(values[:, 0] - y).mean()), "values", highest=inf),
+    "mae": Metric("MAE", lambda y, values, _: np.abs(values[:, 0] - y).mean(), "values", highest=inf),
+}
 METRICS: dict[str, Metric] = {
-    "roc_auc": Metric("AUC", _ranking(_auc), ranks=True),
-    "average_precision": Metric("average precision", _ranking(_average_precision), ranks=True),
-    "accuracy": Metric("accuracy", lambda labels, predicted, _: np.mean(labels == predicted), balanced=False),
+    "roc_auc": Metric("AUC", _ranking(_auc), "scores"),
+    "average_precision": Metric("average precision", _ranking(_average_precision), "scores"),
+    "accuracy": Metric("accuracy", lambda labels, predicted, _: np.mean(labels == predicted)),
     "balanced_accuracy": Metric("balanced accuracy", _rate(_recall, both_classes=True)),
-    "sensitivity": Metric("sensitivity", _rate(_recall)),
-    "specificity": Metric(
-        "specificity",
-        _rate(lambda right, actual, called, rows: (rows - actual - called + right, rows - actual)),
-        balanced=False,
-    ),
-    "precision": Metric("precision", _rate(lambda right, actual, called, rows: (right, called)), balanced=False),
+    "sensitivity": Metric("sensitivity", _rate(RATES["sensitivity"])),
+    "specificity": Metric("specificity", _rate(RATES["specificity"])),
+    "precision": Metric("PPV", _rate(RATES["precision"])),
+    "npv": Metric("NPV", _rate(RATES["npv"])),
     "f1": Metric("F1", _rate(lambda right, actual, called, rows: (2 * right, actual + called))),
     "mcc": Metric("MCC", _mcc, lowest=-1.0),
+    "r2": Metric("R\N{SUPERSCRIPT TWO}", _r2, "values", lowest=-inf),
+    "neg_root_mean_squared_error": LOSSES["rmse"].negated(),
+    "neg_mean_absolute_error": LOSSES["mae"].negated(),
 }
+ALIASES = {
+    "auc": "roc_auc",
+    "recall": "sensitivity",
+    "ppv": "precision",
+    "matthews_corrcoef": "mcc",
+    "rmse": "neg_root_mean_squared_error",
+    "mae": "neg_mean_absolute_error",
+}
+
+
+def describe(name: str) -> Metric:
+    """The title and range of any metric. Nothing is known of a scikit-learn scorer's."""
+    unknown = Metric(name.removeprefix("python:"), lambda *_: np.nan, lowest=-inf, highest=inf)
+    return METRICS.get(name) or LOSSES.get(name) or unknown
+
+
+def measure_all(labels: np.ndarray, answers: np.ndarray, predicted: np.ndarray, n_classes: int) -> dict[str, float]:
+    """Every metric that fits. `answers` are probabilities, or a numeric target's predicted values."""
+    return {
+        name: metric(labels, predicted if metric.needs == "labels" else answers, n_classes)
+        for name, metric in (METRICS | LOSSES).items()
+        if (metric.needs == "values") == (n_classes == 0)
+    }
+
+
+def rate_counts(name: str, labels: np.ndarray, predicted: np.ndarray) -> tuple[int, int]:
+    """Of two classes: a rate's numerator and denominator."""
+    part, whole = RATES[name](*_counts(labels, predicted, 2), len(labels))
+    return int(part[1]), int(whole[1])

@@ -1,28 +1,92 @@
-"""Imputing, scaling and encoding. The search and the delivered model use the same transformer."""
+"""Imputing, scaling and encoding. The search and the delivered model use the same transformers."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
-from sklearn.compose import ColumnTransformer
-from sklearn.impute import SimpleImputer
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from sklearn.compose import ColumnTransformer
 
 # Rarer categories share one column, which bounds a fold's memory.
 MAX_CATEGORIES = 50
 
 
-def make_preparer(features: pd.DataFrame) -> ColumnTransformer:
-    """Each column is treated alone, so preparing all and then picking equals picking and then preparing."""
-    numeric = features.select_dtypes("number").columns
-    categorical = features.columns.difference(numeric, sort=False)
-    numbers = make_pipeline(SimpleImputer(strategy="median", keep_empty_features=True), StandardScaler())
-    categories = make_pipeline(
-        SimpleImputer(strategy="most_frequent", keep_empty_features=True),
-        OneHotEncoder(handle_unknown="ignore", max_categories=MAX_CATEGORIES, sparse_output=False),
-    )
-    return ColumnTransformer([("numbers", numbers, list(numeric)), ("categories", categories, list(categorical))])
+@dataclass(frozen=True)
+class Preparation:
+    """Each feature is treated alone, so preparing all and then picking equals picking and then preparing."""
+
+    imputer: str = "median"
+    scaler: str = "standard"
+    encoding: str = "one-hot"
+    # For a numeric column, the column within whose values its mean is taken.
+    impute_by: dict[str, str] = field(default_factory=dict)
+
+    def inputs(self, chosen: list[str]) -> list[str]:
+        """The columns that it reads to prepare the chosen ones."""
+        return list(dict.fromkeys(chosen + [self.impute_by[name] for name in chosen if name in self.impute_by]))
+
+    def transformer(self, features: pd.DataFrame, chosen: list[str]) -> ColumnTransformer:
+        from sklearn.compose import ColumnTransformer
+        from sklearn.pipeline import make_pipeline
+
+        parts = self.parts(features, chosen)
+        return ColumnTransformer([(name, make_pipeline(*steps), columns) for name, steps, columns in parts])
+
+    def parts(self, features: pd.DataFrame, chosen: list[str]) -> list[tuple[str, list[Any], list[str]]]:
+        """A name, the steps, and the columns that go in."""
+        from sklearn.preprocessing import OneHotEncoder
+
+        numeric = set(features.select_dtypes("number").columns)
+        numbers = [name for name in chosen if name in numeric and name not in self.impute_by]
+        one_hot = OneHotEncoder(handle_unknown="ignore", max_categories=MAX_CATEGORIES, sparse_output=False)
+        encoder = [one_hot] if self.encoding == "one-hot" else [_ordinal(), self._scaler()]
+        parts = [
+            ("numbers", [_imputer(self.imputer), self._scaler()], numbers),
+            ("categories", [_imputer("mode"), *encoder], [name for name in chosen if name not in numeric]),
+        ]
+        for number, name in enumerate(name for name in chosen if name in self.impute_by):
+            by = self.impute_by[name]
+            parts.append((f"grouped {number}", [*_grouped_mean(by in numeric), self._scaler()], [name, by]))
+        return [part for part in parts if part[2]]
+
+    def _scaler(self) -> Any:
+        from sklearn.preprocessing import MinMaxScaler, StandardScaler
+
+        if self.scaler == "min-max":
+            return MinMaxScaler()
+        return StandardScaler(with_mean=self.scaler == "standard", with_std=self.scaler == "standard")
+
+
+def _imputer(strategy: str) -> Any:
+    from sklearn.impute import SimpleImputer
+
+    return SimpleImputer(strategy="most_frequent" if strategy == "mode" else strategy, keep_empty_features=True)
+
+
+def _ordinal() -> Any:
+    from sklearn.preprocessing import OrdinalEncoder
+
+    return OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1)
+
+
+def _grouped_mean(by_number: bool) -> list[Any]:
+    """A full tree on one column predicts the mean of the rows with that value, or else with the nearest."""
+    from sklearn.compose import make_column_transformer
+    from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+    from sklearn.impute import IterativeImputer
+    from sklearn.pipeline import make_pipeline
+    from sklearn.tree import DecisionTreeRegressor
+
+    groups = _imputer("median") if by_number else make_pipeline(_imputer("mode"), _ordinal())
+    return [
+        make_column_transformer(("passthrough", [0]), (groups, [1])),
+        IterativeImputer(DecisionTreeRegressor(), max_iter=1, tol=1e30, keep_empty_features=True, random_state=0),
+        make_column_transformer(("passthrough", [0])),
+    ]
 
 
 @dataclass(frozen=True)
@@ -32,27 +96,53 @@ class PreparedFold:
     train: np.ndarray
     test: np.ndarray
     column_feature: np.ndarray
-    # Models see only the classes in the training rows, numbered from 0.
+    # The classes in the training rows, which `train_labels` numbers from 0. Empty for a numeric target.
     classes: np.ndarray
     train_labels: np.ndarray
     test_labels: np.ndarray
+    seed: int
+
+    def by_feature(self, values: np.ndarray) -> np.ndarray:
+        """For each feature, the largest value among its columns."""
+        largest = np.full(self.column_feature.max() + 1, -np.inf)
+        np.maximum.at(largest, self.column_feature, values)
+        return largest
 
 
-def prepare(features: pd.DataFrame, labels: np.ndarray, train: np.ndarray, test: np.ndarray) -> PreparedFold:
-    preparer = make_preparer(features)
-    train_table = preparer.fit_transform(features.iloc[train])
-    test_table = preparer.transform(features.iloc[test])
+class FoldMaker:
+    """Runs the steps on plain arrays, which is several times faster than a `ColumnTransformer` on a frame."""
 
-    (_, _, numeric), (_, categories, categorical) = preparer.transformers_[:2]
-    widths = [min(len(seen), MAX_CATEGORIES) for seen in categories[-1].categories_] if categorical else []
-    column_feature = features.columns.get_indexer(numeric + categorical).repeat([1] * len(numeric) + widths)
+    def __init__(self, features: pd.DataFrame, labels: np.ndarray, preparation: Preparation) -> None:
+        import pandas as pd
 
-    classes, train_labels = np.unique(labels[train], return_inverse=True)
-    return PreparedFold(
-        train=np.ascontiguousarray(train_table.T, np.float32),
-        test=np.ascontiguousarray(test_table.T, np.float32),
-        column_feature=column_feature,
-        classes=classes,
-        train_labels=train_labels,
-        test_labels=labels[test],
-    )
+        self._labels = labels
+        self._parts = []
+        for name, steps, columns in preparation.parts(features, list(features.columns)):
+            block = features[columns]
+            if name != "numbers":  # Sorted codes stand in for text: they tie and order as it does.
+                texts = block.select_dtypes(exclude="number").items()
+                codes = {key: pd.factorize(column, sort=True)[0] for key, column in texts}
+                block = pd.DataFrame({**block, **{k: np.where(v < 0, np.nan, v) for k, v in codes.items()}})
+            values = np.ascontiguousarray(block.to_numpy(float))
+            grouped = name.startswith("grouped")
+            needed = steps if grouped or np.isnan(values).any() else steps[1:]
+            self._parts.append((needed, values, features.columns.get_indexer(columns[:1] if grouped else columns)))
+
+    def prepare(self, train: np.ndarray, test: np.ndarray, seed: int) -> PreparedFold:
+        from sklearn import clone, config_context
+        from sklearn.preprocessing import OneHotEncoder
+
+        blocks, owners = [], []
+        with config_context(skip_parameter_validation=True, transform_output="default"):
+            for steps, values, owner in self._parts:
+                block = values[np.concatenate([train, test])]
+                for step in map(clone, steps):
+                    block = step.fit(block[: len(train)]).transform(block)
+                if isinstance(step, OneHotEncoder):
+                    owner = owner.repeat([min(len(seen), MAX_CATEGORIES) for seen in step.categories_])
+                blocks.append(block.T.astype(np.float32))
+                owners.append(owner)
+        table, labels = np.concatenate(blocks), self._labels[train]
+        classes, labels = (labels[:0], labels) if labels.dtype.kind == "f" else np.unique(labels, return_inverse=True)
+        sides = map(np.ascontiguousarray, np.hsplit(table, [len(train)]))
+        return PreparedFold(next(sides), next(sides), np.concatenate(owners), classes, labels, self._labels[test], seed)

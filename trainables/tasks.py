@@ -11,7 +11,8 @@ EVALUATOR_VERSION = 1
 
 
 class Purpose(StrEnum):
-    SCORE = "score"  # Cross-validate on the scope's inner folds.
+    SCORE = "score"  # Cross-validate a proposal on the scope's inner folds.
+    PROBE = "probe"  # The same, for a candidate that only fills in the front.
     ASSESS = "assess"  # Fit as the delivered model is fitted, and test on the scope's held-out rows.
     CALIBRATE = "calibrate"  # Return the out-of-fold scores.
 
@@ -20,12 +21,13 @@ class Task(NamedTuple):
     purpose: Purpose
     scope: int
     candidate: Candidate
+    linear: bool = False  # For the linear reference model, in place of the study's own.
 
 
 class Outcome(NamedTuple):
-    """`detail` is plain JSON: the folds' scores, the metrics by name, or the rows' scores."""
-
     score: float = math.nan
+    # Plain JSON: the folds' scores; the held-out rows' metrics and answers; or the out-of-fold rows and scores.
     detail: Any = None
     error: str | None = None
     seconds: float = 0.0
+    bits: bytes = b""  # What a rule picks from all of the scope's training rows.

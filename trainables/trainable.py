@@ -7,7 +7,8 @@ from typing import Any
 import ray
 from ray import tune
 
-from swarmsift.trainables.evaluator import Evaluator, Problem
+from swarmsift.trainables.evaluator import Evaluator
+from swarmsift.trainables.problem import Problem
 
 
 class CandidateTrainable(tune.Trainable):

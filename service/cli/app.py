@@ -2,6 +2,7 @@
 
 import gc
 import io
+import re
 import signal
 import sys
 from collections.abc import Callable
@@ -24,7 +25,7 @@ from swarmsift.settings import RunSettings, Settings, TrackingSettings
 from swarmsift.study.folder import StudyFolder
 from swarmsift.study.result import Result, Status
 from swarmsift.tables.settings import FileSettings, TableSettings
-from swarmsift.text import inert_cell, printable
+from swarmsift.text import printable
 from swarmsift.tracking.store import NO_TRACKING, resolve_uri, sqlite_path, without_password
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -32,6 +33,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 Data = Annotated[str, typer.Argument(metavar="DATA", help="A table, a study .toml, or a sample: wdbc, wine or iris.")]
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a study or a comparison.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
+Trust = Annotated[bool, typer.Option("--trust", help="Load a model that is not one of ours. That can run code.")]
 
 
 def _print_version(asked: bool) -> None:
@@ -61,7 +63,7 @@ def run(data: Data, as_json: Json = False, **options: Any) -> None:
 @with_settings(Settings, but="searcher")
 def compare(
     data: Data,
-    searchers: Annotated[str, typer.Option(metavar="A,B", help="Differences are from the first.")] = "pso,ga,goa",
+    searchers: Annotated[str, typer.Option(metavar="A,B", help="Differences are from the first.")] = "sift,pso,ga,goa",
     seeds: Annotated[int, typer.Option(metavar="N", min=1, help="How many seeds, counted from --seed.")] = 3,
     as_json: Json = False,
     **options: Any,
@@ -85,6 +87,19 @@ def resume(
     """Carry on with a stopped study, or extend a finished one. Options default to the study's own."""
     open_folder(folder)
     _drive(lambda observer: swarmsift.resume(folder, budget=budget, observer=observer, **options), as_json)
+
+
+@app.command()
+def pick(
+    folder: Folder,
+    max_features: Annotated[int | None, typer.Option(metavar="N", min=1, help="The most columns.")] = None,
+    max_cost: Annotated[float | None, typer.Option(metavar="X", min=0, help="The highest cost.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Take another point of the front as the model, without searching. With no limit, go back to the first choice."""
+    StudyFolder.existing(folder)
+    limits: dict[str, Any] = {"max_features": max_features, "max_cost": max_cost}
+    _drive(lambda observer: swarmsift.pick(folder, observer=observer, **limits), as_json)
 
 
 @app.command()
@@ -126,6 +141,7 @@ def predict(
     folder: Folder,
     data: Annotated[str, typer.Argument(metavar="DATA", help="New rows. Only the chosen columns are needed.")],
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write here, not to standard output.")] = None,
+    trust: Trust = False,
     **options: Any,
 ) -> None:
     """Predict new rows with a study's model, as CSV."""
@@ -133,9 +149,9 @@ def predict(
     if out is not None:
         _check_output(out := lasting(out), Path(data))
     from swarmsift.delivery.predict import predict as predict_rows
+    from swarmsift.delivery.tables import as_csv
 
-    table = predict_rows(study, data, settings, tell).map(lambda cell: inert_cell(str(cell)))
-    text = table.rename(columns=inert_cell).to_csv(index=False, lineterminator="\n")
+    text = as_csv(table := predict_rows(study, data, settings, trust, tell))
     if out is None:
         sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
     else:
@@ -189,7 +205,8 @@ def _check_output(out: Path, data: Path) -> None:
         raise InputError(f"--out {out} must name a file in a folder that exists.")
     if out.is_file() and out.stat().st_size:
         with out.open("rb") as file:
-            holds_predictions = b"prediction,probability_" in file.readline(2**16).replace(b'"', b"")
+            header = file.readline(2**16).replace(b'"', b"").rstrip()
+            holds_predictions = re.search(rb"(^|,)prediction(,probability_|$)", header) and b"actual," not in header
         if not holds_predictions or out.resolve() == data.resolve():
             raise InputError(f"--out {out} would overwrite something other than earlier predictions.")
 

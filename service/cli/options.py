@@ -34,7 +34,7 @@ def with_settings(section: type[Section], but: str = "") -> Callable[[Callable[.
 def _parameter(name: str, field: FieldInfo, heading: str | None) -> inspect.Parameter:
     kinds = (field.annotation, *get_args(field.annotation))
     # Numbers arrive as text too: the settings model checks them, and words every error in one way.
-    kind: Any = list[str] if get_origin(field.annotation) is list else bool if bool in kinds else str
+    kind: Any = list[str] if get_origin(field.annotation) in (list, dict) else bool if bool in kinds else str
     extra = field.json_schema_extra
     option = typer.Option(
         help=field.description,

@@ -10,7 +10,7 @@ from swarmsift.errors import listing
 from swarmsift.paths import shell_path
 from swarmsift.study.result import Interval, Result, Status
 from swarmsift.tables.schema import WHY_LEFT_OUT, Schema
-from swarmsift.trainables.metrics import METRICS
+from swarmsift.trainables.metrics import describe as describe_metric
 
 MOST_NAMES = 40
 LABEL_WIDTH = 20
@@ -49,7 +49,7 @@ def describe_columns(schema: Schema) -> list[str]:
 
 
 def describe_result(result: Result) -> list[str]:
-    title, folder = METRICS[result.metric].title, shell_path(result.folder)
+    title, folder = describe_metric(result.metric).title, shell_path(result.folder)
     lines = [
         _row(
             "Chosen columns",
@@ -65,7 +65,7 @@ def describe_result(result: Result) -> list[str]:
         )
     lines.append("")
     if result.estimate and result.baseline and result.difference and result.metrics:
-        others = [name for name in ("accuracy", "sensitivity", "specificity") if name != result.metric]
+        others = [name for name in ("accuracy", "sensitivity", "specificity", "rmse") if name in result.metrics]
         also = ", ".join(f"{name} {result.metrics[name].mean:.3f}" for name in others)
         lines += [
             f"Estimated {title} on unseen rows ({len(result.estimate.folds)} outer folds, approximate 95% intervals)",
@@ -78,8 +78,7 @@ def describe_result(result: Result) -> list[str]:
         ]
     else:
         lines.append("There is no estimate for unseen rows, since --outer was 0.")
-    flaw = "is optimistic" if METRICS[result.metric].ranks else "is the best of many, before calibration"
-    lines.append(_wrap(f"The search's own {title}, {result.search_score:.3f}, {flaw}: do not report it."))
+    lines.append(_wrap(f"The search's own {title}, {result.search_score:.3f}, is optimistic: do not report it."))
     if result.failed_candidates:
         lines.append(f"Failed candidates: {result.failed_candidates:,}. The causes are in candidates.csv.")
     return [
@@ -102,7 +101,7 @@ def describe_status(status: Status) -> list[str]:
         lines += [
             _row(
                 "Best so far",
-                f"{METRICS[status.metric].title} {status.search_score:.3f} (optimistic), {_settings(status.params)}",
+                f"{describe_metric(status.metric).title} {status.search_score:.3f} (optimistic), {_settings(status.params)}",
             ),
             _row("Its columns", listing(status.features, MOST_NAMES)),
         ]
@@ -114,7 +113,11 @@ def describe_status(status: Status) -> list[str]:
 def describe_comparison(comparison: Comparison) -> list[str]:
     folder, lines = shell_path(comparison.folder), []
     if comparison.baseline:
-        title, first, seeds = METRICS[comparison.metric].title, comparison.searchers[0].searcher, len(comparison.seeds)
+        title, first, seeds = (
+            describe_metric(comparison.metric).title,
+            comparison.searchers[0].searcher,
+            len(comparison.seeds),
+        )
         rows = [["", title, "minus all columns", f"minus {first}", "columns"]]
         for standing in comparison.searchers:
             gaps = [_interval(gap, "+") if gap else "" for gap in (standing.against_baseline, standing.against_first)]

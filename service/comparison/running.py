@@ -11,18 +11,22 @@ from swarmsift.comparison.tabulation import tabulate
 from swarmsift.engines.ray_session import ray_session
 from swarmsift.errors import InputError
 from swarmsift.folders import write_text
-from swarmsift.search import ALGORITHMS
 from swarmsift.settings import Settings
 from swarmsift.study.creation import check_study, read_table, write_study
-from swarmsift.study.driver import drive, reopen
+from swarmsift.study.driver import drive
 from swarmsift.study.folder import StudyFolder
+from swarmsift.study.objects import Objects
 from swarmsift.study.observer import Observer
+from swarmsift.study.parts import find_searcher
+from swarmsift.study.reopening import reopen
 from swarmsift.study.stopping import StopSignals
 from swarmsift.tables.grid import split_entries
 
 
 @contextmanager
-def new_comparison(settings: Settings, searchers: list[str], seeds: int) -> Iterator[ComparisonFolder]:
+def new_comparison(
+    settings: Settings, frame: Any, objects: Objects, searchers: list[str], seeds: int
+) -> Iterator[ComparisonFolder]:
     """Yields the folder, locked. Every study is written first, so all have the table as it is now."""
     names = list(dict.fromkeys(settings.changed(searcher=name).searcher for name in split_entries(searchers)))
     if not names or seeds < 1:
@@ -32,14 +36,16 @@ def new_comparison(settings: Settings, searchers: list[str], seeds: int) -> Iter
     if settings.out:
         ComparisonFolder(settings.out).check_free()
     plan = Plan(searchers=names, seeds=list(range(settings.seed, settings.seed + seeds)))
-    dataset = read_table(settings)
+    dataset = read_table(settings, frame)
     blueprints = {
         (name, seed): check_study(
-            settings.changed(searcher=name, seed=seed, constants=_constants_for(name, names, settings)), dataset
+            settings.changed(searcher=name, seed=seed, constants=_constants_for(name, names, settings)),
+            dataset,
+            objects,
         )
         for name, seed in plan.pairs()
     }
-    with ComparisonFolder.created(settings.out, settings.data, f"compare-{settings.model}") as folder:
+    with ComparisonFolder.created(settings.out, settings.data, "compare") as folder:
         for pair, blueprint in blueprints.items():
             path = folder.study(*pair).path
             shutil.rmtree(path, ignore_errors=True)  # Left by a creation that was cut short.
@@ -50,16 +56,16 @@ def new_comparison(settings: Settings, searchers: list[str], seeds: int) -> Iter
 
 
 def run_comparison(
-    folder: ComparisonFolder, budget: int | None, options: dict[str, Any], observer: Observer
+    folder: ComparisonFolder, budget: int | None, options: dict[str, Any], objects: Objects, observer: Observer
 ) -> Comparison:
     """The caller holds the folder's lock."""
     studies = [StudyFolder.existing(study.path) for study in folder.studies()]
     with StopSignals(folder.path) as stop, ExitStack() as stack:
         for study in studies:
             stack.enter_context(study.locked())
-        # The first study is extended first, so it knows the budget even if a kill cut that short.
-        budget = studies[0].read_settings().budget if budget is None else budget
-        all_settings = [reopen(study, budget, options) for study in studies]
+        if budget is None and len(budgets := {study.read_settings().budget for study in studies}) > 1:
+            budget = max(budgets)  # A kill cut an extension short.
+        all_settings = [reopen(study, budget, options, objects) for study in studies]
         shared = all_settings[0]
         if shared.engine == "tune" and not all(study.current_result() for study in studies):
             stack.enter_context(ray_session(shared.address, shared.workers, stop.install))
@@ -67,7 +73,7 @@ def run_comparison(
         for number, (study, settings) in enumerate(zip(studies, all_settings, strict=True), start=1):
             stop.check()
             observer.note(f"Study {number} of {len(studies)}: {settings.searcher}, seed {settings.seed}")
-            drive(study, settings, observer, stop)
+            drive(study, settings, objects, observer, stop)
     comparison = tabulate(folder)
     write_text(folder.result_file, comparison.model_dump_json(indent=2) + "\n")
     return comparison
@@ -75,7 +81,7 @@ def run_comparison(
 
 def _constants_for(searcher: str, searchers: list[str], settings: Settings) -> dict[str, Any]:
     """Those that this searcher has, and those that none has, which are then refused."""
-    known = {name: ALGORITHMS[name].constants_type.model_fields for name in searchers}
+    known = {name: find_searcher(name).constants_type.model_fields for name in searchers}
     return {
         key: value
         for key, value in settings.constants.items()

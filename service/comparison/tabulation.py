@@ -4,9 +4,8 @@ from statistics import fmean
 
 from swarmsift.comparison.folder import ComparisonFolder
 from swarmsift.comparison.result import Comparison, Standing
-from swarmsift.study.estimate import corrected_interval, paired_difference
-from swarmsift.study.result import Interval, Result
-from swarmsift.trainables.metrics import METRICS
+from swarmsift.study.estimate import OverFolds
+from swarmsift.study.result import Result
 
 
 def tabulate(folder: ComparisonFolder) -> Comparison:
@@ -19,17 +18,17 @@ def tabulate(folder: ComparisonFolder) -> Comparison:
     }
     seeds = [seed for seed in plan.seeds if all((searcher, seed) in results for searcher in plan.searchers)]
     comparison = Comparison(
-        studies=len(studies), finished_studies=len(results), metric=settings.metric, seeds=seeds, folder=folder.path
+        studies=len(studies),
+        finished_studies=len(results),
+        metric=str(settings.metric),
+        seeds=seeds,
+        folder=folder.path,
     )
     if not seeds:
         return comparison
 
-    def interval(values: list[float]) -> Interval:
-        return corrected_interval(values, METRICS[settings.metric].lowest, 1.0, settings.outer)
-
-    def difference(ours: list[float], theirs: list[float]) -> Interval:
-        return paired_difference(ours, theirs, settings.metric, settings.outer)
-
+    over_folds = OverFolds.of(settings)
+    interval, difference = over_folds.interval, over_folds.difference
     by_searcher = [[results[searcher, seed] for seed in seeds] for searcher in plan.searchers]
     baseline, first = _folds(by_searcher[0], "baseline"), _folds(by_searcher[0], "estimate")
     comparison.baseline = interval(baseline)

@@ -4,7 +4,7 @@ from swarmsift.settings import RunSettings
 from swarmsift.study.observer import Observer
 from swarmsift.study.stopping import StopSignals
 from swarmsift.study.workload import Workload
-from swarmsift.trainables.evaluator import Problem
+from swarmsift.trainables.problem import Problem
 
 
 def evaluate(problem: Problem, work: Workload, settings: RunSettings, observer: Observer, stop: StopSignals) -> None:

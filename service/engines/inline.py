@@ -1,27 +1,34 @@
 """Evaluates in the calling process. The kernels release the GIL, so threads use all the cores."""
 
+import warnings
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import partial
 
 from joblib import cpu_count
+from threadpoolctl import ThreadpoolController
 
 from swarmsift.study.journal import Origin
 from swarmsift.study.stopping import POLL_SECONDS, StopSignals, in_background
 from swarmsift.study.workload import Pack, Workload
-from swarmsift.trainables.evaluator import Evaluator, Problem
+from swarmsift.trainables.evaluator import Evaluator
+from swarmsift.trainables.problem import Problem
 from swarmsift.trainables.tasks import Outcome
 
 
 def evaluate_inline(problem: Problem, work: Workload, workers: int | None, stop: StopSignals) -> None:
-    evaluator, workers = Evaluator(problem), workers or cpu_count()
+    evaluator, workers, pools = Evaluator(problem), workers or cpu_count(), ThreadpoolController()
+    openmp = pools.select(user_api="openmp")
 
     def evaluate(pack: Pack) -> list[Outcome]:
-        return [evaluator.evaluate(job.task) for job in pack]
+        with openmp.limit(limits=1):  # Each thread has its own limit.
+            return [evaluator.evaluate(job.task) for job in pack]
 
     running: dict[Future[list[Outcome]], Pack] = {}
-    while not work.done:
-        while len(running) < workers and (pack := work.take(workers)):
-            running[in_background(partial(evaluate, pack))] = pack
-        for future in wait(running, POLL_SECONDS, FIRST_COMPLETED).done:
-            work.finish(running.pop(future), future.result(), Origin())
-        stop.check()
+    # As in a Ray worker: one thread for each candidate, and no warning for each fit.
+    with pools.limit(limits=1, user_api="blas"), warnings.catch_warnings(action="ignore"):
+        while not work.done:
+            while len(running) < workers and (pack := work.take(workers)):
+                running[in_background(partial(evaluate, pack))] = pack
+            for future in wait(running, POLL_SECONDS, FIRST_COMPLETED).done:
+                work.finish(running.pop(future), future.result(), Origin())
+            stop.check()

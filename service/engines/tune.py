@@ -28,7 +28,7 @@ from swarmsift.errors import StudyError
 from swarmsift.study.journal import Origin
 from swarmsift.study.stopping import StopSignals
 from swarmsift.study.workload import Pack, Workload
-from swarmsift.trainables.evaluator import Problem
+from swarmsift.trainables.problem import Problem
 from swarmsift.trainables.trainable import CandidateTrainable
 
 TUNE_ENVIRONMENT = {

@@ -2,20 +2,26 @@
 
 import time
 import uuid
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from swarmsift.errors import InputError, listing
-from swarmsift.settings import SearchSettings, Settings
+from swarmsift.settings import Settings, StudySettings
 from swarmsift.study.folder import StudyFolder
 from swarmsift.study.journal import Journal
+from swarmsift.study.objects import Objects
+from swarmsift.study.posing import pose, rehearse
+from swarmsift.study.prices import read_prices
+from swarmsift.study.protocol import name_columns, split, trained_rows, with_zero_gaps
 from swarmsift.study.snapshot import save_snapshot
-from swarmsift.study.space import build_space, resolve
 from swarmsift.tables.dataset import Dataset, load_dataset
 from swarmsift.tables.samples import SAMPLES
-from swarmsift.tables.settings import TableSettings
 from swarmsift.tracking.store import resolve_uri
-from swarmsift.trainables.folds import Folds, TooFewRowsError, make_scopes
+from swarmsift.trainables.folds import Scope
+from swarmsift.trainables.problem import Problem
+
+LONG_HOURS = 2
 
 
 class Blueprint(NamedTuple):
@@ -23,67 +29,70 @@ class Blueprint(NamedTuple):
 
     settings: Settings
     dataset: Dataset
-    scopes: list[Folds]
+    scopes: list[Scope]
+    warning: str | None
 
 
-def read_table(settings: Settings) -> Dataset:
+def read_table(settings: Settings, frame: Any = None) -> Dataset:
     if settings.target is None and settings.data not in SAMPLES:
         raise InputError("Name the column to predict with --target. `swarmsift inspect` lists the columns.")
-    dataset = load_dataset(settings.data, settings)
+    dataset = load_dataset(settings.data if frame is None else frame, settings)
     if dataset.features.empty:
         reasons = [f"{name} ({why})" for name, why in dataset.schema.left_out.items()]
         raise InputError(f"No column is left to predict from. Left out: {listing(reasons) or 'none'}.")
     return dataset
 
 
-def check_study(settings: Settings, dataset: Dataset) -> Blueprint:
-    source = Path(settings.data).expanduser()
-    settings = resolve(settings, build_space(settings, dataset)).changed(
+def check_study(settings: Settings, dataset: Dataset, objects: Objects) -> Blueprint:
+    dataset = replace(dataset, schema=dataset.schema.model_copy(update={"notes": list(dataset.schema.notes)}))
+    source, schema = Path(settings.data).expanduser(), dataset.schema
+    settings = settings.changed(
+        **name_columns(settings, dataset),
+        costs=settings.costs and read_prices(settings.costs, schema, schema.notes.append),
         data=source.absolute() if source.exists() else settings.data,
-        target=dataset.schema.named("target")[0],
         tracking_uri=resolve_uri(settings.tracking_uri),
     )
-    return Blueprint(settings, dataset, _split(dataset, settings))
+    scopes = split(dataset, settings)
+    if outliers := schema.rows - len(trained_rows(scopes[0])):
+        schema.notes.append(f"{outliers:,} rows hold an outlier. They are not trained on, but count in the estimate.")
+    dataset = with_zero_gaps(dataset, settings.zero_gaps)
+    settings, problem = pose(settings, dataset.features, dataset.labels, scopes, objects)
+    rehearse(problem)
+    return Blueprint(settings, dataset, scopes, _long_search(problem, settings))
 
 
 def write_study(folder: StudyFolder, blueprint: Blueprint, tags: dict[str, str] | None = None) -> None:
-    settings, dataset, scopes = blueprint
+    settings, dataset, scopes, _ = blueprint
     save_snapshot(folder, dataset)
-    facts = {
+    Journal.create(folder.journal_file, first_facts(settings, list(dataset.features.columns), tags), scopes)
+    folder.write_settings(settings)
+
+
+def first_facts(settings: Settings, features: list[str], tags: dict[str, str] | None = None) -> dict[str, Any]:
+    return {
         "id": uuid.uuid4().hex,
         "created": time.time(),
-        "features": list(dataset.features.columns),
+        "features": features,
         "budgets": [settings.budget],
         "settings": fixed_settings(settings),
         "tags": tags or {},
     }
-    Journal.create(folder.journal_file, facts, scopes)
-    folder.write_settings(settings)
 
 
 def fixed_settings(settings: Settings) -> dict[str, Any]:
     """The settings that decide the result, and so cannot change once a study has begun."""
-    return settings.model_dump(include={*TableSettings.model_fields, *SearchSettings.model_fields} - {"budget"})
+    return settings.model_dump(include=set(StudySettings.model_fields) - {"budget"})
 
 
-def _split(dataset: Dataset, settings: Settings) -> list[Folds]:
-    def attempt(inner: int, outer: int) -> list[Folds] | None:
-        try:
-            return make_scopes(dataset.labels, dataset.groups, inner, outer, settings.seed)
-        except TooFewRowsError:
-            return None
-
-    if scopes := attempt(settings.folds, settings.outer):
-        return scopes
-    fewer = [(min(count, settings.folds), min(count, settings.outer)) for count in (10, 5, 4, 3, 2)]
-    advice = next(
-        (f"Try --folds {inner} --outer {outer}." for inner, outer in [*fewer, (2, 0)] if attempt(inner, outer)),
-        "More rows of the rarer class are needed.",
-    )
-    schema, n_groups = dataset.schema, dataset.groups.max() + 1
-    grouped = f" in {n_groups} groups that must stay whole" if n_groups < schema.rows else ""
-    classes = listing([f"{count} {name!r}" for name, count in schema.classes.items()])
-    raise InputError(
-        f"Too few rows for --folds {settings.folds} --outer {settings.outer}: each fold needs two classes, "
-        f"and there are {schema.rows} rows{grouped} ({classes}). {advice}"
+def _long_search(problem: Problem, settings: Settings) -> str | None:
+    _, folds, rows = problem.scopes[0].inner.shape
+    fits = settings.budget * folds * (1 + settings.outer)
+    hours = fits * problem.model.fit_seconds(int(0.7 * rows), problem.space.max_size // 2 + 1) / 3600
+    if hours < LONG_HOURS or settings.time_limit:
+        return None
+    linear = "logistic" if problem.n_classes else "ridge"
+    return (
+        f"This search will take hours: roughly {float(f'{hours:.1g}'):,.0f} on one core, since {settings.model} is "
+        f"slow on a table of this size. --model hist-gradient-boosting and --model {linear} scale well. "
+        "See also --time-limit, --budget and --outer."
     )

@@ -1,44 +1,47 @@
-"""The estimate for unseen rows, from each outer fold's held-out scores."""
+"""Intervals for figures on unseen rows."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
+from swarmsift.settings import Settings
 from swarmsift.study.result import Interval
-from swarmsift.trainables.metrics import METRICS
+from swarmsift.trainables.metrics import describe
 
 CONFIDENCE = 0.95
 
 
-def corrected_interval(values: list[float], lowest: float, highest: float, folds: int | None = None) -> Interval:
-    """Nadeau and Bengio's (2003) corrected t. Folds share training rows, so they vary less than new data would.
+@dataclass(frozen=True)
+class OverFolds:
+    """Nadeau and Bengio's (2003) corrected t. Folds share training rows, so they vary less than new data would."""
 
-    Give `folds` when the values come from several repeats of a split into that many.
-    """
-    count, mean = len(values), float(np.mean(values))
-    test_to_train = 1 / ((folds or count) - 1)
-    error = np.sqrt((1 / count + test_to_train) * np.var(values, ddof=1))
-    margin = float(stdtrit(count - 1, (1 + CONFIDENCE) / 2) * error)
-    return Interval(mean=mean, low=max(mean - margin, lowest), high=min(mean + margin, highest), folds=values)
+    metric: str
+    test_to_train: float
+
+    @classmethod
+    def of(cls, settings: Settings) -> "OverFolds":
+        periods = np.arange(1, settings.outer + 1)
+        return cls(str(settings.metric), float(np.mean(1 / periods)) if settings.time else 1 / (settings.outer - 1))
+
+    def interval(self, values: list[float], metric: str | None = None) -> Interval:
+        measured = describe(metric or self.metric)
+        return self._corrected(values, measured.lowest, measured.highest)
+
+    def difference(self, ours: list[float], theirs: list[float]) -> Interval:
+        span = describe(self.metric).highest - describe(self.metric).lowest
+        return self._corrected(np.subtract(ours, theirs).tolist(), -span, span)
+
+    def _corrected(self, values: list[float], lowest: float, highest: float) -> Interval:
+        count, mean = len(values), float(np.mean(values))
+        error = np.sqrt((1 / count + self.test_to_train) * np.var(values, ddof=1))
+        margin = float(stdtrit(count - 1, (1 + CONFIDENCE) / 2) * error)
+        return Interval(mean=mean, low=max(mean - margin, lowest), high=min(mean + margin, highest), folds=values)
 
 
-def paired_difference(ours: list[float], theirs: list[float], metric: str, folds: int | None = None) -> Interval:
-    span = 1.0 - METRICS[metric].lowest
-    return corrected_interval(np.subtract(ours, theirs).tolist(), -span, span, folds)
-
-
-def summarise(selected: list[dict[str, float]], baseline: list[dict[str, float]], metric: str) -> dict[str, Any]:
-    """The result's fields on unseen rows. Both lists hold the metrics of each outer fold."""
-
-    def over_folds(folds: list[dict[str, float]], name: str) -> Interval:
-        return corrected_interval([fold[name] for fold in folds], METRICS[name].lowest, 1.0)
-
-    difference = paired_difference([fold[metric] for fold in selected], [fold[metric] for fold in baseline], metric)
-    return {
-        "estimate": over_folds(selected, metric),
-        "baseline": over_folds(baseline, metric),
-        "difference": difference,
-        "metrics": {name: over_folds(selected, name) for name in METRICS},
-        "verdict": "better" if difference.low > 0 else "worse" if difference.high < 0 else "no clear difference",
-    }
+def no_narrower_than_counts(interval: Interval, right: int, rows: int) -> Interval:
+    """Widened to Wilson's interval. Folds or resamples that all agree would else claim certainty from a few rows."""
+    z = float(ndtri((1 + CONFIDENCE) / 2))
+    margin = z * np.sqrt(right * (rows - right) / max(rows, 1) + z * z / 4)
+    low, high = ((right + z * z / 2 + sign * margin) / (rows + z * z) for sign in (-1, 1))
+    return interval.model_copy(update={"low": max(min(interval.low, low), 0), "high": min(max(interval.high, high), 1)})

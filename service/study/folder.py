@@ -5,7 +5,7 @@ from pathlib import Path
 import tomli_w
 
 from swarmsift.folders import Folder, write_text
-from swarmsift.settings import FORMAT_VERSION, Settings, read_toml
+from swarmsift.settings import FORMAT_VERSION, Settings, read_study_file
 from swarmsift.study.result import Result
 from swarmsift.tables.schema import Schema
 from swarmsift.tracking.store import without_password
@@ -21,8 +21,12 @@ class StudyFolder(Folder):
         self.table_file = self.path / "table.npz"
         self.journal_file = self.path / "journal.sqlite"
         self.candidates_file = self.path / "candidates.csv"
+        self.out_of_fold_file = self.path / "out_of_fold.csv"
+        self.report_file = self.path / "report.html"
         self.model_folder = self.path / "model"
         self.result_file = self.path / "result.json"
+        # While this exists, the study has been asked for more than its result holds.
+        self.reopened_file = self.path / ".reopened"
         self.tracking_lock_file = self.path / ".tracking.lock"
 
     def exists(self) -> bool:
@@ -30,7 +34,7 @@ class StudyFolder(Folder):
         return super().exists() and self.journal_file.is_file()
 
     def read_settings(self) -> Settings:
-        return Settings.of(read_toml(self.settings_file))
+        return Settings.of(read_study_file(self.settings_file))
 
     def write_settings(self, settings: Settings) -> None:
         values = settings.model_dump(exclude_none=True, exclude={"out"})
@@ -51,5 +55,4 @@ class StudyFolder(Folder):
 
     def current_result(self) -> Result | None:
         """The result, unless the study is unfinished or is being extended."""
-        result = self.read_result()
-        return result if result is not None and result.budget >= self.read_settings().budget else None
+        return None if self.reopened_file.exists() else self.read_result()

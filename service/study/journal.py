@@ -1,35 +1,38 @@
 """The journal: one SQLite file that holds every proposal and outcome, committed before it is acted on."""
 
+import io
 import json
 import math
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from swarmsift.errors import StudyError
-from swarmsift.spaces import Candidate
-from swarmsift.trainables.folds import Folds
+from swarmsift.spaces import Candidate, Rule
+from swarmsift.trainables.folds import Scope
 from swarmsift.trainables.tasks import EVALUATOR_VERSION, Outcome, Purpose, Task
 
 MAIN = "main"
 
 SCHEMA = """
 CREATE TABLE facts (key TEXT PRIMARY KEY, value TEXT NOT NULL);
-CREATE TABLE folds (scope INTEGER PRIMARY KEY, assignment BLOB NOT NULL);
+CREATE TABLE folds (scope INTEGER PRIMARY KEY, splits BLOB NOT NULL);
 CREATE TABLE proposals (
-    search TEXT, position INTEGER, mask BLOB NOT NULL, params TEXT NOT NULL,
+    search TEXT, position INTEGER, mask BLOB NOT NULL, params TEXT NOT NULL, rule TEXT NOT NULL,
     PRIMARY KEY (search, position)
 ) WITHOUT ROWID;
 CREATE TABLE outcomes (
     id INTEGER PRIMARY KEY, evaluator INTEGER NOT NULL, search TEXT NOT NULL, purpose TEXT NOT NULL,
-    mask BLOB NOT NULL, params TEXT NOT NULL, score REAL, detail TEXT, error TEXT, seconds REAL NOT NULL,
+    mask BLOB NOT NULL, params TEXT NOT NULL, rule TEXT NOT NULL,
+    score REAL, detail TEXT, error TEXT, seconds REAL NOT NULL, picked BLOB NOT NULL,
     finished REAL NOT NULL, trial TEXT NOT NULL, node TEXT NOT NULL,
-    UNIQUE (evaluator, search, purpose, params, mask)
+    UNIQUE (evaluator, search, purpose, params, mask, rule)
 );
 """
 
@@ -37,10 +40,6 @@ CREATE TABLE outcomes (
 def outer_searches(outer: int) -> list[str]:
     """The names under which each outer fold's search is journalled."""
     return [f"outer {fold}" for fold in range(1, outer + 1)]
-
-
-def baseline_searches(outer: int) -> list[str]:
-    return [f"baseline {fold}" for fold in range(1, outer + 1)]
 
 
 class Origin(NamedTuple):
@@ -51,7 +50,7 @@ class Origin(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """A proposal that has been scored."""
+    """A proposal that has been scored. A rule comes resolved."""
 
     position: int
     candidate: Candidate
@@ -87,15 +86,27 @@ class Journal:
             ) from error
 
     @classmethod
-    def create(cls, path: Path, facts: dict[str, Any], scopes: list[Folds]) -> None:
+    def create(cls, path: Path, facts: dict[str, Any], scopes: list[Scope]) -> None:
         for leftover in path.parent.glob(f"{path.name}*"):
             leftover.unlink()
         with closing(_connect(path, "rwc")) as connection:
-            connection.executescript(f"BEGIN; {SCHEMA}")
-            folds = [scope.assignment.astype("<i2").tobytes() for scope in scopes]
-            connection.executemany("INSERT INTO folds VALUES (?, ?)", enumerate(folds))
-            cls(connection).note(**facts)
+            cls._fill(connection, facts, scopes)
             connection.execute("PRAGMA journal_mode = WAL")
+
+    @classmethod
+    @contextmanager
+    def in_memory(cls, facts: dict[str, Any]) -> Iterator["Journal"]:
+        with closing(sqlite3.connect(":memory:")) as connection:
+            yield cls._fill(connection, facts, [])
+
+    @classmethod
+    def _fill(cls, connection: sqlite3.Connection, facts: dict[str, Any], scopes: list[Scope]) -> "Journal":
+        connection.executescript(f"BEGIN; {SCHEMA}")
+        for number, scope in enumerate(scopes):
+            np.savez_compressed(splits := io.BytesIO(), outer=scope.outer, inner=scope.inner)
+            connection.execute("INSERT INTO folds VALUES (?, ?)", [number, splits.getvalue()])
+        (journal := cls(connection)).note(**facts)
+        return journal
 
     def fact(self, key: str, default: Any = None) -> Any:
         row = self._db.execute("SELECT value FROM facts WHERE key = ?", [key]).fetchone()
@@ -105,26 +116,26 @@ class Journal:
         rows = [(key, json.dumps(value)) for key, value in facts.items()]
         self._commit("INSERT OR REPLACE INTO facts VALUES (?, ?)", rows)
 
-    def scopes(self) -> list[Folds]:
-        rows = self._db.execute("SELECT assignment FROM folds ORDER BY scope")
-        return [Folds(np.frombuffer(assignment, "<i2")) for (assignment,) in rows]
+    def scopes(self) -> list[Scope]:
+        rows = self._db.execute("SELECT splits FROM folds ORDER BY scope")
+        return [Scope(**np.load(io.BytesIO(splits))) for (splits,) in rows]
 
     def proposals(self, search: str) -> list[Candidate]:
-        rows = self._db.execute("SELECT mask, params FROM proposals WHERE search = ? ORDER BY position", [search])
+        rows = self._db.execute("SELECT mask, params, rule FROM proposals WHERE search = ? ORDER BY position", [search])
         return [_candidate(*row) for row in rows]
 
     def propose(self, search: str, start: int, candidates: list[Candidate]) -> None:
         rows = [(search, position, *_columns(candidate)) for position, candidate in enumerate(candidates, start)]
-        self._commit("INSERT INTO proposals VALUES (?, ?, ?, ?)", rows)
+        self._commit("INSERT INTO proposals VALUES (?, ?, ?, ?, ?)", rows)
 
     def outcomes(self, search: str) -> dict[tuple[Purpose, Candidate], Outcome]:
         """Only this evaluator version's, so that no ranking mixes two."""
         rows = self._db.execute(
-            "SELECT purpose, mask, params, score, iif(purpose = 'score', NULL, detail), error, seconds "
+            "SELECT purpose, mask, params, rule, score, iif(purpose = 'score', NULL, detail), error, seconds, picked "
             "FROM outcomes WHERE evaluator = ? AND search = ?",
             [EVALUATOR_VERSION, search],
         )
-        return {(Purpose(row[0]), _candidate(*row[1:3])): _outcome(*row[3:]) for row in rows}
+        return {(Purpose(row[0]), _candidate(*row[1:4])): _outcome(*row[4:]) for row in rows}
 
     def count_scored(self, search: str) -> int:
         statement = "SELECT count(*) FROM outcomes WHERE evaluator = ? AND search = ? AND purpose = 'score'"
@@ -133,32 +144,24 @@ class Journal:
     def record(self, results: Iterable[tuple[str, Task, Outcome]], origin: Origin) -> None:
         shared = (time.time(), *origin)
         rows = [
-            (
-                EVALUATOR_VERSION,
-                search,
-                task.purpose,
-                *_columns(task.candidate),
-                score,
-                json.dumps(detail),
-                *rest,
-            )
+            (EVALUATOR_VERSION, search, task.purpose, *_columns(task.candidate), score, json.dumps(detail), *rest)
             for search, task, (score, detail, *rest) in results
         ]
-        self._commit(f"INSERT INTO outcomes VALUES (NULL{', ?' * 12})", [row + shared for row in rows])
+        self._commit(f"INSERT INTO outcomes VALUES (NULL{', ?' * 14})", [row + shared for row in rows])
 
-    def entries(self, search: str, start: int = 0) -> list[Entry]:
+    def entries(self, search: str, start: int = 0) -> Iterator[Entry]:
         """Scored proposals in order from `start`, up to the first that is still open."""
-        rows = self._db.execute(
-            "SELECT position, p.mask, p.params, score, detail, error, seconds, finished, trial, node "
+        statement = (
+            "SELECT position, p.mask, p.params, p.rule, score, detail, error, seconds, picked, finished, trial, node "
             "FROM proposals p LEFT JOIN outcomes o ON evaluator = ? AND o.search = p.search "
-            "AND purpose = 'score' AND o.params = p.params AND o.mask = p.mask "
-            "WHERE p.search = ? AND position >= ? ORDER BY position",
-            [EVALUATOR_VERSION, search, start],
-        ).fetchall()
-        scored = next((index for index, row in enumerate(rows) if row[7] is None), len(rows))
-        return [
-            Entry(row[0], _candidate(*row[1:3]), _outcome(*row[3:7]), row[7], Origin(*row[8:])) for row in rows[:scored]
-        ]
+            "AND purpose = 'score' AND o.params = p.params AND o.mask = p.mask AND o.rule = p.rule "
+            "WHERE p.search = ? AND position >= ? ORDER BY position"
+        )
+        with closing(self._db.execute(statement, [EVALUATOR_VERSION, search, start])) as rows:
+            for row in takewhile(lambda row: row[9] is not None, rows):
+                yield Entry(
+                    row[0], _candidate(*row[1:4]).resolved(row[8]), _outcome(*row[4:9]), row[9], Origin(*row[10:])
+                )
 
     def _commit(self, statement: str, rows: list[Any]) -> None:
         with self._db:
@@ -179,13 +182,15 @@ def _check_sound(path: Path) -> None:
             raise sqlite3.DatabaseError("its tables are missing")
 
 
-def _columns(candidate: Candidate) -> tuple[bytes, str]:
-    return candidate.bits, json.dumps(candidate.params)
+def _columns(candidate: Candidate) -> tuple[bytes, str, str]:
+    plain = candidate.rule is None and not candidate.partition
+    return candidate.bits, json.dumps(candidate.params), "" if plain else json.dumps(candidate[2:])
 
 
-def _candidate(mask: bytes, params: str) -> Candidate:
-    return Candidate(mask, tuple(json.loads(params).items()))
+def _candidate(mask: bytes, params: str, recipe: str) -> Candidate:
+    rule, partition = json.loads(recipe) if recipe else (None, 0)
+    return Candidate(mask, tuple(json.loads(params).items()), rule and Rule(*rule), partition)
 
 
-def _outcome(score: float | None, detail: str | None, error: str | None, seconds: float) -> Outcome:
-    return Outcome(math.nan if score is None else score, detail and json.loads(detail), error, seconds)
+def _outcome(score: float | None, detail: str | None, error: str | None, seconds: float, picked: bytes) -> Outcome:
+    return Outcome(math.nan if score is None else score, detail and json.loads(detail), error, seconds, picked)

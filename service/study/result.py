@@ -5,14 +5,42 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+Verdict = Literal["better", "no clear difference", "worse"]
+
 
 class Interval(BaseModel):
-    """The mean over the outer folds, and an approximate 95% interval."""
+    """A figure with an approximate 95% interval. In a study it is the mean over the outer `folds`."""
 
     mean: float
     low: float
     high: float
-    folds: list[float]
+    folds: list[float] = []
+
+    @property
+    def verdict(self) -> Verdict:
+        """Of a difference."""
+        return "better" if self.low > 0 else "worse" if self.high < 0 else "no clear difference"
+
+
+class Point(BaseModel):
+    """What the study would answer under a limit on the size or, with costs, on the cost."""
+
+    limit: float
+    features: list[str]
+    params: dict[str, Any]
+    cost: float | None
+    search_score: float
+    estimate: Interval | None = None
+    difference: Interval | None = None  # From the all-columns baseline.
+
+
+class Stability(BaseModel):
+    # The share of the outer searches that chose each column, for those that any search chose.
+    frequency: dict[str, float]
+    # Nogueira's index: 1 if all chose alike, about 0 if at random. None if all chose every column.
+    index: float | None
+    # For a chosen column, the others that follow it closely, with their rank correlation.
+    stand_ins: dict[str, dict[str, float]]
 
 
 class Result(BaseModel):
@@ -26,20 +54,33 @@ class Result(BaseModel):
     baseline: Interval | None = None
     difference: Interval | None = None
     metrics: dict[str, Interval] | None = None
-    verdict: Literal["better", "no clear difference", "worse"] | None = None
+    verdict: Verdict | None = None
+    # A penalised linear model on all columns and the same folds, and the estimate minus that.
+    linear: Interval | None = None
+    linear_difference: Interval | None = None
     # The subset that each outer search chose.
     outer_features: list[list[str]] = []
+    stability: Stability | None = None
+    front: list[Point] = []
+    pick: float | None = None  # The limit of the point that was taken in place of the search's own choice.
+    cost: float | None = None
+    inputs: list[str]  # What the model reads: the features, and any column that fills their gaps.
 
     target: str
+    task: Literal["classification", "regression"]
     classes: dict[str, int]
     positive: str | None
     threshold: float | None
+    min_sensitivity: float | None
     available_features: int
     left_out: dict[str, str]
+    leaks: dict[str, str]
     searcher: str
     model: str
     seed: int
     budget: int
+    proposals: int
+    stopped_by: str | None  # "time limit" or "stall", if the budget was not used up.
     failed_candidates: int
     version: str
     folder: Path = Field(Path(), exclude=True)

@@ -1,19 +1,23 @@
 """One search in a study: an algorithm, replayed against the journal and then carried on."""
 
+import math
 import zlib
 from collections.abc import Callable, Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from swarmsift.errors import StudyError
 from swarmsift.search import Algorithm
 from swarmsift.search.algorithm import fitness
-from swarmsift.spaces import Candidate, SearchSpace
+from swarmsift.spaces import Candidate, Rule, Scored, SearchSpace
 from swarmsift.study.journal import Journal
 from swarmsift.trainables.tasks import Outcome, Purpose, Task
 
-# Yields the tasks that it is waiting for, and goes on once they are all in `Search.outcomes`.
+# Yields the tasks that it is waiting for, and goes on once they are all recorded.
 Steps = Generator[list[Task], None, Any]
+# The journal's fact that says, for each search, where a time limit ended it.
+CUTS = "cuts"
+UNLIMITED = math.inf
 
 
 @dataclass(frozen=True)
@@ -22,45 +26,98 @@ class SearchPlan:
     scope: int
     space: SearchSpace
     algorithm: type[Algorithm]
-    constants: dict[str, Any]
     seed: int
     # Each budget that the study has had ends a phase. The next starts afresh from the best so far.
     budgets: list[int]
+    constants: dict[str, Any] = field(default_factory=dict)
+    patience: int | None = None
+    front: bool = False  # Whether to answer under each round price too.
+    pick: float = UNLIMITED  # The limit of the answer that counts.
+    ending: Purpose | None = Purpose.ASSESS  # What is done with the answers.
+    linear: bool = False
 
 
 class Search:
     def __init__(self, plan: SearchPlan, journal: Journal, warn: Callable[[str], None]) -> None:
         self.plan = plan
         self.outcomes = journal.outcomes(plan.name)
-        self.settled = 0
-        self.best: Candidate | None = None
-        self._best_fitness = float("-inf")
         self._history = journal.proposals(plan.name)
         self._journal, self._warn = journal, warn
+        self._reset()
 
-    def of_best(self, purpose: Purpose) -> Outcome:
-        assert self.best is not None
-        return self.outcomes[purpose, self.best]
+    def _reset(self) -> None:
+        self.settled = 0
+        self.leader: Scored | None = None  # The highest score so far, which need not become the answer.
+        self.answers: dict[float, Scored] = {}  # By limit on the price.
+        self._successes: dict[Candidate, Scored] = {}
+        self._leader_fitness, self._improved = -math.inf, 0
+        self._cut: int | None = self._journal.fact(CUTS, {}).get(self.plan.name)
+        # By budget, where the search stalled short of it.
+        self._stalls: dict[str, int] = self._journal.fact(f"stalls of {self.plan.name}", {})
+
+    @property
+    def best(self) -> Scored:
+        return self.answers[self.plan.pick]
+
+    @property
+    def stalled(self) -> bool:
+        return str(self.plan.budgets[-1]) in self._stalls
+
+    @property
+    def failures(self) -> int:
+        return len(set(self._history[: self.settled])) - len(self._successes)
+
+    @property
+    def goal(self) -> int:
+        return max(self._end_of(self.plan.budgets[-1]), self.settled)
+
+    @property
+    def scored(self) -> int:
+        """How many proposals have their outcome, up to the first that is open."""
+        ahead = enumerate(self._history[self.settled :], self.settled)
+        return next((n for n, one in ahead if (Purpose.SCORE, one) not in self.outcomes), len(self._history))
+
+    def record(self, task: Task, outcome: Outcome) -> None:
+        # The folds' scores stay in the journal: there can be millions.
+        kept = outcome._replace(detail=None) if task.purpose is Purpose.SCORE else outcome
+        self.outcomes[task.purpose, task.candidate] = kept
+
+    def ending(self, limit: float | None = None) -> Outcome:
+        assert self.plan.ending is not None
+        return self.outcomes[self.plan.ending, self.answers[self.plan.pick if limit is None else limit][0].proposal]
 
     def steps(self) -> Steps:
-        while self.settled < self.plan.budgets[-1]:
-            ends = self.plan.budgets + self._journal.fact(f"restarts of {self.plan.name}", [])
-            yield from self._phase(min(end for end in ends if end > self.settled))
-        if self.best is None:
+        self._reset()
+        for budget in self.plan.budgets:
+            while self.settled < (end := self._end_of(budget)):
+                restarts = self._journal.fact(f"restarts of {self.plan.name}", [])
+                yield from self._phase(min([end, *(at for at in restarts if at > self.settled)]), budget)
+        if not self._successes:
             cause = self.outcomes[Purpose.SCORE, self._history[0]].error
             raise StudyError(f"Every candidate of the {self.plan.name} search failed. The first: {cause}")
-        last = Purpose.ASSESS if self.plan.scope else Purpose.CALIBRATE
-        yield from self._await(last, [self.best])
-        if cause := self.of_best(last).error:
-            raise StudyError(f"The best candidate of the {self.plan.name} search could not be refitted: {cause}")
+        yield from self._answer()
+        if self.plan.ending:
+            answers = self.answers.values() if self.plan.ending is Purpose.ASSESS else [self.best]
+            yield from self._await(self.plan.ending, [answer.candidate.proposal for answer in answers])
+            if cause := self.ending().error:
+                raise StudyError(f"The best candidate of the {self.plan.name} search could not be refitted: {cause}")
 
-    def _phase(self, end: int) -> Steps:
+    def _end_of(self, budget: int) -> int:
+        end = self._stalls.get(str(budget), budget)
+        if self._cut is None:
+            return end
+        return min(end, max(self._cut, self.settled + (not self._successes)))  # An answer needs one success.
+
+    def _algorithm(self, horizon: int) -> Algorithm:
+        plan, start = self.plan, self.leader and self.leader.candidate
+        seed = [plan.seed, zlib.crc32(plan.name.encode()), self.settled]
+        return plan.algorithm(plan.space, horizon=horizon, seed=seed, start=start or None, **plan.constants)
+
+    def _phase(self, end: int, budget: int) -> Steps:
         if end <= len(self._history):  # All of it was proposed, so no algorithm is needed.
             yield from self._settle(self._history[self.settled : end])
             return
-        plan = self.plan
-        seed = [plan.seed, zlib.crc32(plan.name.encode()), self.settled]
-        algorithm = plan.algorithm(plan.space, horizon=end - self.settled, seed=seed, start=self.best, **plan.constants)
+        algorithm, self._improved = self._algorithm(budget - self.settled), self.settled
         while True:
             generation = algorithm.ask()[: end - self.settled]
             recorded = self._history[self.settled : self.settled + len(generation)]
@@ -68,10 +125,14 @@ class Search:
                 self._restart()
                 return
             if new := generation[len(recorded) :]:
-                self._journal.propose(plan.name, len(self._history), new)
+                self._journal.propose(self.plan.name, len(self._history), new)
                 self._history += new
             scores = yield from self._settle(generation)
             if self.settled == end:
+                return
+            if self.settled - self._improved >= (self.plan.patience or math.inf):
+                self._stalls[str(budget)] = self.settled
+                self._journal.note(**{f"stalls of {self.plan.name}": self._stalls})
                 return
             algorithm.tell(scores)
 
@@ -85,14 +146,42 @@ class Search:
 
     def _settle(self, candidates: list[Candidate]) -> Steps:
         yield from self._await(Purpose.SCORE, candidates)
-        scores = [self.outcomes[Purpose.SCORE, candidate].score for candidate in candidates]
-        for score, candidate in zip(scores, candidates, strict=True):
-            if (value := fitness(score, candidate)) > self._best_fitness:
-                self.best, self._best_fitness = candidate, value
-        self.settled += len(candidates)
-        return scores
+        outcomes = [self.outcomes[Purpose.SCORE, candidate] for candidate in candidates]
+        for candidate, outcome in zip(candidates, outcomes, strict=True):
+            self.settled += 1
+            if not outcome.error:
+                scored = self._successes[candidate] = Scored(candidate.resolved(outcome.bits), outcome.score)
+                if (value := fitness(scored.score, scored.candidate)) > self._leader_fitness:
+                    self.leader, self._leader_fitness, self._improved = scored, value, self.settled
+        return [outcome.score for outcome in outcomes]
+
+    def _answer(self) -> Steps:
+        plan, algorithm, history = self.plan, self._algorithm(1), list(self._successes.values())
+        thinned = slice(None) if self._cut is None else slice(2, None, 3)  # Time has run out already.
+        limits = plan.space.round_prices()[thinned] if plan.front else []
+        limits = sorted({*limits, plan.pick} - {UNLIMITED})
+        (overall,) = algorithm.choose(history, [UNLIMITED])
+        assert overall is not None
+        if limits and not algorithm.maps_front:
+            history += yield from self._probe(plan.space.round_sizes()[thinned])
+        front = {limit: one for limit, one in zip(limits, algorithm.choose(history, limits), strict=True) if one}
+        self.answers = front | {UNLIMITED: overall}
+        if plan.pick not in self.answers:
+            raise StudyError(f"The {plan.name} search has nothing within {plan.pick:g}. Pick another point.")
+
+    def _probe(self, sizes: list[int]) -> Steps:
+        """The top of a ranking at each size, with typical settings: a swarm seldom visits small subsets."""
+        space = self.plan.space
+        probes = [
+            Candidate.by_rule(Rule(name, size), space.params(space.typical_genes(size)))
+            for name in (("top", "thrifty") if space.costs else ("top",))
+            for size in sizes
+        ]
+        yield from self._await(Purpose.PROBE, probes)
+        outcomes = {probe: self.outcomes[Purpose.PROBE, probe] for probe in probes}
+        return [Scored(probe.resolved(one.bits), one.score) for probe, one in outcomes.items() if not one.error]
 
     def _await(self, purpose: Purpose, candidates: list[Candidate]) -> Steps:
         unknown = [candidate for candidate in dict.fromkeys(candidates) if (purpose, candidate) not in self.outcomes]
         if unknown:
-            yield [Task(purpose, self.plan.scope, candidate) for candidate in unknown]
+            yield [Task(purpose, self.plan.scope, candidate, self.plan.linear) for candidate in unknown]

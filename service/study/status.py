@@ -11,14 +11,14 @@ def result_or_status(folder: StudyFolder) -> Result | Status:
         return result
     settings = folder.read_settings()
     with Journal.open(folder.journal_file) as journal:
-        entries = journal.entries(MAIN)
+        entries = list(journal.entries(MAIN))
         status = Status(
             folder=folder.path,
             state="running" if folder.is_running() else "stopped",
             budget=settings.budget,
             scored=len(entries),
-            outer_scored=[len(journal.entries(name)) for name in outer_searches(settings.outer)],
-            metric=settings.metric,
+            outer_scored=[sum(1 for _ in journal.entries(name)) for name in outer_searches(settings.outer)],
+            metric=str(settings.metric),
         )
         if succeeded := [entry for entry in entries if not entry.outcome.error]:
             best = max(succeeded, key=lambda entry: fitness(entry.outcome.score, entry.candidate))

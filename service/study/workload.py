@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from swarmsift.study.journal import MAIN, Journal, Origin
 from swarmsift.study.search import Search
-from swarmsift.trainables.tasks import Outcome, Task
+from swarmsift.trainables.tasks import Outcome, Purpose, Task
 
 # Long enough to dwarf the cost of a trial, short enough that a kill loses little.
 PACK_SECONDS = 0.25
@@ -29,16 +29,27 @@ Pack = list[Job]
 class Workload:
     """Not thread-safe: an engine calls it from the driver's thread."""
 
-    def __init__(self, searches: list[Search], journal: Journal, pack_main: bool, changed: Callable[[], None]):
+    def __init__(
+        self, searches: list[Search], journal: Journal, pack_main: bool, in_step: bool, changed: Callable[[], None]
+    ) -> None:
+        """With `in_step` the searches take turns, so that all have come equally far whenever they are cut."""
         self.searches = {search.plan.name: search for search in searches}
-        self._journal, self._pack_main, self._changed = journal, pack_main, changed
-        self._steps = {name: search.steps() for name, search in self.searches.items()}
+        self._journal, self._pack_main, self._in_step, self._changed = journal, pack_main, in_step, changed
         self._queues: dict[str, deque[Job]] = {name: deque() for name in self.searches}
-        self._open: Counter[str] = Counter()
+        self._running: set[Job] = set()
+        self._open: dict[str, set[Task]] = {}
         self._losses: Counter[Job] = Counter()
-        self._task_seconds = PACK_SECONDS
+        self.task_seconds = PACK_SECONDS
         self.breadth = 1  # The most tasks that have been open at once. More workers would only idle.
-        for name in self.searches:
+        self.workers = 1
+        self.restart()
+
+    def restart(self) -> None:
+        """Replay every search against the journal, and wait for what each then lacks."""
+        self._steps = {name: search.steps() for name, search in self.searches.items()}
+        self._turns = Counter({name: search.scored for name, search in self.searches.items()})
+        for name, queue in self._queues.items():
+            queue.clear()
             self._advance(name)
 
     @property
@@ -55,53 +66,65 @@ class Workload:
 
     @property
     def total(self) -> int:
-        return sum(search.plan.budgets[-1] for search in self.searches.values())
+        return sum(search.goal for search in self.searches.values())
 
     def take(self, workers: int) -> Pack:
-        """The next pack. Earlier searches go first."""
-        size = self._pack_size(workers)
+        """The next pack. Earlier searches go first, unless they take turns."""
+        self.workers, size = workers, self._pack_size(workers)
         pack: Pack = []
-        for queue in self._queues.values():
-            while queue:
-                if queue[0] in self._losses or (queue[0].search == MAIN and not self._pack_main):
-                    return pack or [queue.popleft()]
-                pack.append(queue.popleft())
-                if len(pack) >= size:
-                    return pack
+        waiting = [name for name, queue in self._queues.items() if queue]
+        while waiting and len(pack) < size:
+            name = min(waiting, key=self._turns.__getitem__) if self._in_step else waiting[0]
+            job = self._queues[name][0]
+            alone = job in self._losses or (name == MAIN and job.task.purpose is Purpose.SCORE and not self._pack_main)
+            if alone and pack:
+                break
+            pack.append(self._queues[name].popleft())
+            self._turns[name] += 1
+            if alone:
+                break
+            if not self._queues[name]:
+                waiting.remove(name)
+        self._running.update(pack)
         return pack
 
     def finish(self, pack: Pack, outcomes: list[Outcome], origin: Origin) -> None:
         results = [(*job, outcome) for job, outcome in zip(pack, outcomes, strict=True)]
         self._journal.record(results, origin)
+        self._running.difference_update(pack)
         for name, task, outcome in results:
-            self.searches[name].outcomes[task.purpose, task.candidate] = outcome
-            self._task_seconds += (max(outcome.seconds, 1e-6) - self._task_seconds) / 4
-            self._open[name] -= 1
-            if not self._open[name]:
-                self._advance(name)
+            self.searches[name].record(task, outcome)
+            self.task_seconds += (max(outcome.seconds, 1e-6) - self.task_seconds) / 4
+            if task in self._open[name]:
+                self._open[name].remove(task)
+                if not self._open[name]:
+                    self._advance(name)
         self._changed()
 
     def give_back(self, pack: Pack, cause: str | None = None) -> None:
         """Queue a pack again. With a cause, its worker was lost while on it, and each task now runs alone."""
+        self._running.difference_update(pack)
         for job in reversed(pack):
             if cause is not None:
                 self._losses[job] += 1
-            if self._losses[job] < MAX_LOSSES:
-                self._queues[job.search].appendleft(job)
-            else:
+            if self._losses[job] >= MAX_LOSSES:
                 self.finish([job], [Outcome(error=f"its worker was lost {MAX_LOSSES} times: {cause}")], Origin())
+            elif job.task in self._open[job.search]:
+                self._queues[job.search].appendleft(job)
 
     def _pack_size(self, workers: int) -> float:
         """Packs shrink as the queue does, so that workers finish together, but not to less than is worth a trial."""
-        worthwhile = min(math.ceil(self._open.total() / workers), PACK_SECONDS / self._task_seconds)
-        longest = max(PACK_SECONDS, PACK_SECONDS_PER_WORKER * workers) / self._task_seconds
+        worthwhile = min(math.ceil(self._open_count() / workers), PACK_SECONDS / self.task_seconds)
+        longest = max(PACK_SECONDS, PACK_SECONDS_PER_WORKER * workers) / self.task_seconds
         return min(max(sum(map(len, self._queues.values())) / workers, worthwhile), longest, MAX_PACK)
 
+    def _open_count(self) -> int:
+        return sum(map(len, self._open.values()))
+
     def _advance(self, name: str) -> None:
-        tasks = next(self._steps[name], None)
-        if tasks is None:
+        tasks = next(self._steps[name], [])
+        self._open[name] = set(tasks)
+        self._queues[name].extend(job for task in tasks if (job := Job(name, task)) not in self._running)
+        self.breadth = max(self.breadth, self._open_count())
+        if not tasks:
             del self._steps[name]
-        else:
-            self._queues[name].extend(Job(name, task) for task in tasks)
-            self._open[name] = len(tasks)
-            self.breadth = max(self.breadth, self._open.total())

@@ -6,6 +6,7 @@ killed at any moment, or run twice, and doubles nothing.
 
 import json
 import math
+import zlib
 from collections import deque
 from collections.abc import Iterator
 from itertools import cycle
@@ -17,7 +18,7 @@ from mlflow.entities import Metric, Param, Run, RunTag, ViewType
 from swarmsift import __version__
 from swarmsift.search import ALGORITHMS
 from swarmsift.search.algorithm import fitness
-from swarmsift.settings import Settings
+from swarmsift.settings import PreparationSettings, ScoringSettings, Settings
 from swarmsift.spaces import Candidate
 from swarmsift.study.folder import StudyFolder
 from swarmsift.study.journal import MAIN, Entry, Journal
@@ -26,7 +27,8 @@ from swarmsift.tracking.store import is_local, sqlite_path
 from swarmsift.trainables.tasks import EVALUATOR_VERSION
 
 # One for each searcher, from Okabe and Ito's palette. The UI's own choices are often hard to tell apart.
-COLOURS = dict(zip(ALGORITHMS, cycle(["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#000000", "#56B4E9", "#D55E00"])))
+PALETTE = ["#D55E00", "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#000000", "#56B4E9", "#F0E442"]
+COLOURS = dict(zip(ALGORITHMS, cycle(PALETTE)))
 BEST_CHILDREN = 10
 STEPS_PER_BATCH = 330  # Three metrics each, and a batch holds 1,000.
 PARAM_LENGTH = 6000  # MLflow cuts a longer value.
@@ -42,7 +44,7 @@ class Mirror:
             "model": settings.model,
             "table": Path(settings.data).name,
             "seed": str(settings.seed),
-            "metric": settings.metric,
+            "metric": str(settings.metric),
             **journal.fact("tags"),
         }
         self._on_log_scale = [name for name, span in settings.params.items() if isinstance(span, dict) and span["log"]]
@@ -111,12 +113,14 @@ class Mirror:
             parent = found[0]
         else:
             tags = self._tags | {STUDY: identity, "swarmsift.version": __version__, "kind": "study"}
-            tags["mlflow.runColor"] = COLOURS[settings.searcher]
+            tags["mlflow.runColor"] = COLOURS.get(settings.searcher, "#999999")
             created = _milliseconds(self._journal.fact("created"))
             parent = self._client.create_run(self._experiment, created, tags, self._folder.path.name)
         if not parent.data.params:
             shown = {"searcher", "model", "metric", "seed", "folds", "outer", "min_features", "max_features"}
             values = settings.model_dump(include=shown | {"target"}, exclude_none=True)
+            chosen = {*ScoringSettings.model_fields, *PreparationSettings.model_fields, "max_cost", "patience"}
+            values |= settings.model_dump(include=chosen, exclude_defaults=True)
             values |= {f"range.{name}": json.dumps(value) for name, value in settings.params.items()}
             values |= {f"constants.{name}": value for name, value in settings.constants.items()}
             self._client.log_batch(parent.info.run_id, params=_params(values))
@@ -183,27 +187,33 @@ class Mirror:
         values = {"n_features": float(candidate.size)} | ({} if outcome.error else {"score": outcome.score})
         # The UI's plots have linear axes.
         values |= {f"log10_{name}": math.log10(candidate.params[name]) for name in self._on_log_scale}
-        params = _params(candidate.params | _in_pieces("features", candidate.pick(self._features)))
+        rule = {"rule": candidate.rule, "partition": candidate.partition} if candidate.rule else {}
+        params = _params(candidate.params | rule | _in_pieces("features", candidate.pick(self._features)))
         self._client.log_batch(run_id, _metrics(values, entry, 0), params)
         self._client.set_terminated(run_id, "FAILED" if outcome.error else "FINISHED", _milliseconds(finished))
         self._children[position] = None
 
     def _publish(self, result: Result) -> None:
-        edition = f"{result.budget}{' with model' * self._sends_model}"
+        edition = f"{zlib.crc32(result.model_dump_json().encode()):x}{' with model' * self._sends_model}"
         if self._published != edition:
             for file in (self._folder.result_file, self._folder.candidates_file):
                 self._client.log_artifact(self.run_id, str(file))
             if self._sends_model:
                 self._client.log_artifacts(self.run_id, str(self._folder.model_folder), "model")
             values = {"search_score": result.search_score, "n_features": len(result.features)}
-            for name in ("estimate", "baseline", "difference"):
+            values |= {} if result.cost is None else {"cost": result.cost}
+            for name in ("estimate", "baseline", "difference", "linear"):
                 if interval := getattr(result, name):
                     values |= {
                         name: interval.mean,
                         f"{name}_low": interval.low,
                         f"{name}_high": interval.high,
                     }
-            values |= {f"unseen/{name}": interval.mean for name, interval in (result.metrics or {}).items()}
+            values |= {
+                f"unseen/{name}": interval.mean
+                for name, interval in (result.metrics or {}).items()
+                if name.isidentifier()
+            }
             # Tags, since a larger budget can change the answer and parameters cannot be changed.
             tags = {f"best.{name}": value for name, value in result.params.items()}
             tags |= _in_pieces("best.features", result.features) | {
@@ -211,7 +221,9 @@ class Mirror:
                 PUBLISHED: edition,
             }
             last = max(self._distinct.values(), key=lambda entry: entry.finished)
-            metrics = _metrics(values, last, result.budget)
+            # Of several values at one step, MLflow shows the latest.
+            written = last._replace(finished=self._folder.result_file.stat().st_mtime)
+            metrics = _metrics(values, written, result.budget)
             self._client.log_batch(self.run_id, metrics, tags=[RunTag(key, str(value)) for key, value in tags.items()])
             self._published = edition
         self._set_status("FINISHED")

@@ -10,7 +10,7 @@ import pytest
 
 from swarmsift.cli.summary import describe_result
 from swarmsift.settings import Settings
-from swarmsift.study.estimate import summarise
+from swarmsift.study.estimate import OverFolds
 from swarmsift.study.folder import StudyFolder
 from tests.helpers import QUICK, ROOT, clinic, finish, flags, save, start, study
 from tests.study.test_study import stopped_study
@@ -18,7 +18,7 @@ from tests.study.test_study import stopped_study
 
 def test_run_prints_the_answer_and_show_repeats_it(cli, table):
     ran = cli("run", table, *flags(**QUICK))
-    result = StudyFolder("studies/table-pso-svm").read_result()
+    result = StudyFolder("studies/table-sift-svm").read_result()
     assert ran.code == 0
     for expected in [
         *result.features,
@@ -31,7 +31,7 @@ def test_run_prints_the_answer_and_show_repeats_it(cli, table):
     assert cli("show", result.folder).stdout == ran.stdout
     assert json.loads(cli("show", result.folder, "--json").stdout)["features"] == result.features
     cli("run", table, *flags(**QUICK))
-    assert Path("studies/table-pso-svm-2/result.json").exists()
+    assert Path("studies/table-sift-svm-2/result.json").exists()
 
 
 @pytest.mark.parametrize(
@@ -44,9 +44,9 @@ def test_run_prints_the_answer_and_show_repeats_it(cli, table):
 )
 def test_the_verdict_is_plain(table, gains, words):
     result = study(table, budget=2)
-    folds = [dict.fromkeys(result.metrics, 0.8 + gain) for gain in gains]
-    verdict = summarise(folds, [dict.fromkeys(result.metrics, 0.8)] * 3, "roc_auc")
-    assert words in "\n".join(describe_result(result.model_copy(update=verdict)))
+    difference = OverFolds("roc_auc", 1 / 2).difference(gains, [0] * 3)
+    changed = result.model_copy(update={"difference": difference, "verdict": difference.verdict})
+    assert words in "\n".join(describe_result(changed))
 
 
 def test_show_gives_the_progress_of_a_stopped_or_running_study(cli, table):
@@ -69,7 +69,23 @@ BAD_INPUT = [
     ("table.csv", "--target"),
     ("table.csv --target outcom", "Did you mean 'outcome'"),
     ("table.csv --target same", "only the value '1'"),
-    ("table.csv --target glucose", "different values"),
+    ("table.csv --target glucose --metric roc_auc", "cannot judge a quantity. Use one of r2"),
+    ("table.csv --target outcome --metric r2", "cannot judge classes"),
+    ("table.csv --target outcome --metric neg_log_loss", "predict_proba"),
+    ("table.csv --target glucose --model logistic", "ridge"),
+    ("table.csv --target outcome --model ridge", "logistic"),
+    ("table.csv --target outcome --model os.system", "not known"),
+    ("table.csv --target outcome --model knn --class-weight balanced", "weighs rows"),
+    ("table.csv --target glucose --min-sensitivity 0.9", "two classes"),
+    ("table.csv --target outcome --min-sensitivity 0.999", "or less"),
+    ("one.csv --target outcome --searcher correlation", "--searcher sift"),
+    ("table.csv --target outcome --time glucose --repeats 2", "same on every repeat"),
+    ("table.csv --target outcome --impute-by ward=glucose", "no numeric feature 'ward'"),
+    ("table.csv --target outcome --impute-by glucose", "COL=BY"),
+    ("table.csv --target outcome --max-cost 3", "--costs"),
+    ("table.csv --target outcome --time-limit soon", "90s"),
+    ("costs.glucos = 3", "Did you mean 'glucose'"),
+    ("costs.glucose = -3", "greater than or equal to 0"),
     ("few.csv --target outcome", "Try --folds"),
     ("table.csv --target outcome --groups smoker", "in 2 groups"),
     ("table.csv --target outcome --min-features 5 --max-features 3", "limits conflict"),
@@ -92,7 +108,7 @@ BAD_INPUT = [
     ("budget = ", "not valid TOML"),
     ("format = 99", "Upgrade"),
     ("params.gama = 1", "Did you mean 'gamma'"),
-    ("params.C = -1", "not a positive number"),
+    ("params.C = -1", "must be a float in the range"),
     ("params.C = {low = 5, high = 1}", "low <= high"),
     ("params.C = {low = 5, hihg = 9}", "Did you mean 'high'"),
     ("constants.populaton = 5", "Did you mean 'population'"),
@@ -103,6 +119,7 @@ BAD_INPUT = [
 def test_bad_input_gets_one_message_and_exit_2_and_writes_nothing(cli, arguments, message):
     save(clinic().assign(same=1))
     save(clinic(8).assign(outcome=[0, 1] * 4), "few.csv")
+    save(clinic()[["glucose", "outcome"]], "one.csv")
     Path("bad.toml").write_text(f'data = "table.csv"\ntarget = "outcome"\n{arguments}')
     before = set(Path().rglob("*"))
     ran = cli("run", *(["bad.toml"] if " = " in arguments else arguments.split()))

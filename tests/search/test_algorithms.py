@@ -3,13 +3,14 @@
 import pickle
 import subprocess
 import sys
+import zlib
 
 import numpy as np
 import pytest
 
 from benchmarks.planted import PARAMETERS, PROBLEMS, Planted
-from swarmsift.search import ALGORITHMS, GA, GOA, PSO, RandomSearch
-from swarmsift.spaces import Choice, SearchSpace
+from swarmsift.search import ALGORITHMS, GA, GOA, PSO, MaskAlgorithm, RandomSearch
+from swarmsift.spaces import Choice, Scored, SearchSpace
 
 VARIANTS = {name: (algorithm, {}) for name, algorithm in ALGORITHMS.items()} | {
     "classic ga": (GA, {"selection": "roulette", "crossover": "one-point", "mutation": "single-bit", "elite": 0}),
@@ -25,7 +26,7 @@ def make(request):
 
 
 def some_score(candidate):
-    return sum(candidate.bits) % 7 / 7 - 0.3
+    return zlib.crc32(repr(candidate).encode()) % 7 / 7 - 0.3
 
 
 def drive(algorithm, generations=6, score=some_score):
@@ -44,27 +45,38 @@ def test_the_seed_decides_the_proposals(make):
 def test_proposals_keep_to_the_limits_and_ranges_even_past_the_horizon(make):
     space = SearchSpace("abcdefghij", PARAMETERS, keep="c", min_features=2, max_features=4)
     proposed = drive(make(space))
-    assert len(proposed) == 36
     for candidate in proposed:
-        assert 2 <= candidate.size <= 4
-        assert "c" in candidate.pick(space.features)
+        # A rule meets the limits when it is applied.
+        assert candidate.rule or (2 <= candidate.size <= 4 and "c" in candidate.pick(space.features))
         assert all(PARAMETERS[name].low <= value <= PARAMETERS[name].high for name, value in candidate.settings)
 
 
 @pytest.mark.parametrize("parameters", [{}, {"C": Choice((1,))}])
 def test_a_space_with_one_point_is_searched_without_fuss(make, parameters):
-    assert len(set(drive(make(SearchSpace("a", parameters))))) == 1
+    assert len({candidate[:2] for candidate in drive(make(SearchSpace("a", parameters)))}) == 1
 
 
-@pytest.mark.parametrize("score", [lambda c: np.nan, lambda c: np.nan if c.size % 2 else 0.5, lambda c: 0.0])
+@pytest.mark.parametrize("score", [lambda c: np.nan, lambda c: np.nan if some_score(c) > 0 else 0.5, lambda c: 0.0])
 def test_failures_and_flat_scores_do_not_derail_it(make, score):
     proposed = drive(make(), score=score)
-    assert all(candidate.size and np.isfinite(list(candidate.params.values())).all() for candidate in proposed)
+    assert all((one.rule or one.size) and np.isfinite(list(one.params.values())).all() for one in proposed)
 
 
 def test_a_start_joins_the_first_generation(make):
     start = drive(make(seed=5))[-1]
     assert make(start=start).ask()[0] == start
+
+
+def test_the_answer_under_a_limit_keeps_to_it(make):
+    def resolved(candidate):
+        size = min(max(int(candidate.rule.level), 1), 10) if candidate.rule else 0
+        return candidate.resolved(np.packbits(np.arange(10) < size).tobytes())
+
+    history = [Scored(resolved(candidate), some_score(candidate)) for candidate in dict.fromkeys(drive(make()))]
+    nothing, small, overall = make().choose(history, [0, 5, np.inf])
+    assert nothing is None
+    assert small.candidate.size <= 5
+    assert {small, overall} <= set(history)
 
 
 def test_it_carries_on_unchanged_after_pickling(make):
@@ -79,8 +91,8 @@ def test_misuse_is_an_error(make):
     algorithm.ask()
     with pytest.raises(RuntimeError):
         algorithm.ask()
-    with pytest.raises(ValueError, match="6 scores"):
-        algorithm.tell([1.0])
+    with pytest.raises(ValueError, match="scores, got 0"):
+        algorithm.tell([])
     with pytest.raises(ValueError, match="populaton"):
         make(populaton=3)
 

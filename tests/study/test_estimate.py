@@ -2,28 +2,29 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from swarmsift.study.estimate import corrected_interval
+from swarmsift.study.estimate import OverFolds
 from tests.helpers import clinic, query, save, shared, study
 
 
 def test_the_interval_is_the_corrected_t_clipped_to_the_range():
-    interval = corrected_interval([0.7, 0.8, 0.9, 0.8, 0.8], 0, 1)
+    interval = OverFolds("roc_auc", 1 / 4).interval([0.7, 0.8, 0.9, 0.8, 0.8])
     margin = 2.776 * np.sqrt((1 / 5 + 1 / 4) * 0.005)
     assert (interval.low, interval.high) == pytest.approx((0.8 - margin, 0.8 + margin), abs=1e-4)
-    assert corrected_interval([1, 1, 0.9], 0, 1).high == 1
+    assert OverFolds("roc_auc", 1 / 2).interval([1, 1, 0.9]).high == 1
 
 
+@pytest.mark.parametrize("searcher", ["sift", "pso"])
 @pytest.mark.parametrize("shape", ["shuffled labels", "60 rows of 500 noise columns"])
-def test_without_a_signal_the_estimate_stays_at_chance_whatever_the_search_scores(shape):
+def test_without_a_signal_the_estimate_stays_at_chance_whatever_the_search_scores(shape, searcher):
     results = []
     for seed in range(8):
         rng = np.random.default_rng(seed)
         table = clinic(80, seed) if shape == "shuffled labels" else pd.DataFrame(rng.normal(size=(60, 500)))
         table["outcome"] = rng.permutation(np.arange(len(table)) % 2)
-        results.append(study(save(table), f"study {seed}", seed=seed, budget=100, outer=3))
+        results.append(study(save(table), f"study {seed}", searcher=searcher, seed=seed, budget=100, outer=3))
     # One study's estimate has a spread of about 0.08, so the mean of eight has one of 0.03.
     assert np.mean([result.estimate.mean for result in results]) == pytest.approx(0.5, abs=0.07)
-    assert np.mean([result.search_score for result in results]) > 0.62
+    assert searcher == "sift" or np.mean([result.search_score for result in results]) > 0.62
 
 
 def test_copied_rows_do_not_inflate_the_estimate():

@@ -17,7 +17,7 @@ from swarmsift.search import ALGORITHMS, PSO
 from swarmsift.study import journal
 from swarmsift.study.folder import StudyFolder
 from swarmsift.study.observer import Observer
-from swarmsift.trainables.models import MODELS
+from swarmsift.trainables.models import CLASSIFIERS
 from swarmsift.trainables.models.svm import SVM
 from tests.helpers import answer, clinic, outcome_count, query, save, study
 
@@ -45,9 +45,9 @@ def candidates(folder="study"):
 
 
 def test_the_folder_holds_what_the_docs_promise(table):
-    result = study(table, budget=45, keep="ward", min_features=2, max_features=4)
+    result = study(table, searcher="pso", budget=45, keep="ward", min_features=2, max_features=4)
     rows = candidates()
-    assert list(rows) == ["index", "score", "n_features", "features", "C", "gamma", "error"]
+    assert list(rows) == ["index", "score", "n_features", "features", "C", "gamma", "rule", "partition", "error"]
     assert rows["index"].tolist() == list(range(45))
     assert rows.n_features.between(2, 4).all()
     assert all("ward" in json.loads(features) for features in rows.features)
@@ -82,16 +82,16 @@ def test_a_studys_own_toml_repeats_it(table):
     assert candidates().gamma.between(0.01, 0.1).all()
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", ["svm", "adaboost"])
 @pytest.mark.parametrize("columns", [["glucose"], ["smoker"]])
 def test_a_table_with_one_feature_finishes_and_duplicates_are_evaluated_once(model, columns):
-    fixed = dict.fromkeys(MODELS[model].parameters(1, 1), 1)
-    assert study(save(clinic()[[*columns, "outcome"]]), model=model, params=fixed).features == columns
+    fixed = dict.fromkeys(CLASSIFIERS[model].parameters(1, 1), 1)
+    assert study(save(clinic()[[*columns, "outcome"]]), model=model, searcher="ga", params=fixed).features == columns
     assert len(candidates()) == 40
     assert query("study", "SELECT count(*) FROM outcomes WHERE search = 'main' AND purpose = 'score'") == [(1,)]
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", ["svm", "adaboost"])
 def test_several_classes_with_a_rare_one(model):
     table = clinic(150)
     table.loc[table.glucose > 120, "outcome"] = "severe"
@@ -113,14 +113,14 @@ def test_a_stopped_and_moved_study_ends_as_the_unbroken_one(table, searcher):
 
 
 def test_a_larger_budget_extends_in_the_same_way_whenever_it_is_asked_for(table):
-    first = study(table, "finished")
+    first = study(table, "finished", searcher="pso")
     before = candidates("finished")
     extended = swarmsift.resume("finished", budget=75)
     assert candidates("finished")[:40].equals(before)
     assert len(candidates("finished")) == extended.budget == 75
     assert json.loads(candidates("finished").features[40]) == first.features
 
-    stopped_study(table)
+    stopped_study(table, searcher="pso")
     with pytest.raises(Stopped):
         swarmsift.resume("study", budget=75, observer=StopAfter(60))
     swarmsift.resume("study")
@@ -136,7 +136,7 @@ def test_resuming_a_finished_study_evaluates_nothing(table):
 
 
 def test_a_replay_that_differs_keeps_the_history_and_starts_a_new_phase(table, monkeypatch):
-    stopped_study(table, budget=90, outer=0)
+    stopped_study(table, searcher="pso", budget=90, outer=0)
     history = query("study", "SELECT * FROM proposals")
     monkeypatch.setattr(PSO, "_move_genes", lambda self: self.genes / 2)
     swarmsift.resume("study", observer=(observer := StopAfter()))
@@ -163,8 +163,8 @@ class Fussy(SVM):
 
 
 def test_a_candidate_that_raises_is_journalled_and_the_search_goes_on(table, monkeypatch):
-    monkeypatch.setitem(MODELS, "fussy", Fussy())
-    result = study(table, model="fussy")
+    monkeypatch.setitem(CLASSIFIERS, "fussy", Fussy())
+    result = study(table, model="fussy", searcher="pso")
     rows = candidates()
     assert (rows.score.isna() == (rows.C > 10)).all()
     assert result.failed_candidates == len(rows[rows.C > 10].drop_duplicates(["features", "C", "gamma"])) > 0

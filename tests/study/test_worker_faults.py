@@ -23,7 +23,7 @@ TUNE = QUICK | {"engine": "tune", "workers": 2, "out": "study"}
 CRASHING_MODEL = """
     import os
     from swarmsift.cli.app import main
-    from swarmsift.trainables.models import MODELS
+    from swarmsift.trainables.models import CLASSIFIERS
     from swarmsift.trainables.models.svm import SVM
 
     class Crashing(SVM):
@@ -34,7 +34,7 @@ CRASHING_MODEL = """
                 os.kill(os.getpid(), 9)
             return super().decide(fold, index, columns, params)
 
-    MODELS["svm"] = Crashing()
+    CLASSIFIERS["svm"] = Crashing()
     main()
 """
 

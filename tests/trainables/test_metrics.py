@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import softmax
 from sklearn import metrics
 
-from swarmsift.trainables.metrics import METRICS
+from swarmsift.trainables.metrics import measure_all
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -27,7 +28,21 @@ def test_every_metric_equals_scikit_learns(seed, n_classes, rows):
         "sensitivity": metrics.recall_score(y, predicted, average=average),
         "specificity": np.mean([metrics.recall_score(y != label, predicted != label) for label in positives]),
         "precision": metrics.precision_score(y, predicted, average=average),
+        "npv": np.mean([metrics.precision_score(y != label, predicted != label) for label in positives]),
         "f1": metrics.f1_score(y, predicted, average=average),
         "mcc": metrics.matthews_corrcoef(y, predicted),
     }
-    assert {name: metric(y, scores) for name, metric in METRICS.items()} == pytest.approx(expected)
+    probabilities = softmax(rng.normal(size=(len(y), n_classes)), axis=1)[:, -scores.shape[1] :]
+    brier = measure_all(y, probabilities, predicted, n_classes)["brier"]
+    assert brier == pytest.approx(metrics.brier_score_loss(y, probabilities.squeeze()))
+    assert measure_all(y, scores, predicted, n_classes) | {"brier": 0} == pytest.approx(expected | {"brier": 0})
+
+
+@given(st.integers(0, 10**6), st.integers(2, 60), st.booleans())
+def test_regression_metrics_equal_scikit_learns(seed, rows, constant):
+    y, predicted = np.random.default_rng(seed).normal(size=(2, rows))
+    y = np.ones(rows) if constant else y
+    rmse, mae = metrics.root_mean_squared_error(y, predicted), metrics.mean_absolute_error(y, predicted)
+    expected = {"r2": metrics.r2_score(y, predicted), "rmse": rmse, "mae": mae}
+    expected |= {"neg_root_mean_squared_error": -rmse, "neg_mean_absolute_error": -mae}
+    assert measure_all(y, predicted[:, None], predicted, 0) == pytest.approx(expected)

@@ -1,9 +1,11 @@
-"""The models that a study can search. Importing them loads neither numba nor scikit-learn."""
+"""The models that a study can search, one to a file. Importing them loads neither numba nor scikit-learn."""
 
-from swarmsift.trainables.models.adaboost import AdaBoost
-from swarmsift.trainables.models.model import Model
-from swarmsift.trainables.models.svm import SVM
+from importlib import import_module
+from pkgutil import iter_modules
 
-MODELS: dict[str, Model] = {"svm": SVM(), "adaboost": AdaBoost()}
+from swarmsift.trainables.models.model import CLASSIFIERS, REGRESSORS, CompiledModel, Model
 
-__all__ = ["MODELS", "Model"]
+for _module in iter_modules(__path__):  # A class with a name registers itself.
+    import_module(f"{__name__}.{_module.name}")
+
+__all__ = ["CLASSIFIERS", "REGRESSORS", "CompiledModel", "Model"]

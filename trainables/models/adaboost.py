@@ -6,20 +6,21 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from swarmsift.spaces import Parameter, Range, Value
-from swarmsift.trainables.models.model import Model
+from swarmsift.spaces import Parameter, Range
+from swarmsift.trainables.models.model import CompiledModel, Model, Params
 
 if TYPE_CHECKING:
-    from sklearn.ensemble import AdaBoostClassifier
-
     from swarmsift.trainables.preparation import PreparedFold
 
 
-class AdaBoost(Model):
+class AdaBoost(CompiledModel, classifier="adaboost"):
     def parameters(self, n_features: int, max_size: int) -> dict[str, Parameter]:
-        return {"n_estimators": Range(10, 200, integer=True), "learning_rate": Range(0.05, 1.5, log=True)}
+        return {
+            "n_estimators": Range(10, 200, integer=True, typical=100),
+            "learning_rate": Range(0.05, 1.5, log=True, typical=0.4),
+        }
 
-    def estimator(self, params: dict[str, Value], n_rows: int, seed: int) -> AdaBoostClassifier:
+    def estimator(self, params: Params, n_rows: int, seed: int) -> Any:
         from sklearn.ensemble import AdaBoostClassifier
 
         return AdaBoostClassifier(**params, random_state=seed)
@@ -29,10 +30,12 @@ class AdaBoost(Model):
 
         return stumps.find_cuts(fold.train, fold.train_labels, len(fold.classes))
 
-    def decide(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: dict[str, Value]) -> np.ndarray:
+    def decide(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
         from swarmsift.trainables.kernels import stumps
 
-        rounds, learning_rate = int(params["n_estimators"]), float(params["learning_rate"])
+        if params.get("class_weight"):
+            return Model.decide(self, fold, index, columns, params)
+        rounds, learning_rate = int(params.get("n_estimators", 50)), float(params.get("learning_rate", 1))
         fitted = stumps.fit(fold.train, fold.train_labels, index, columns, rounds, learning_rate)
         if not len(fitted):
             raise ValueError("AdaBoost's first stump is no better than chance")

@@ -14,23 +14,99 @@ if TYPE_CHECKING:
 
     from swarmsift.trainables.preparation import PreparedFold
 
+Params = dict[str, Value]
+CLASSIFIERS: dict[str, Model] = {}
+REGRESSORS: dict[str, Model] = {}
+
 
 class Model(ABC):
+    """A scikit-learn estimator and its default ranges. To add one, subclass this with a name:
+
+    class ExtraTrees(Model, classifier="extra-trees"):
+        def parameters(self, n_features, max_size):
+            return {"min_samples_leaf": Range(1, 20, log=True, integer=True)}
+
+        def estimator(self, params, n_rows, seed):
+            return ExtraTreesClassifier(**params, random_state=seed)
+    """
+
+    def __init_subclass__(cls, classifier: str = "", regressor: str = "") -> None:
+        for registry, names in ((CLASSIFIERS, classifier), (REGRESSORS, regressor)):
+            registry.update({name: cls() for name in names.split()})
+
     @abstractmethod
     def parameters(self, n_features: int, max_size: int) -> dict[str, Parameter]:
         """The default ranges, under scikit-learn's names, for subsets of up to `max_size` features."""
 
     @abstractmethod
-    def estimator(self, params: dict[str, Value], n_rows: int, seed: int) -> BaseEstimator:
-        """The stock scikit-learn model that is delivered."""
+    def estimator(self, params: Params, n_rows: int, seed: int) -> BaseEstimator:
+        """The stock scikit-learn model that is delivered, not yet fitted."""
+
+    def settable(self) -> list[str]:
+        """The parameters that a study may search or fix."""
+        from sklearn.utils.validation import has_fit_parameter
+
+        estimator = self.estimator({}, 1, 0)
+        weighted = ["class_weight"] if has_fit_parameter(estimator, "sample_weight") else []
+        return [name for name in estimator.get_params() if name != "random_state"] + weighted
+
+    def fit_seconds(self, n_rows: int, n_columns: int) -> float:
+        """Roughly how long one fit takes, if that grows faster than the table."""
+        return 0.0
+
+    def fit(self, params: Params, table: np.ndarray, labels: np.ndarray, seed: int) -> BaseEstimator:
+        """`class_weight` becomes sample weights, which more estimators take."""
+        estimator = self.estimator({k: v for k, v in params.items() if k != "class_weight"}, len(labels), seed)
+        weights = sample_weights(params, labels)
+        return estimator.fit(table, labels) if weights is None else estimator.fit(table, labels, sample_weight=weights)
 
     def index(self, fold: PreparedFold) -> tuple[np.ndarray, ...]:
         """Work that all candidates share on this fold. It is done once and handed to `decide`."""
         return ()
 
-    @abstractmethod
-    def decide(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: dict[str, Value]) -> np.ndarray:
-        """Fit on the fold's training rows; return the estimator's `decision_function` on its test rows.
+    def decide(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
+        """Fit on the fold's training rows, and return the `response_method` on its test rows.
 
-        The result has one column for two classes, and else a column for each of `fold.classes`.
+        The result has one column for two classes or a numeric target, and else one for each of `fold.classes`.
         """
+        estimator, test = self.fit_fold(fold, columns, params)
+        scores = getattr(estimator, response_method(estimator))(test).reshape(len(test), -1)
+        return scores[:, -1:] if len(fold.classes) == 2 else scores
+
+    def predict(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
+        """As `decide`, for the classifier's own choice among `fold.classes`."""
+        estimator, test = self.fit_fold(fold, columns, params)
+        return np.searchsorted(estimator.classes_, estimator.predict(test))
+
+    def fit_fold(self, fold: PreparedFold, columns: np.ndarray, params: Params) -> tuple[BaseEstimator, np.ndarray]:
+        """The fitted estimator, and the test rows as it takes them."""
+        train, test = (np.ascontiguousarray(table[columns].T, float) for table in (fold.train, fold.test))
+        target = self.target(fold.classes[fold.train_labels]) if len(fold.classes) else fold.train_labels
+        return self.fit(params, train, target, fold.seed), test
+
+    def target(self, labels: np.ndarray) -> np.ndarray:
+        """Class numbers as the estimator and a scorer see them."""
+        return labels
+
+
+class CompiledModel(Model):
+    """A model whose `decide` runs on a kernel. Only the parameters that the kernel reproduces can be set."""
+
+    def settable(self) -> list[str]:
+        return [*self.parameters(1, 1), "class_weight"]
+
+    def predict(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
+        scores = self.decide(fold, index, columns, params)
+        return scores.argmax(axis=1) if len(fold.classes) > 2 else (scores[:, 0] > 0).astype(int)
+
+
+def sample_weights(params: Params, labels: np.ndarray) -> np.ndarray | None:
+    if params.get("class_weight") is None:
+        return None
+    _, classes, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    return len(labels) / (len(counts) * counts[classes])
+
+
+def response_method(estimator: BaseEstimator) -> str:
+    """The method that ranks rows, in the order in which scikit-learn's scorers look for it."""
+    return next(name for name in ("decision_function", "predict_proba", "predict") if hasattr(estimator, name))

@@ -1,0 +1,94 @@
+"""From settings and a table to the problem that workers solve. What cannot work is refused here."""
+
+import warnings
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from swarmsift.errors import InputError
+from swarmsift.sections import validated
+from swarmsift.settings import Settings
+from swarmsift.spaces import SearchSpace
+from swarmsift.study.objects import Objects
+from swarmsift.study.parts import find_metric, find_model, find_searcher
+from swarmsift.study.prices import as_costs
+from swarmsift.study.ranges import as_settings, with_ranges
+from swarmsift.trainables.calibration import ThresholdRule
+from swarmsift.trainables.evaluator import Evaluator
+from swarmsift.trainables.folds import TEST, TRAIN, Scope
+from swarmsift.trainables.models.given import Given
+from swarmsift.trainables.models.model import response_method
+from swarmsift.trainables.preparation import Preparation
+from swarmsift.trainables.problem import Problem
+from swarmsift.trainables.tasks import Purpose, Task
+
+REHEARSAL_ROWS = 300
+
+
+def pose(
+    settings: Settings,
+    features: pd.DataFrame,
+    labels: np.ndarray,
+    scopes: list[Scope],
+    objects: Objects,
+    classes: np.ndarray | None = None,
+) -> tuple[Settings, Problem]:
+    """The settings come back with every default spelt out, so that a later release resumes the same search."""
+    regression, names = labels.dtype.kind == "f", list(features.columns)
+    objects.check_complete(settings)
+    algorithm = find_searcher(settings.searcher)
+    metric, scorer = find_metric(settings.metric, regression, objects)
+    model_name, model = find_model(settings.model, regression, objects, classes)
+    model, parameters = with_ranges(model, settings, len(names), objects)
+    if settings.max_cost is not None and not settings.costs:
+        raise InputError("--max-cost needs prices. Give them with --costs FILE.")
+    try:
+        space = SearchSpace(
+            names,
+            parameters,
+            keep=settings.keep,
+            min_features=settings.min_features,
+            max_features=settings.max_features,
+            costs=as_costs(settings.costs, names) if settings.costs and isinstance(settings.costs, dict) else None,
+            max_cost=settings.max_cost,
+            partitions=len(scopes[0].inner),
+        )
+    except ValueError as error:
+        raise InputError(
+            f"The limits conflict: {error}. See --min-features, --max-features, --max-cost and --keep."
+        ) from None
+    if objection := algorithm.objection(space):
+        raise InputError(f"The {settings.searcher} searcher cannot work here: {objection}.")
+    constants = validated(algorithm.constants_type, settings.constants, "constants.").model_dump()
+    preparation = Preparation(settings.imputer, settings.scaler, settings.encoding, settings.impute_by)
+    threshold = ThresholdRule(metric == "accuracy", settings.min_sensitivity)
+    problem = Problem(features, labels, scopes, space, model, metric, scorer, settings.seed, preparation, threshold)
+    params = as_settings(parameters, settings.params)
+    return settings.changed(model=model_name, metric=metric, params=params, constants=constants), problem
+
+
+def rehearse(problem: Problem) -> None:
+    """Try a user's own estimator or scorer on a few rows, so that a mismatch is refused before any search."""
+    if isinstance(problem.model, Given) and problem.n_classes:
+        estimator = problem.model.estimator({}, len(problem.labels), 0)
+        if response_method(estimator) == "predict":
+            raise InputError(f"{estimator!r} gives no scores, so it can have no probabilities. Use another model.")
+    if problem.scorer is None:
+        return
+    # Every class on both sides, and the same rows: only the fit between the parts is being tried.
+    rows = np.random.default_rng(0).permutation(len(problem.labels))[:REHEARSAL_ROWS]
+    if problem.n_classes:
+        rows = np.union1d(rows, np.unique(problem.labels, return_index=True)[1])
+    split = np.full(len(rows), TRAIN | TEST, np.int8)
+    scopes = [Scope(split, split[None, None])]
+    small = replace(problem, features=problem.features.iloc[rows], labels=problem.labels[rows], scopes=scopes)
+    evaluator, space = Evaluator(small), problem.space
+    with warnings.catch_warnings(action="ignore"):
+        for candidate in map(space.decode, *space.sample(5, np.random.default_rng(0))):
+            if not (error := evaluator.evaluate(Task(Purpose.SCORE, 0, candidate)).error):
+                return
+    raise InputError(
+        f"The metric {problem.metric} cannot judge this model and target ({error}). "
+        "Use the default metric, or a model such as logistic. A scorer sees classes as 0, 1, ..., with 1 positive."
+    )

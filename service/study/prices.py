@@ -1,0 +1,67 @@
+"""The costs setting: from a file or a table to prices that a study stores, and from those to `Costs`."""
+
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from swarmsift.errors import InputError, listing, suggest
+from swarmsift.sections import Section, Texts, validated
+from swarmsift.settings import read_toml
+from swarmsift.spaces import Costs
+from swarmsift.tables.cells import fold
+from swarmsift.tables.grid import read_grid, split_entries
+from swarmsift.tables.schema import Schema
+from swarmsift.tables.settings import FileSettings
+
+
+class Item(Section):
+    cost: float = Field(ge=0)
+    columns: Texts = Field(default_factory=list)  # Those of a bundle. Else the item's name is its column's.
+
+
+def read_prices(given: str | dict[str, Any], schema: Schema, note: Callable[[str], None]) -> dict[str, Any]:
+    """By item: its cost and its columns, as the table spells them."""
+    if isinstance(given, str):
+        given = read_toml(Path(given).expanduser()) if given.endswith(".toml") else _read_file(given)
+    known = {fold(column.name): column.name for column in schema.columns}
+    prices: dict[str, Any] = {}
+    for name, value in given.items():
+        item = validated(Item, value if isinstance(value, dict) else {"cost": value}, f"costs.{name}.")
+        columns = split_entries(item.columns, known) or [name]
+        for column in columns:
+            if fold(column) not in known:
+                raise InputError(f"--costs: the table has no column {column!r}. {suggest(column, known.values())}")
+        prices[name] = {"cost": item.cost, "columns": [known[fold(column)] for column in columns]}
+    priced = {column for item in prices.values() for column in item["columns"]}
+    if free := [name for name in schema.named("number", "category") if name not in priced]:
+        note(f"Columns without a price, which count as free: {listing(free)}.")
+    return prices
+
+
+def as_costs(prices: dict[str, Any], features: list[str]) -> Costs:
+    place = {name: index for index, name in enumerate(features)}
+    items = [(item["cost"], [place[name] for name in item["columns"] if name in place]) for item in prices.values()]
+    return Costs(len(features), [item for item in items if item[1]])
+
+
+def _read_file(path: str) -> dict[str, Any]:
+    """A row for each item: a name, a cost and, for a bundle, its columns."""
+    grid = read_grid(path, FileSettings(), expected=["cost", "price"])
+    if len(grid.names) not in (2, 3):
+        raise InputError(f"--costs: {path} needs the columns name, cost and, for bundles, columns.")
+    cost = next((name for name in grid.names if fold(name) in ("cost", "price")), grid.names[1])
+    item, *members = [name for name in grid.names if name != cost]
+    amounts = grid.column(cost).numbers()
+    if (bad := ~(amounts >= 0)).any():
+        raise InputError(f"--costs: {grid.locate(cost, bad)}, which is not a price.")
+    names = grid.text(item).tolist()
+    if repeated := [name for name, count in Counter(map(fold, names)).items() if count > 1]:
+        raise InputError(f"--costs: {path} gives {repeated[0]!r} two prices. List a bundle once, with all its columns.")
+    bundles = grid.text(members[0]).tolist() if members else [""] * len(names)
+    return {
+        name: {"cost": amount, "columns": [bundle.replace(";", ",")] if bundle else []}
+        for name, amount, bundle in zip(names, amounts.tolist(), bundles, strict=True)
+    }

@@ -1,0 +1,108 @@
+"""The settings for preparing and splitting a table, checked against that table and carried out."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from swarmsift.errors import InputError, listing, suggest
+from swarmsift.settings import Settings
+from swarmsift.tables.cells import fold
+from swarmsift.tables.dataset import Dataset
+from swarmsift.tables.grid import split_entries
+from swarmsift.trainables.folds import TEST, TRAIN, Scope, Splitter, TooFewRowsError
+from swarmsift.trainables.outliers import inliers
+
+
+def name_columns(settings: Settings, dataset: Dataset) -> dict[str, Any]:
+    """The settings that name columns, in the table's own spelling."""
+    schema = dataset.schema
+
+    def find(name: str, option: str, *kinds: Any) -> str:
+        known = {fold(column): column for column in schema.named(*kinds)}
+        if fold(name) not in known:
+            wanted = "feature" if len(kinds) > 1 else "numeric feature"
+            raise InputError(f"{option}: the table has no {wanted} {name!r}. {suggest(name, known.values())}")
+        return known[fold(name)]
+
+    impute_by = {
+        find(name, "--impute-by", "number"): find(by, "--impute-by", "number", "category")
+        for name, by in settings.impute_by.items()
+    }
+    if any(name == by for name, by in impute_by.items()):
+        raise InputError("--impute-by: a column cannot be grouped by itself.")
+    if impute_by and settings.costs:
+        raise InputError("--impute-by makes one column need another, which --costs cannot price. Use --imputer.")
+    zero_gaps = split_entries(settings.zero_gaps, {fold(column.name) for column in schema.columns})
+    return {
+        "target": schema.named("target")[0],
+        "task": schema.task,
+        "keep": schema.keep,
+        "impute_by": impute_by,
+        "zero_gaps": [find(name, "--zero-gaps", "number") for name in zero_gaps],
+    }
+
+
+def with_zero_gaps(dataset: Dataset, names: list[str]) -> Dataset:
+    if not names:
+        return dataset
+    features, schema = dataset.features.copy(), dataset.schema.model_copy(deep=True)
+    features[names] = features[names].replace(0, np.nan)
+    for column in schema.columns:
+        if column.name in names:
+            column.missing, column.gaps = [*column.missing, "0"], int(features[column.name].isna().sum())
+    return replace(dataset, schema=schema, features=features)
+
+
+def split(dataset: Dataset, settings: Settings) -> list[Scope]:
+    if settings.time and settings.repeats > 1:
+        raise InputError("Folds in order of --time are the same on every repeat. Use more --folds instead.")
+    splitter = Splitter(dataset.labels, dataset.groups, dataset.times)
+    if settings.outliers == "iqr":
+        numbers = dataset.features.select_dtypes("number").to_numpy()
+        splitter = replace(splitter, inliers=partial(inliers, numbers, dataset.labels))
+
+    def attempt(inner: int, outer: int) -> list[Scope] | None:
+        try:
+            return splitter.scopes(inner, outer, settings.seed, settings.repeats, settings.holdout)
+        except TooFewRowsError:
+            return None
+
+    if scopes := attempt(settings.folds, settings.outer):
+        _check_sensitivity(dataset, settings, scopes)
+        return scopes
+    fewer = [(min(count, settings.folds), min(count, settings.outer)) for count in (10, 5, 4, 3, 2)]
+    advice = next(
+        (f"Try --folds {inner} --outer {outer}." for inner, outer in [*fewer, (2, 0)] if attempt(inner, outer)),
+        "More rows are needed.",
+    )
+    schema, n_groups = dataset.schema, dataset.groups.max() + 1
+    rows = f"{schema.rows} rows" + (f" in {n_groups} groups that must stay whole" if n_groups < schema.rows else "")
+    if schema.classes:
+        rows += f" ({listing([f'{count} {name!r}' for name, count in schema.classes.items()])})"
+    if settings.outliers == "iqr":
+        rows += f", of which --outliers keeps {len(splitter.inliers(np.arange(schema.rows)))}"
+    inner = f"--holdout {settings.holdout}" if settings.holdout else f"--folds {settings.folds}"
+    raise InputError(
+        f"Too few rows for {inner} --outer {settings.outer}: each {'period of --time' if settings.time else 'fold'} "
+        f"needs two {'classes' if schema.classes else 'rows'}, and there are {rows}. {advice}"
+    )
+
+
+def trained_rows(scope: Scope) -> np.ndarray:
+    return np.flatnonzero(scope.outer & TRAIN)
+
+
+def _check_sensitivity(dataset: Dataset, settings: Settings, scopes: list[Scope]) -> None:
+    if (wanted := settings.min_sensitivity) is None:
+        return
+    if len(dataset.schema.classes) != 2:
+        raise InputError("--min-sensitivity needs two classes. Name the positive ones with --positive.")
+    tested = [(partition & TEST).any(axis=0) for scope in scopes for partition in scope.inner]
+    count = min(int(dataset.labels[rows].sum()) for rows in tested)
+    if (count + 1) * (1 - wanted) < 1 - 1e-9:
+        raise InputError(
+            f"--min-sensitivity {wanted} cannot be vouched for: a threshold is chosen on as few as {count} positive "
+            f"rows. Use {np.floor(1000 * count / (count + 1)) / 1000} or less."
+        )

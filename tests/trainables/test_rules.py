@@ -1,0 +1,47 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.svm import LinearSVC
+
+from swarmsift.spaces import Costs, Rule, SearchSpace
+from swarmsift.trainables.preparation import FoldMaker, Preparation
+from swarmsift.trainables.rules import Picker
+
+
+@pytest.fixture(scope="module")
+def fold():
+    """a and c matter. b and d are their blurred copies, and e and f a pair that does not."""
+    a, c, e, *blur = np.random.default_rng(0).normal(size=(6, 400))
+    table = pd.DataFrame({"a": a, "b": a + blur[0], "c": c, "d": c + blur[1], "e": e, "f": e + blur[2]})
+    return FoldMaker(table, (2 * a + c > 0).astype(int), Preparation()).prepare(np.arange(399), np.array([399]), 0)
+
+
+def picked(fold, rule, **limits):
+    return "".join(np.array(list("abcdef"))[Picker(lambda: fold, SearchSpace("abcdef", **limits)).pick(rule)])
+
+
+@pytest.mark.parametrize("C", [0.005, 0.05, 5])
+def test_l1_keeps_the_features_that_have_a_weight(fold, C):
+    weights = LinearSVC(penalty="l1", dual=False, C=C, random_state=0).fit(fold.train.T, fold.train_labels).coef_[0]
+    assert picked(fold, Rule("l1", C)) == "".join(np.array(list("abcdef"))[weights != 0])
+
+
+def test_a_penalty_that_removes_every_feature_leaves_the_best_one(fold):
+    assert picked(fold, Rule("l1", 1e-9)) == "a"
+
+
+def test_the_correlation_filter_keeps_the_better_of_each_pair(fold):
+    assert picked(fold, Rule("correlation")) in ("ace", "acf")
+
+
+@pytest.mark.parametrize("rule", [Rule("top", 1), Rule("top", 6), Rule("l1", 1e-9), Rule("l1", 9), Rule("correlation")])
+def test_every_rule_keeps_to_the_limits(fold, rule):
+    assert picked(fold, rule, keep="f", min_features=2, max_features=2) == "af"
+    costs = Costs(6, [(9, [0]), (2, [1, 2]), (1, [3]), (1, [4]), (1, [5])])
+    assert 0 < costs.total(np.isin(list("abcdef"), list(picked(fold, rule, costs=costs, max_cost=3)))) <= 3
+
+
+def test_the_thrifty_ranking_puts_off_a_dear_feature(fold):
+    costs = Costs(6, [(100, [0]), *((1, [feature]) for feature in range(1, 6))])
+    assert picked(fold, Rule("top", 1), costs=costs) == "a"
+    assert picked(fold, Rule("thrifty", 1), costs=costs) in "bc"

@@ -1,0 +1,32 @@
+"""Absolute Pearson correlations on a fold's training rows. A category counts with its strongest column."""
+
+import numpy as np
+
+from swarmsift.trainables.preparation import PreparedFold
+
+BLOCK = 512
+
+
+def unit_rows(table: np.ndarray) -> np.ndarray:
+    """Centred and of length one, so that a product of two rows is their correlation. A constant row is all 0."""
+    centred = table - table.mean(axis=1, keepdims=True, dtype=float)
+    return centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-300)
+
+
+def with_target(fold: PreparedFold) -> np.ndarray:
+    """For each feature. With classes, the strongest of one against the rest."""
+    labels = fold.train_labels
+    targets = labels == np.arange(len(fold.classes))[:, None] if len(fold.classes) else labels[None]
+    return fold.by_feature(np.abs(unit_rows(fold.train) @ unit_rows(targets).T).max(axis=1))
+
+
+def closest_partners(fold: PreparedFold) -> np.ndarray:
+    """For each feature, the other feature that is most correlated with it."""
+    table, owner = unit_rows(fold.train), fold.column_feature
+    partner, closeness = np.empty_like(owner), np.empty(len(owner))
+    for start in range(0, len(table), BLOCK):
+        block = slice(start, start + BLOCK)
+        correlations = np.where(owner[block, None] == owner, -1, np.abs(table[block] @ table.T))
+        partner[block], closeness[block] = owner[correlations.argmax(axis=1)], correlations.max(axis=1)
+    order = np.lexsort((-closeness, owner))
+    return partner[order[np.unique(owner[order], return_index=True)[1]]]

@@ -1,0 +1,86 @@
+"""Any scikit-learn estimator. It runs on a kernel if that reproduces all of its settings."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from swarmsift.spaces import Parameter
+from swarmsift.trainables.models.adaboost import AdaBoost
+from swarmsift.trainables.models.model import Model, Params
+from swarmsift.trainables.models.svm import SVM
+
+if TYPE_CHECKING:
+    from swarmsift.trainables.preparation import PreparedFold
+
+# They change how long a fit takes or how a tie falls, and no more.
+INCIDENTAL = {"random_state", "cache_size", "verbose", "break_ties"}
+
+
+class Given(Model):
+    """`objects` are the values behind any labels in the parameters, and `classes` the labels behind class numbers."""
+
+    def __init__(self, estimator: Any, objects: dict[str, Any], classes: np.ndarray | None = None) -> None:
+        self._estimator, self._objects, self._classes = estimator, objects, classes
+
+    def parameters(self, n_features: int, max_size: int) -> dict[str, Parameter]:
+        return {}
+
+    def settable(self) -> list[str]:
+        return list(self._estimator.get_params())
+
+    def values(self, params: Params) -> Params:
+        return {name: self._objects.get(value, value) for name, value in params.items()}
+
+    def estimator(self, params: Params, n_rows: int, seed: int) -> Any:
+        from sklearn import clone
+
+        estimator = clone(self._estimator).set_params(**clone(self.values(params), safe=False))
+        own = estimator.get_params().items()
+        unseeded = [name for name, value in own if name.rpartition("__")[2] == "random_state" and value is None]
+        return estimator.set_params(**dict.fromkeys(unseeded, seed))
+
+    def fit(self, params: Params, table: np.ndarray, labels: np.ndarray, seed: int) -> Any:
+        return self.estimator(params, len(labels), seed).fit(table, labels)
+
+    def target(self, labels: np.ndarray) -> np.ndarray:
+        return labels if self._classes is None else self._classes[labels]
+
+    def fastest(self, searched: dict[str, Any]) -> Model:
+        """This model, on a kernel if there is one for it whatever the `searched` parameters come to."""
+        from sklearn.ensemble import AdaBoostClassifier
+        from sklearn.svm import SVC
+
+        kind, own = type(self._estimator), self._estimator.get_params(deep=False)
+        kernel = {SVC: SVM(), AdaBoostClassifier: AdaBoost()}.get(kind)
+        if kernel is None:
+            return self
+        defaults = kind().get_params(deep=False)
+        weights = [own.get("class_weight"), *getattr(searched.get("class_weight"), "values", ())]
+        touched = {name for name in own if repr(own[name]) != repr(defaults[name])} | set(searched)
+        if touched - INCIDENTAL <= set(kernel.settable()) and all(weight in (None, "balanced") for weight in weights):
+            return GivenOnKernel(self._estimator, self._objects, self._classes, kernel)
+        return self
+
+
+class GivenOnKernel(Given):
+    def __init__(self, estimator: Any, objects: dict[str, Any], classes: np.ndarray | None, kernel: Model) -> None:
+        super().__init__(estimator, objects, classes)
+        self.kernel, self._own = kernel, estimator.get_params(deep=False)
+
+    def fit_seconds(self, n_rows: int, n_columns: int) -> float:
+        return self.kernel.fit_seconds(n_rows, n_columns)
+
+    def index(self, fold: PreparedFold) -> tuple[np.ndarray, ...]:
+        return self.kernel.index(fold)
+
+    def decide(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
+        return self.kernel.decide(fold, index, columns, self._own | params)
+
+    def predict(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
+        params = self._own | params
+        if len(fold.classes) > 2 and params.get("break_ties") is False:
+            # An SVM's score is its votes plus under a third, and a tie then goes to the first class.
+            return self.kernel.decide(fold, index, columns, params).round().argmax(axis=1)
+        return self.kernel.predict(fold, index, columns, params)
