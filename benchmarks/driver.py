@@ -51,7 +51,14 @@ def measure(pack, seconds, workers):
     with tempfile.TemporaryDirectory() as scratch:
         (register := Path(scratch, "workers")).mkdir()
         CLASSIFIERS["sleeper"], watch = SigningIn(seconds, register), Stopwatch(register, workers)
-        search = {"searcher": "pso", "model": "sleeper", "budget": 10**6, "constants": {"population": 10_000}, "folds": FOLDS, "outer": 0}
+        search = {
+            "searcher": "pso",
+            "model": "sleeper",
+            "budget": 10**6,
+            "constants": {"population": 10_000},
+            "folds": FOLDS,
+            "outer": 0,
+        }
         with suppress(KeyboardInterrupt), redirect_stdout(io.StringIO()):  # Ray warns of so many workers.
             running = {"pack": pack, "workers": workers, "tracking_uri": "none", "observer": watch}
             swarmsift.run("wdbc", out=f"{scratch}/study", **search, **running)

@@ -38,7 +38,9 @@ def measure(workers, seconds, budget, population, pack):
             "pack": pack,
             "constants": {"population": population},
         }
-        swarmsift.run("wdbc", out=folder, searcher="pso", model="sleeper", folds=FOLDS, outer=0, tracking_uri="none", **options)
+        swarmsift.run(
+            "wdbc", out=folder, searcher="pso", model="sleeper", folds=FOLDS, outer=0, tracking_uri="none", **options
+        )
         with closing(sqlite3.connect(f"{folder}/journal.sqlite")) as journal:
             rows = journal.execute(
                 "SELECT min(position), seconds, finished FROM outcomes JOIN proposals USING (search, mask, params) "

@@ -101,7 +101,7 @@ def describe_status(status: Status) -> list[str]:
         lines += [
             _row(
                 "Best so far",
-                f"{describe_metric(status.metric).title} {status.search_score:.3f} (optimistic), {_settings(status.params)}",
+                f"{status.search_score:.3f} (optimistic), {_settings(status.params)}",
             ),
             _row("Its columns", listing(status.features, MOST_NAMES)),
         ]

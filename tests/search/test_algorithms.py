@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from benchmarks.planted import PARAMETERS, PROBLEMS, Planted
-from swarmsift.search import ALGORITHMS, GA, GOA, PSO, MaskAlgorithm, RandomSearch
+from swarmsift.search import ALGORITHMS, GA, GOA, PSO, RandomSearch
 from swarmsift.spaces import Choice, Scored, SearchSpace
 
 VARIANTS = {name: (algorithm, {}) for name, algorithm in ALGORITHMS.items()} | {

@@ -68,8 +68,8 @@ def scores(problem, candidate):
 @pytest.mark.parametrize("model", CLASSIFIERS)
 def test_a_score_equals_cross_val_score_on_a_table_with_gaps_and_categories(model, metric):
     problem, candidate = set_up(CLASSIFIERS[model], metric=metric)
-    # A tree may cut elsewhere in float32.
-    tolerance = 0.04 if model in ("random-forest", "hist-gradient-boosting") else 3e-3
+    # In float32 a tree may cut elsewhere, and a boosted SVM may call a row on its boundary otherwise.
+    tolerance = {"random-forest": 0.04, "hist-gradient-boosting": 0.04, "boosted-svm": 0.01}.get(model, 3e-3)
     assert scores(problem, candidate) == pytest.approx(theirs(problem, candidate, metric), abs=tolerance)
 
 
@@ -88,7 +88,7 @@ def test_prepared_folds_are_what_the_delivered_transformer_gives(preparation):
     fold = FoldMaker(features, problem.labels, preparation).prepare(train, test, seed=0)
     for number, name in enumerate(features):
         expected = preparation.transformer(features, [name]).fit(features.iloc[train]).transform(features.iloc[test])
-        assert fold.test[fold.column_feature == number].T == pytest.approx(expected, abs=1e-5)
+        assert pytest.approx(expected, abs=1e-5) == fold.test[fold.column_feature == number].T
 
 
 def test_a_grouped_mean_comes_from_training_rows_with_the_same_or_the_nearest_value():
