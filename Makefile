@@ -42,6 +42,7 @@ bench: install
 	$(BIN)/python -m benchmarks.workers
 	$(BIN)/python -m benchmarks.driver
 	$(BIN)/python -m benchmarks.searchers
+	$(BIN)/python -m benchmarks.reading
 
 # Built from a source archive, so that nothing stale in build/ gets in.
 wheel: install

@@ -1,1 +1,1 @@
-"""From a file to a dataset: readers give a grid of text, and everything after that is shared."""
+"""From a file or a frame to a dataset: each format gives a grid, and everything after that is shared."""

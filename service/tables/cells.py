@@ -1,50 +1,34 @@
-"""What a cell's text means: a gap, a number or a word."""
+"""What a cell means: a gap, a number or a word."""
 
 import math
-import re
 import unicodedata
-from collections.abc import Collection, Iterable
-from typing import NamedTuple
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+
+from swarmsift.tables.numbers import Marks, number_text, to_number, to_numbers, to_quantity
+
+Raw: TypeAlias = pa.Array | np.ndarray  # A column as its source has it: text, or floats with NaN for gaps.
 
 # "none" and "unknown" are answers, and stay categories. Among numbers they are reported.
 GAPS = frozenset(
     {"", "?", ".", "na", "n/a", "n.a.", "<na>", "nan", "null", "\\n"}
-    | {"#n/a", "#value!", "#div/0!", "#ref!", "#name?", "#num!", "#null!"}
+    | {"#n/a", "#value!", "#div/0!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!", "#n/a n/a"}
+    | {"#nv", "#wert!", "#valeur!", "#\N{INVERTED EXCLAMATION MARK}valor!", "#n/d", "err:502"}
 )
 DASHES = frozenset({"-", "--", "\N{EN DASH}", "\N{EM DASH}"})
 TICKS = frozenset({"1", "x", "y", "yes", "true", "checked", "+", "positive", "present", "\N{CHECK MARK}"})
 UNTICKED = "(blank)"
-_GROUPED = {
-    ".": re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
-    ",": re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
-}
-_SPACED = re.compile(r"[+-]?[1-9]\d{0,2}([\s'\u2019]\d{3})+([.,]\d*)?")
-_TO_PLAIN = {".": str.maketrans("", "", ","), ",": str.maketrans(",", ".", ".")}
 
 
 def fold(text: str) -> str:
     """The form in which names and words are compared: letter case and runs of spaces do not count."""
     return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
-
-
-def to_number(text: str, decimal: str = ".") -> float:
-    """NaN for anything but a finite number."""
-    if ("," in text or decimal == ",") and _GROUPED[decimal].fullmatch(text):
-        text = text.translate(_TO_PLAIN[decimal])
-    try:
-        number = float(text.replace(decimal, ".").replace("\N{MINUS SIGN}", "-"))
-    except ValueError:
-        plain = re.sub(r"[\s'\u2019]", "", text) if _SPACED.fullmatch(text) else text.replace("\uff0e", ".")
-        return math.nan if plain == text else to_number(plain, decimal)
-    return number if math.isfinite(number) and "_" not in text else math.nan
-
-
-def is_number(text: str) -> bool:
-    """With either decimal mark."""
-    return not (math.isnan(to_number(text)) and math.isnan(to_number(text, ",")))
 
 
 def spell(text: str, decimal: str = ".") -> str:
@@ -59,30 +43,58 @@ def _category_key(text: str) -> str:
     return text if is_genotype else fold(text).removesuffix(".")
 
 
-class Cells(NamedTuple):
-    """One column. Each distinct text is interpreted once: row i holds `texts[codes[i]]`."""
+@dataclass(frozen=True)
+class Cells:
+    """One column. Each distinct cell is interpreted once: row i holds `distinct[codes[i]]`."""
 
     codes: np.ndarray
-    texts: np.ndarray
+    distinct: Raw
     values: np.ndarray
     is_gap: np.ndarray
     decimal: str
 
     @classmethod
-    def read(cls, column: np.ndarray, decimal: str, missing: Iterable[str] = (), known: Iterable[str] = ()) -> "Cells":
-        """`missing` are gaps besides the usual ones. `known` are categories that the column is known to have."""
-        codes, texts = pd.factorize(column)
-        values = np.array([to_number(text, decimal) for text in texts], dtype=float)
-        # Beside "+" and "++", a dash is a negative test and not a missing one.
-        signed = any(
-            "+" in word or "\N{PLUS-MINUS SIGN}" in word for word in [*texts[np.isnan(values)], *known] if len(word) < 6
-        )
-        marks = GAPS | {fold(mark) for mark in missing} | (frozenset() if signed else DASHES)
-        is_gap = np.isin(values, [to_number(mark, decimal) for mark in missing])
-        for index in np.flatnonzero(np.isnan(values)):
-            is_gap[index] = fold(texts[index]) in marks
-        values[is_gap] = np.nan
-        return cls(codes, texts, values, is_gap, decimal)
+    def read(cls, column: Raw, decimal: str, missing: Collection[str] = (), known: Collection[str] = ()) -> "Cells":
+        """`missing` are gaps besides the usual ones. `known` are categories, even if they look like gaps."""
+        if isinstance(column, np.ndarray):
+            codes, distinct = pd.factorize(column, use_na_sentinel=False)
+            values, is_gap = np.where(np.isinf(distinct), np.nan, distinct), np.isnan(distinct)
+        else:
+            encoded = column.dictionary_encode()
+            codes, distinct = encoded.indices.to_numpy(), encoded.dictionary
+            values, is_gap = to_numbers(distinct, decimal), np.zeros(len(distinct), bool)
+            if len(rest := np.flatnonzero(np.isnan(values))):
+                texts = distinct.take(rest).to_pylist()
+                if any("," in text or (decimal == "," and "." in text) for text in texts):
+                    decimal = _own_decimal(distinct, decimal)
+                values[rest] = [to_number(text, decimal) for text in texts]
+                marks = _gap_marks(texts, known)
+                is_gap[rest] = [fold(text) in marks for text in texts]
+        cells = cls(codes, distinct, values, is_gap, decimal)
+        return cells.without(missing) if missing else cells
+
+    def without(self, missing: Collection[str]) -> "Cells":
+        is_gap = self.is_gap | np.isin(self.values, [to_number(mark, self.decimal) for mark in missing])
+        marks = set(map(fold, missing))
+        for index in np.flatnonzero(self.is_word):
+            is_gap[index] |= fold(self.texts[index]) in marks
+        return replace(self, values=np.where(is_gap, np.nan, self.values), is_gap=is_gap)
+
+    @cached_property
+    def texts(self) -> np.ndarray:
+        return texts_of(self.distinct)
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.codes, minlength=len(self.values))
+
+    @cached_property
+    def is_word(self) -> np.ndarray:
+        return np.isnan(self.values) & ~self.is_gap
+
+    @cached_property
+    def has_words(self) -> bool:
+        return bool(self.is_word.any())
 
     @property
     def gaps(self) -> np.ndarray:
@@ -91,12 +103,18 @@ class Cells(NamedTuple):
     @property
     def words(self) -> np.ndarray:
         """Which rows hold something that is neither a number nor a gap."""
-        return (np.isnan(self.values) & ~self.is_gap)[self.codes]
+        return self.is_word[self.codes]
+
+    @property
+    def gap_marks(self) -> set[str]:
+        """How the column writes its gaps, folded. A typed column's are empty."""
+        gaps = np.flatnonzero(self.is_gap)
+        return set(map(fold, texts_of(self.distinct.take(gaps)))) if len(gaps) else set()
 
     @property
     def is_tick_box(self) -> bool:
         """One mark for yes, and many rows left blank for no."""
-        if len(self.texts) > 8:
+        if len(self.values) > 8 or not self.is_gap.any():
             return False
         marks = {fold(spell(text, self.decimal)) for text in self.texts[~self.is_gap]}
         return len(marks) == 1 and marks <= TICKS and (self.texts == "")[self.codes].mean() >= 0.1
@@ -104,14 +122,41 @@ class Cells(NamedTuple):
     def numbers(self) -> np.ndarray:
         return self.values[self.codes]
 
+    def quantities(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each distinct word that is a number with a unit, these two. Otherwise NaN and no unit."""
+        amounts, units = np.full(len(self.values), np.nan), np.full(len(self.values), "", object)
+        for index in np.flatnonzero(self.is_word):
+            amounts[index], units[index] = to_quantity(self.texts[index], self.decimal)
+        return amounts, units
+
     def categories(self, known: Collection[str] = ()) -> np.ndarray:
         """Text, with NaN for gaps. Spellings of one value become the known one, or else the commonest."""
         spelt = [spell(text, self.decimal) for text in self.texts]
         chosen = {_category_key(category): category for category in known}
-        for index in np.argsort(-np.bincount(self.codes), kind="stable"):
+        for index in np.argsort(-self.counts, kind="stable"):
             chosen.setdefault(_category_key(spelt[index]), spelt[index])
         categories = np.array([chosen[_category_key(text)] for text in spelt], dtype=object)
         categories[self.is_gap] = np.nan
         if UNTICKED in known:
             categories[self.texts == ""] = UNTICKED
         return categories[self.codes]
+
+
+def texts_of(column: Raw) -> np.ndarray:
+    if isinstance(column, np.ndarray):
+        return np.array([number_text(number) for number in column.tolist()], dtype=object)
+    return column.to_numpy(zero_copy_only=False)
+
+
+def _gap_marks(words: list[str], known: Collection[str]) -> frozenset[str]:
+    # Beside "+" and "++", a dash is a negative test and not a missing one.
+    signed = any("+" in word or "\N{PLUS-MINUS SIGN}" in word for word in [*words, *known] if len(word) < 6)
+    marks = GAPS if signed else GAPS | DASHES
+    return marks - {fold(word) for word in known if word} if known else marks
+
+
+def _own_decimal(texts: pa.Array, usual: str) -> str:
+    """The file's mark, unless this column clearly has the other, as one pasted in from elsewhere can."""
+    marks = Marks.of(texts)
+    own, other = (marks.points, marks.commas) if usual == "." else (marks.commas, marks.points)
+    return usual if own or other * 3 < max(len(marks.either), 1) else "," if usual == "." else "."

@@ -1,23 +1,28 @@
 """Interprets a grid's columns, and gives the features, labels and groups that a study works on."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from swarmsift.errors import InputError, listing
-from swarmsift.tables.cells import UNTICKED, Cells
-from swarmsift.tables.grid import Data, Grid, read_grid
+from swarmsift.tables.cells import Cells
+from swarmsift.tables.columns import clean, days_of, describe_column
+from swarmsift.tables.dates import read_dates
+from swarmsift.tables.gaps import na_categories
+from swarmsift.tables.grid import Data, Grid, is_sample, read_grid
 from swarmsift.tables.groups import group_rows
-from swarmsift.tables.identifiers import MANY_NAMES, is_identifier
+from swarmsift.tables.leaks import find_leaks
+from swarmsift.tables.limits import MAX_CATEGORIES
 from swarmsift.tables.roles import Roles, find_roles
 from swarmsift.tables.samples import SAMPLES
-from swarmsift.tables.schema import Column, Kind, Schema, Task
+from swarmsift.tables.schema import Column, Kind, Schema
 from swarmsift.tables.settings import TableSettings
-from swarmsift.tables.target import detect_task, natural_order, read_classes
+from swarmsift.tables.target import natural_order, read_target
 
 RARE_CLASS = 5
-LARGEST_NUMBER = 1e100  # Its square is still a float, so a column's variance is too.
+FEATURES: tuple[Kind, ...] = ("number", "category")
 
 
 @dataclass(frozen=True)
@@ -26,62 +31,49 @@ class Dataset:
     features: pd.DataFrame  # In order of name, so that the file's column order changes nothing.
     labels: np.ndarray  # Class numbers, or floats for regression.
     groups: np.ndarray
-    times: np.ndarray | None = None
+    times: np.ndarray | None = None  # The --time column's numbers, or its dates as days since 1970.
     # Each row's line in the file, then the identifier and --groups columns as the file spells them.
     identifiers: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
+class _Reading(NamedTuple):
+    column: Column
+    values: np.ndarray | None  # Only a feature's are kept.
+    ranks: np.ndarray  # Equal values have equal ranks, and a gap has -1.
+
+
 def load_dataset(data: Data, settings: TableSettings) -> Dataset:
     """Without a target, every label is 0: that is enough to see how the table is read."""
-    target = settings.target or (SAMPLES[data].target if isinstance(data, str) and data in SAMPLES else None)
-    grid = read_grid(data, settings, expected=[target] if target else [])
-    roles = find_roles(grid, settings, target)
+    name = settings.target or (SAMPLES[str(data)].target if is_sample(data) else None)
+    grid = read_grid(data, settings, expected=[name] if name else [])
+    roles = find_roles(grid, settings, name)
+    target = read_target(grid, roles, settings)
+    grid, labels = labelled_rows(grid, target.labels, str(roles.target), target.task == "classification")
 
-    task, classes, labels = _read_target(grid, roles, settings)
-    if not (labelled := ~np.isnan(labels)).all():
-        grid.notes.append(f"Left out {(~labelled).sum():,} of {len(labels):,} rows, which have no {roles.target}.")
-        grid, labels = grid.rows(labelled), labels[labelled]
-    labels = labels if task == "regression" else labels.astype(int)
-
-    columns, values, keys, suspects = [], {}, {}, {}
-    for name in grid.names:
-        cells = grid.column(name, roles.missing[name])
-        kind = _kind(name, cells, roles, labels if classes else None)
-        column = Column(name=name, kind=kind, missing=roles.missing[name], words_are_gaps=name in roles.numeric)
-        if kind in ("number", "category") and name not in roles.numeric and cells.is_tick_box:
-            kind = column.kind = "category"
-            column.categories = [UNTICKED]
-        read = clean(grid, column, cells)
-        codes, distinct = pd.factorize(read, sort=True)
-        if kind not in ("target", "identifier", "groups", "time") and name not in roles.categorical | roles.numeric:
-            suspects[name] = codes if kind == "number" or cells.words.any() else pd.factorize(cells.numbers(), True)[0]
-        column.gaps, column.distinct = int((codes < 0).sum()), len(distinct)
-        if kind in ("number", "category") and len(distinct) < 2:
-            column.kind = "constant" if len(distinct) else "empty"
-            if name in roles.keep:
-                raise InputError(f"--keep: column {name!r} is {column.kind}, so no model can use it.")
-        elif kind in ("number", "category"):
-            values[name] = pd.Series(read, dtype=read.dtype)
-            column.categories = sorted(distinct) if kind == "category" else []
-        elif kind in ("identifier", "groups"):
-            keys[name] = codes
-        columns.append(column)
-
-    features = pd.DataFrame({name: values[name] for name in sorted(values, key=natural_order)}, range(len(labels)))
+    readings = _read_columns(grid, roles, labels if roles.target else None, target.unit)
     schema = Schema(
         rows=len(labels),
-        columns=columns,
-        task=task,
-        classes={"|".join(members): int((labels == number).sum()) for number, members in enumerate(classes)},
-        labels={label: number for number, members in enumerate(classes) for label in members},
+        columns=[reading.column for reading in readings.values()],
+        task=target.task,
+        classes={"|".join(members): int((labels == number).sum()) for number, members in enumerate(target.classes)},
+        labels={label: number for number, members in enumerate(target.classes) for label in members},
         decimal=grid.decimal,
         keep=sorted(roles.keep),
         notes=grid.notes,
     )
-    if rare := [name for name, count in schema.classes.items() if count < RARE_CLASS and len(classes) > 2]:
-        schema.notes.append(f"Classes with under {RARE_CLASS} rows, which may be slips of the pen: {listing(rare)}.")
-    groups = group_rows(features, labels, keys, suspects, schema.notes)
-    times = _read_times(grid, roles.time, roles.missing[roles.time]) if roles.time else None
+    _note_readings(schema, grid)
+    names = sorted(schema.named(*FEATURES), key=natural_order)
+    ranks = {name: readings[name].ranks for name in names}
+    keys = {name: readings[name].ranks for name in schema.named("identifier", "groups")}
+    undeclared = set(schema.named(*FEATURES, "text", "date", "dropped")) - roles.categorical - roles.numeric
+    suspects = {name: readings[name].ranks for name in undeclared}
+    groups = group_rows(list(ranks.values()), labels, target.task, keys, suspects, schema.notes)
+    if roles.target:
+        schema.leaks = find_leaks(ranks, set(schema.named("category")), labels, groups, target.task)
+        _note_leaks(schema)
+
+    features = feature_frame({name: readings[name].values for name in names}, len(labels))
+    times = _read_times(grid, readings[roles.time].column) if roles.time else None
     line = "line"
     while line in grid:
         line += "_"
@@ -89,69 +81,108 @@ def load_dataset(data: Data, settings: TableSettings) -> Dataset:
     return Dataset(schema, features, labels, groups, times, identifiers)
 
 
-def _read_target(grid: Grid, roles: Roles, settings: TableSettings) -> tuple[Task, list[list[str]], np.ndarray]:
-    """The task, the classes, and each row's class number or quantity, which is NaN without a target."""
-    if not (name := roles.target):
-        return "classification", [], np.zeros(len(grid.lines))
-    cells = grid.column(name, roles.missing[name])
-    has_classes = settings.positive or name in roles.categorical
-    if has_classes and settings.task == "regression":
+def labelled_rows(grid: Grid, labels: np.ndarray, target: str, are_classes: bool) -> tuple[Grid, np.ndarray]:
+    """Without the rows whose label is NaN, which are counted in a note."""
+    if not (kept := ~np.isnan(labels)).any():
+        raise InputError(f"{grid.source} has no row with a value of {target!r}.")
+    if not kept.all():
+        grid.notes.append(f"Left out {(~kept).sum():,} of {len(kept):,} rows, which have no {target}.")
+        grid = grid.rows(kept)
+    return grid, labels[kept].astype(int if are_classes else float)
+
+
+def feature_frame(columns: dict[str, np.ndarray | None], rows: int) -> pd.DataFrame:
+    # Left to itself, pandas would give text its own string type.
+    typed = {
+        name: pd.Series(values, dtype=object) if values is not None and values.dtype == object else values
+        for name, values in columns.items()
+    }
+    return pd.DataFrame(typed, range(rows))
+
+
+def _read_columns(grid: Grid, roles: Roles, labels: np.ndarray | None, target_unit: str) -> dict[str, _Reading]:
+    readings, with_na, marks_among_numbers = {}, {}, set()
+    for name in grid.names:
+        missing, known = roles.missing[name], roles.not_missing[name]
+        cells = grid.column(name, missing)
+        column = describe_column(grid, name, cells, roles, labels)
+        if column.kind == "target":
+            column.unit = target_unit
+        if column.kind == "number":
+            marks_among_numbers |= cells.gap_marks
+        elif known:
+            cells = grid.column(name, missing, known)
+        elif column.kind == "category" and "na" in cells.gap_marks - {mark.lower() for mark in missing}:
+            with_na[name] = column.model_copy(), cells
+        readings[name] = _read_column(grid, column, cells)
+    for name in na_categories({name: cells for name, (_, cells) in with_na.items()}, marks_among_numbers, grid.notes):
+        readings[name] = _read_column(grid, with_na[name][0], grid.column(name, roles.missing[name], ["NA"]))
+    for name in sorted(roles.keep):
+        if (kind := readings[name].column.kind) not in FEATURES:
+            raise InputError(f"--keep: column {name!r} is {kind}, so no model can use it.")
+    return readings
+
+
+def _read_column(grid: Grid, column: Column, cells: Cells) -> _Reading:
+    if column.kind in FEATURES or cells.has_words or np.nanmax(np.abs(cells.values), initial=0) >= 1e15:
+        values = clean(grid, column, cells)
+    else:
+        values = cells.numbers()
+    if column.kind == "date":  # In the order of time, however they are spelt.
+        values = read_dates(cells, grid.date_order).days[cells.codes]
+    ranks, distinct = _rank(values)
+    column.gaps, column.distinct = int((ranks < 0).sum()), len(distinct)
+    if column.kind in FEATURES and len(distinct) < 2:
+        column.kind = "constant" if len(distinct) else "empty"
+    elif column.kind == "category":
+        if len(distinct) > MAX_CATEGORIES:
+            raise InputError(
+                f"Column {column.name!r} has {len(distinct):,} categories, over the limit of {MAX_CATEGORIES:,}. "
+                "Merge some, leave it out with --drop, or name it in --groups."
+            )
+        column.categories = distinct.tolist()
+    return _Reading(column, values if column.kind in FEATURES else None, ranks)
+
+
+def _rank(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    if values.dtype == object:
+        ranks, distinct = pd.factorize(values, sort=True)
+        return ranks.astype(np.int32), distinct
+    distinct, ranks = np.unique(values, return_inverse=True)
+    return np.where(np.isnan(values), -1, ranks).astype(np.int32), distinct[~np.isnan(distinct)]
+
+
+def _read_times(grid: Grid, column: Column) -> np.ndarray:
+    cells = grid.column(column.name, column.missing)
+    is_dates = cells.words.sum() > np.isfinite(cells.numbers()).sum()
+    times = (days_of(grid, column, cells) if is_dates else cells.values)[cells.codes]
+    if (unknown := np.isnan(times)).any():
         raise InputError(
-            f"--task regression reads {name!r} as a quantity, so --positive and --categorical do not apply."
+            f"{grid.locate(column.name, unknown)}, but --time needs a {'date' if is_dates else 'number'} in every row. "
+            f"Correct it, or use --skip-lines {grid.lines[unknown.argmax()]}."
         )
-    task = settings.task or ("classification" if has_classes else detect_task(name, cells, grid.notes))
-    if task == "classification":
-        classes, labels = read_classes(name, cells, settings.positive)
-        return task, classes, np.where(labels < 0, np.nan, labels)
-    numbers = clean(grid, Column(name=name, kind="number", words_are_gaps=name in roles.numeric), cells)
-    if pd.Series(numbers).nunique() < 2:
-        raise InputError(f"The target {name!r} needs two different values or more.")
-    return task, [], numbers
-
-
-def _read_times(grid: Grid, name: str, missing: list[str]) -> np.ndarray:
-    cells = grid.column(name, missing)
-    times = cells.numbers()
-    if cells.words.any():
-        dates = pd.to_datetime(cells.texts, format="ISO8601", errors="coerce", utc=True)
-        times = ((dates - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)).to_numpy()[cells.codes]
-    if (unknown := np.isnan(times) | cells.gaps).any():
-        raise InputError(f"{grid.locate(name, unknown)}, but --time needs a date or a number in every row.")
     return times
 
 
-def clean(grid: Grid, column: Column, cells: Cells) -> np.ndarray:
-    """A column's values: floats for a number, else text. A gap is NaN in both."""
-    if column.kind != "number":
-        return cells.categories(column.categories)
-    if cells.words.any() and not column.words_are_gaps:
-        raise InputError(
-            f"{grid.locate(column.name, cells.words)} among numbers. Correct it, or use --missing COL=VALUE to "
-            "make it a gap, --numeric COL to make every word there a gap, or --categorical COL."
+def _note_readings(schema: Schema, grid: Grid) -> None:
+    numbers = [column for column in schema.columns if column.kind == "number"]
+    rare = [name for name, count in schema.classes.items() if count < RARE_CLASS and len(schema.classes) > 2]
+    for names, note in (
+        (rare, f"Classes with under {RARE_CLASS} rows, which may be slips of the pen: {{}}."),
+        ([f"{each.name} ({each.unit})" for each in schema.columns if each.unit], "Read without their units: {}."),
+        ([each.name for each in numbers if each.date_order], "Dates read as days since 1970: {}."),
+        (
+            [each.name for each in numbers if each.name in grid.nominal and each.distinct > 2],
+            "Declared nominal, but read as the numbers that they hold: {}. See --categorical.",
+        ),
+    ):
+        if names:
+            schema.notes.append(note.format(listing(names)))
+
+
+def _note_leaks(schema: Schema) -> None:
+    for reason in sorted(set(schema.leaks.values())):
+        names = listing([repr(name) for name, why in schema.leaks.items() if why == reason])
+        schema.notes.append(
+            f"Possible leak in {names}: {reason}. It is kept; --drop it if it is not known before the outcome."
         )
-    numbers = cells.numbers()
-    if (huge := np.abs(numbers) > LARGEST_NUMBER).any():
-        raise InputError(f"{grid.locate(column.name, huge)}, which is too large. Is it a mark for --missing?")
-    return numbers
-
-
-def _kind(name: str, cells: Cells, roles: Roles, labels: np.ndarray | None) -> Kind:
-    if name in (roles.target, roles.groups):
-        return "target" if name == roles.target else "groups"
-    if name == roles.time:
-        return "time"
-    declared = name in roles.categorical or name in roles.numeric or name in roles.keep
-    # A dropped identifier still says which rows belong together.
-    if not declared and is_identifier(name, cells, labels):
-        return "identifier"
-    if name in roles.drop:
-        return "dropped"
-    if name in roles.categorical:
-        return "category"
-    present, distinct = (~cells.gaps).sum(), (~cells.is_gap).sum()
-    numbers = (~np.isnan(cells.values)).sum()
-    # By rows or by values: a test may be "<0.01" in most rows and a measurement in the rest.
-    if name in roles.numeric or cells.words.sum() <= present / 2 or numbers > max(2, distinct / 2):
-        return "number"
-    mostly_distinct = distinct > MANY_NAMES and distinct > present / 2
-    return "text" if mostly_distinct and not declared else "category"

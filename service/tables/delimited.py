@@ -3,44 +3,66 @@
 import csv
 import io
 from collections import Counter
-from itertools import islice
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
+from typing import Any
 
 import charset_normalizer
 
 from swarmsift.errors import InputError
-from swarmsift.tables.cells import is_number
+from swarmsift.tables.limits import MAX_COLUMNS, MAX_LINE
+from swarmsift.tables.numbers import is_number
+from swarmsift.tables.rows import Row
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 DELIMITERS = "\t;|, "
-SAMPLE_ROWS = 200
+SAMPLE_LINES, SAMPLE_CHARACTERS = 200, 500_000
 
 
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
+def text_lines(data: bytes, source: str, skipped: Collection[int]) -> Iterator[str]:
+    """Each line with its ending. A skipped line is blank, so that the others keep their numbers."""
+    match = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=1).best()
+    unreadable = InputError(f"{source} is not delimited text in UTF-8, UTF-16 or Windows-1252. Save it as CSV.")
+    if match is None:
+        raise unreadable
+    text = io.TextIOWrapper(io.BytesIO(data), match.encoding, newline="")
+    try:
+        for number, line in enumerate(iter(lambda: text.readline(MAX_LINE + 1), ""), start=1):
+            if "\0" in line:
+                raise unreadable
+            if len(line) > MAX_LINE:
+                raise InputError(
+                    f"{source}, line {number}: over the limit of {MAX_LINE:,} characters or {MAX_COLUMNS:,} columns."
+                )
+            yield "" if number in skipped else line.removeprefix("\ufeff")
+    except UnicodeError:
+        raise unreadable from None
 
 
-def read_delimited(path: Path) -> list[Row]:
-    """Every row, with white space stripped from each cell."""
-    decoded = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=1).best()
-    text = "\0" if decoded is None else str(decoded)
-    if "\0" in text:
-        raise InputError(f"{path} is not delimited text in UTF-8, UTF-16 or Windows-1252. Save it as CSV.")
+def read_delimited(lines: Iterator[str], source: str, delimiter: str | None) -> tuple[Iterator[Row], str]:
+    """The rows, and the delimiter that was given or found."""
+    sample, size = [], 0
+    for line in lines:
+        sample.append(line)
+        size += len(line)
+        if len(sample) >= SAMPLE_LINES or size > (SAMPLE_CHARACTERS if len(sample) > 5 else MAX_LINE):
+            break
+    delimiter = delimiter or max(DELIMITERS, key=lambda delimiter: _fit(sample, delimiter))
+    return _rows(chain(sample, lines), source, delimiter), delimiter
 
-    delimiter = max(DELIMITERS, key=lambda delimiter: _fit(text, delimiter))
-    reader = _reader(text, delimiter)
-    rows, line = [], 1
+
+def _rows(lines: Iterable[str], source: str, delimiter: str) -> Iterator[Row]:
+    reader, line = _reader(lines, delimiter), 1
     try:
         for cells in reader:
-            rows.append(Row(line, [cell.strip() for cell in cells]))
             if reader.line_num > line and _swallows_rows(cells, delimiter):
                 raise csv.Error("a quoted value takes in the rows below it")
+            yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
-        raise InputError(f"{path}, line {line}: {error}. Is a quote left open?") from None
-    return rows
+        raise InputError(
+            f"{source}, line {line}: {error}. Close the quote that is left open, or use --skip-lines {line}."
+        ) from None
 
 
 def _swallows_rows(cells: list[str], delimiter: str) -> bool:
@@ -51,14 +73,16 @@ def _swallows_rows(cells: list[str], delimiter: str) -> bool:
     return like_rows > len(below) / 2 and (never_closed or like_rows > 1)
 
 
-def _reader(text: str, delimiter: str) -> Any:
-    return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+def _reader(lines: Iterable[str], delimiter: str) -> Any:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
-def _fit(text: str, delimiter: str) -> float:
+def _fit(lines: list[str], delimiter: str) -> float:
     """High when the delimiter splits rows into equally many cells, two or more, that hold no other delimiter."""
+    if not any(delimiter in line for line in lines):
+        return 0.0
     try:
-        rows = [cells for cells in islice(_reader(text, delimiter), SAMPLE_ROWS) if any(cells)]
+        rows = [cells for cells in _reader(lines, delimiter) if any(cells)]
     except csv.Error:
         return 0.0
     width, count = max(Counter(map(len, rows)).items(), key=lambda item: item[::-1], default=(0, 0))

@@ -1,7 +1,5 @@
-"""Finds the table in a file's rows: where it starts, whether it has a header, and its decimal mark."""
+"""A table's names and cells from any source, before any column is interpreted."""
 
-import math
-from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,28 +7,39 @@ from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from swarmsift.errors import InputError, listing, suggest
-from swarmsift.tables.cells import DASHES, GAPS, Cells, fold, is_number, to_number
-from swarmsift.tables.delimited import Row, read_delimited
+from swarmsift.errors import InputError, suggest
+from swarmsift.tables.attributes import ArffFile
+from swarmsift.tables.cells import Cells, Raw, fold, texts_of
+from swarmsift.tables.delimited import read_delimited, text_lines
+from swarmsift.tables.files import read_file
+from swarmsift.tables.frames import raw_column, read_parquet, to_frame
+from swarmsift.tables.layout import find_layout, positional_names
+from swarmsift.tables.numbers import Marks
+from swarmsift.tables.rows import Rows
 from swarmsift.tables.samples import SAMPLES
-from swarmsift.tables.settings import FileSettings
+from swarmsift.tables.settings import DateOrder, FileSettings
+from swarmsift.tables.workbook import read_workbook
 
-SAMPLE_ROWS, SAMPLE_COLUMNS = 200, 500
-Data: TypeAlias = str | pd.DataFrame | np.ndarray
+Data: TypeAlias = str | Path | pd.DataFrame | np.ndarray
+SAMPLE_CELLS = 200_000
 
 
 @dataclass
 class Grid:
-    """A table as text, before any column is interpreted."""
-
     source: str
     names: list[str]
-    cells: np.ndarray
-    lines: np.ndarray
-    empty_lines: list[int]  # Rows of nothing but separators, which are not in `cells`.
+    columns: list[Raw]
+    lines: np.ndarray  # Of each row in the file. A typed source's rows count from 1.
     has_header: bool
-    decimal: str
+    line_word: str = "line"
+    empty_lines: list[int] = field(default_factory=list)  # Rows of nothing but separators, which are not in `columns`.
+    categorical: set[str] = field(default_factory=set)  # By their type in a frame.
+    nominal: set[str] = field(default_factory=set)  # As an ARFF header declares, at times of measurements too.
+    decimal: str = "."
+    date_order: DateOrder | None = None
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -43,18 +52,22 @@ class Grid:
         return replace(self, names=names)
 
     def rows(self, kept: np.ndarray) -> "Grid":
-        return replace(self, cells=self.cells[kept], lines=self.lines[kept])
+        indices = np.flatnonzero(kept)
+        return replace(self, columns=[column.take(indices) for column in self.columns], lines=self.lines[indices])
 
     def with_empty_rows(self) -> "Grid":
-        lines = np.concatenate([self.lines, self.empty_lines]).astype(int)
-        cells = np.vstack([self.cells, np.full((len(self.empty_lines), len(self.names)), "", object)])
-        return replace(self, cells=cells[lines.argsort()], lines=np.sort(lines), empty_lines=[])
+        lines, blanks = np.concatenate([self.lines, self.empty_lines]), pa.array([""] * len(self.empty_lines))
+        columns = [pa.concat_arrays([column, blanks]).take(lines.argsort()) for column in self.columns]
+        return replace(self, columns=columns, lines=np.sort(lines), empty_lines=[])
 
     def text(self, name: str) -> np.ndarray:
-        return self.cells[:, self._positions[fold(name)]]
+        return texts_of(self._raw(name))
 
-    def column(self, name: str, missing: Iterable[str] = (), known: Iterable[str] = ()) -> Cells:
-        return Cells.read(self.text(name), self.decimal, missing, known)
+    def row(self, index: int) -> list[str]:
+        return [texts_of(column[index : index + 1])[0] for column in self.columns]
+
+    def column(self, name: str, missing: Collection[str] = (), known: Collection[str] = ()) -> Cells:
+        return Cells.read(self._raw(name), self.decimal, missing, known)
 
     def find(self, name: str, option: str) -> str:
         """The column's own spelling of a name that the user typed."""
@@ -71,11 +84,11 @@ class Grid:
     def locate(self, name: str, rows: np.ndarray) -> str:
         """Where the first of the marked rows is, and what it holds."""
         row = int(rows.argmax())
-        return f"{self.source}, line {self.lines[row]}: column {name!r} holds {self.text(name)[row]!r}"
+        text = texts_of(self._raw(name)[row : row + 1])[0]
+        return f"{self.source}, {self.line_word} {self.lines[row]}: column {name!r} holds {text[:80]!r}"
 
-
-def positional_names(width: int) -> list[str]:
-    return [str(position + 1) for position in range(width)]
+    def _raw(self, name: str) -> Raw:
+        return self.columns[self._positions[fold(name)]]
 
 
 def split_entries(entries: Iterable[str], known: Collection[str] = ()) -> list[str]:
@@ -84,142 +97,102 @@ def split_entries(entries: Iterable[str], known: Collection[str] = ()) -> list[s
     return [name.strip() for names in split for name in names if name.strip()]
 
 
+def is_sample(data: Data) -> bool:
+    return isinstance(data, str) and data in SAMPLES and not Path(data).is_file()
+
+
 def read_grid(
     data: Data, settings: FileSettings, expected: Collection[str] = (), usual_decimal: str | None = None
 ) -> Grid:
-    """Read a file or a sample. `expected` names help to tell a header from a row of data.
+    """Read a file, a sample, a frame or an array. `expected` names help to tell a header from a row of data.
 
     `usual_decimal` is the mark to assume if the file itself does not show it.
     """
     if isinstance(data, pd.DataFrame | np.ndarray):
-        return _frame_grid(data, settings)
-    path = Path(data).expanduser()
-    try:
-        rows = SAMPLES[data].rows() if data in SAMPLES and not path.is_file() else read_delimited(path)
-    except OSError as error:
-        samples = f" The bundled samples are {listing(list(SAMPLES))}." if not path.suffix else ""
-        raise InputError(f"Cannot read {data}: {error.strerror}.{samples}") from None
-    empty_rows = [row for row in rows if not any(row.cells)]
-    if not (rows := [row for row in rows if any(row.cells)]):
-        raise InputError(f"{data} is empty.")
-
-    rows, notes = _trim(rows, data)
-    cells = np.array([row.cells for row in rows], dtype=object)
-    lines = np.array([row.line for row in rows])
-    has_header = _has_header(cells, expected) if settings.header is None else settings.header
-    names = _names(cells[0].tolist() if has_header else [""] * cells.shape[1], settings.names, data)
-    # In a table of one column, a row with a gap is a blank line.
-    empty_lines = [
-        row.line
-        for row in empty_rows
-        if row.line > lines[0] and (len(row.cells) >= len(names) or (len(names) == 1 and row.line < lines[-1]))
-    ]
-    if has_header:
-        # Files that were joined end to end repeat their header.
-        body = (cells != cells[0]).any(axis=1)
-        if (repeats := len(body) - body.sum() - 1) > 0:
-            notes.append(f"Skipped {repeats} repeats of the header.")
-        cells, lines = cells[body], lines[body]
-    if not len(cells):
-        raise InputError(f"{data} has a header and no rows.")
-    decimal = settings.decimal or _decimal(cells, lines, data, usual_decimal)
-    return Grid(data, names, cells, lines, empty_lines, has_header, decimal, notes)
+        grid, delimiter = _typed_grid(data, "the table", settings), None
+    else:
+        grid, delimiter = _file_grid(data, settings, expected)
+    grid.decimal = settings.decimal or _decimal(grid, usual_decimal, delimiter)
+    grid.date_order = settings.date_order
+    return grid
 
 
-def _frame_grid(data: pd.DataFrame | np.ndarray, settings: FileSettings) -> Grid:
-    frame, source, has_header = pd.DataFrame(data), "the table", isinstance(data, pd.DataFrame)
-    names = _names([str(name) if has_header else "" for name in frame.columns], settings.names, source)
-    cells = frame.astype(object).where(frame.notna(), "").map(lambda value: str(value).strip()).to_numpy(object)
-    return Grid(source, names, cells, np.arange(len(frame)) + 1, [], has_header, settings.decimal or ".")
+def _file_grid(data: str | Path, settings: FileSettings, expected: Collection[str]) -> tuple[Grid, str | None]:
+    source, has_header, skipped = str(data), settings.header, settings.skipped_lines()
+    notes: list[str] = []
+    delimiter, nominal, line_word = None, [], "line"
+    content, kind = (b"", "sample") if is_sample(data) else read_file(source)
+    if settings.sheet and kind != "workbook":
+        raise InputError(f"--sheet: {source} is not a workbook.")
+    if kind == "parquet":
+        return _typed_grid(read_parquet(content, source), source, settings), None
+    if kind == "sample":
+        found, has_header = iter(SAMPLES[source].rows()), True
+    elif kind == "workbook":
+        found, sheet = read_workbook(content, source, settings.sheet, expected, notes)
+        source, line_word = f"{source} (sheet {sheet!r})", "row"
+    elif kind == "arff":
+        file = ArffFile(text_lines(content, source, skipped), source, notes)
+        found, nominal, has_header = file.rows(), file.nominal, True
+    else:
+        found, delimiter = read_delimited(text_lines(content, source, skipped), source, settings.separator)
+    del content  # The reader lets go of it at the last row.
+    rows = Rows.pack((row for row in found if row[0] not in skipped), source)
+
+    layout = find_layout(rows, source, has_header, expected, notes)
+    names = _names(layout.header or [""] * layout.width, settings.names, f"{source}, {line_word} {layout.first_line}")
+    columns = [layout.body.column(position) for position in range(layout.width)]
+    grid = Grid(source, names, columns, layout.body.lines, layout.header is not None, line_word, layout.empty_lines)
+    grid.notes, grid.nominal = notes, {name for name, is_nominal in zip(names, nominal, strict=False) if is_nominal}
+    return grid, delimiter
 
 
-def _filled(row: Row) -> int:
-    return len(row.cells) - row.cells.count("")
+def _typed_grid(data: pd.DataFrame | np.ndarray, source: str, settings: FileSettings) -> Grid:
+    frame = to_frame(data, source)
+    if frame.empty:
+        raise InputError(f"There are no {'columns' if len(frame) else 'rows'} in {source}.")
+    header = [str(name) for name in frame.columns]
+    names = _names(header, settings.names, source)
+    columns = [raw_column(column) for _, column in frame.items()]
+    grid = Grid(source, names, columns, np.arange(len(frame)) + 1, any(header), "row")
+    grid.categorical = {name for name, kind in zip(names, frame.dtypes, strict=True) if kind.name == "category"}
+    return grid.rows(~np.isin(grid.lines, list(settings.skipped_lines()))) if settings.skip_lines else grid
 
 
-def _trim(rows: list[Row], source: str) -> tuple[list[Row], list[str]]:
-    """Rows of one width, without the text above and below the table or empty columns at its right."""
-    widths = Counter(len(row.cells) for row in rows)
-    width = max(widths, key=lambda width: (widths[width], width))
-    rightmost = max(_length(row) for row in rows if len(row.cells) == width)
-    typical = np.median([_filled(row) for row in rows[: SAMPLE_ROWS * 5]])
-
-    def is_remark(row: Row, most_cells: int) -> bool:
-        sparse = _filled(row) < typical and (len(row.cells) < rightmost or _filled(row) <= typical / 2)
-        return sparse and _length(row) <= most_cells and not is_number(row.cells[0])
-
-    start = next(index for index, row in enumerate(rows) if not is_remark(row, max(2, rightmost // 2)))
-    end = len(rows)
-    while len(rows[end - 1].cells) < rightmost and is_remark(rows[end - 1], 1):
-        end -= 1
-    skipped = [str(row.line) for row in rows[:start] + rows[end:]]
-    notes = [f"Skipped text outside the table, on line {listing(skipped)}."] if skipped else []
-
-    for row in rows[start:end]:
-        if not rightmost <= len(row.cells) or _length(row) > rightmost:
-            raise InputError(
-                f"{source}, line {row.line}: {len(row.cells)} fields, where the other rows have {width}. "
-                f"Look there for {'a missing' if len(row.cells) < width else 'an extra'} separator or quote."
-            )
-    return [Row(row.line, row.cells[:rightmost]) for row in rows[start:end]], notes
-
-
-def _length(row: Row) -> int:
-    return next(end for end in range(len(row.cells), 0, -1) if row.cells[end - 1])
-
-
-def _has_header(cells: np.ndarray, expected: Collection[str]) -> bool:
-    first, body = cells[0], cells[1 : SAMPLE_ROWS + 1]
-    folded, wanted = [fold(cell) for cell in first], {fold(name) for name in expected}
-    if len(set(folded)) == len(folded) > 1 and wanted.issuperset(folded):
-        return True
-    if any(name in wanted and not is_number(name) for name in folded):
-        return True
-    if len(folded) > 3 and folded in (
-        positional_names(len(folded)),
-        ["0", *positional_names(len(folded) - 1)],
-    ):
-        return True
-    step = math.ceil(len(first) / SAMPLE_COLUMNS)
-    return sum(_header_vote(*column) for column in zip(first[::step], body.T[::step], strict=True)) > 0
-
-
-def _header_vote(top: str, below: np.ndarray) -> float:
-    """Positive if the top cell is unlike those below it, negative if it could be one of them."""
-    values = [fold(cell) for cell in below if fold(cell) not in GAPS and cell not in DASHES]
-    if fold(top) in GAPS or top in DASHES or not values:
-        return 0
-    if sum(map(is_number, values)) > len(values) / 2:
-        return -1 if is_number(top) else 1
-    if fold(top) in values:
-        return -1
-    return 1 if len(set(values)) <= len(values) / 4 else 0
-
-
-def _names(header: list[str], given: list[str], source: str) -> list[str]:
+def _names(header: list[str], given: list[str], place: str) -> list[str]:
     if given:
         width, header = len(header), given if len(given) == len(header) > 1 else split_entries(given)
         if len(header) != width:
-            raise InputError(f"--names gives {len(header)} names, but {source} has {width} columns.")
+            raise InputError(f"--names gives {len(header)} names, but {place} has {width} columns.")
     names = [" ".join(name.split()) or str(position + 1) for position, name in enumerate(header)]
-    if repeated := [name for name, count in Counter(map(fold, names)).items() if count > 1]:
-        raise InputError(f"{source} has two columns named {repeated[0]!r}. Rename one, or name them all with --names.")
+    positions: dict[str, int] = {}
+    for position, name in enumerate(map(fold, names), start=1):
+        if (earlier := positions.setdefault(name, position)) != position:
+            raise InputError(
+                f"{'--names' if given else place}: two columns named {name!r}, numbers {earlier} and {position}. "
+                "Rename one, or name them all with --names."
+            )
     return names
 
 
-def _decimal(cells: np.ndarray, lines: np.ndarray, source: str, usual: str | None) -> str:
-    with_comma = {cell for cell in cells.flat if "," in cell and is_number(cell)}
-    if not with_comma and usual != ",":
+def _decimal(grid: Grid, usual: str | None, delimiter: str | None) -> str:
+    """The mark that most telling numbers have, in the first rows that hold any."""
+    texts = [column for column in grid.columns if not isinstance(column, np.ndarray)]
+    # Semicolons are what a spreadsheet saves where the comma is the decimal mark.
+    doubtful = ",." if delimiter == ";" or usual == "," else ","
+    if not texts or not any(pc.any(pc.match_substring(pa.chunked_array(texts), mark)).as_py() for mark in doubtful):
         return "."
-    marked = with_comma | {cell for cell in cells.flat if "." in cell and is_number(cell)}
-    points = sum(math.isnan(to_number(cell, ",")) or to_number(cell, ",") == to_number(cell) for cell in marked)
-    commas = sum(math.isnan(to_number(cell)) for cell in marked)
-    if points or commas:
-        return "," if commas > points else "."
-    if usual:
-        return usual
-    row, cell = next((row, cell) for (row, _), cell in np.ndenumerate(cells) if cell in with_comma)
+    step, example = max(SAMPLE_CELLS // len(texts), 20), None
+    for start in range(0, len(grid.lines), step):
+        marks = Marks.of(pa.concat_arrays([column[start : start + step] for column in texts]))
+        if marks.points or marks.commas:
+            return "," if marks.commas > marks.points else "."
+        example = example or next((text for text in marks.either if not set(text).isdisjoint(doubtful)), None)
+    has_fractions = any(isinstance(column, np.ndarray) and (column % 1 > 0).any() for column in grid.columns)
+    if usual or example is None or has_fractions:
+        return usual or "."
+    name = next(name for name in grid.names if example in grid.text(name))
     raise InputError(
-        f"{source}, line {lines[row]}: {cell!r} may hold a decimal comma or a thousands separator. "
+        f"{grid.locate(name, grid.text(name) == example)}, where the mark may be a decimal or a thousands separator. "
         "Say which mark is the decimal one with --decimal , or --decimal ."
     )

@@ -5,6 +5,9 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from swarmsift.tables.leaks import comparable, differences
+from swarmsift.tables.schema import Task
+
 # Equal rows count as copies when chance alone would give fewer twins than this.
 CHANCE_TWINS = 0.01
 # In standard errors: far beyond what any of a table's real measurements reaches by chance.
@@ -13,18 +16,21 @@ MIN_CASES = 20
 
 
 def group_rows(
-    features: pd.DataFrame,
+    features: list[np.ndarray],
     labels: np.ndarray,
+    task: Task,
     keys: dict[str, np.ndarray],
     suspects: dict[str, np.ndarray],
     notes: list[str],
 ) -> np.ndarray:
-    """A group number for each row. `keys` are the identifiers, and `suspects` the ranks of other columns' values."""
+    """A group number for each row. Columns come as ranks: `keys` are identifiers, and `suspects` may be."""
     reasons = {f"share a value of column {name!r}": key for name, key in keys.items()}
-    reasons["are copies"] = find_copies(features)
+    reasons["are copies"] = find_copies(features, len(labels))
     # One row of each known group: those that are linked already prove nothing.
     rows = np.unique(link_rows(list(reasons.values())), return_index=True)[1]
-    evidence = {name: case_evidence(suspects[name][rows], labels[rows]) for name in sorted(suspects)}
+    rows = np.random.default_rng(0).permutation(rows)  # A file may be sorted by label.
+    labels = comparable(labels[rows], task)
+    evidence = {name: case_evidence(suspects[name][rows], labels, task) for name in sorted(suspects)}
     if (suspect := max(evidence, key=evidence.__getitem__, default=None)) and evidence[suspect] > CASE_EVIDENCE:
         reasons[f"look like repeats of one case, by column {suspect!r} (see --groups)"] = suspects[suspect]
     for reason, key in reasons.items():
@@ -34,20 +40,18 @@ def group_rows(
     return link_rows(list(reasons.values()))
 
 
-def find_copies(features: pd.DataFrame) -> np.ndarray:
+def find_copies(features: list[np.ndarray], rows: int) -> np.ndarray:
     """A key that copied rows share, and -1 for rows that only match because the columns are coarse."""
-    rows = len(features)
     pattern, log_chance = np.zeros(rows, np.int64), np.zeros(rows)
-    for _, column in features.items():
-        codes = pd.factorize(column, use_na_sentinel=False)[0]
-        pattern = pd.factorize(pattern * rows + codes)[0]
+    for ranks in features:
+        pattern = pd.factorize(pattern * (rows + 1) + ranks)[0]
         if pattern.max() == rows - 1:
             return np.full(rows, -1)
-        log_chance += np.log(np.bincount(codes)[codes] / rows)
+        log_chance += np.log(np.bincount(ranks + 1)[ranks + 1] / rows)
     return np.where(log_chance < np.log(CHANCE_TWINS / rows), pattern, -1)
 
 
-def case_evidence(ranks: np.ndarray, labels: np.ndarray) -> float:
+def case_evidence(ranks: np.ndarray, labels: np.ndarray, task: Task) -> float:
     """How strongly a column behaves like a patient number that no name gave away. A rank of -1 is a gap.
 
     Rows with equal values of a measurement agree on the label about as often as rows with neighbouring
@@ -56,14 +60,14 @@ def case_evidence(ranks: np.ndarray, labels: np.ndarray) -> float:
     sizes = np.bincount(ranks[ranks >= 0])
     if (sizes > 1).sum() < MIN_CASES or sizes.max() > len(ranks) / 10:
         return 0.0
-    rows = np.random.default_rng(0).permutation(np.flatnonzero(ranks >= 0))  # A file may be sorted by label.
+    rows = np.flatnonzero(ranks >= 0)
     rows = rows[ranks[rows].argsort(kind="stable")]
-    tied, agree = np.diff(ranks[rows]) == 0, np.diff(labels[rows]) == 0
-    among_ties, among_neighbours = agree[tied].mean(), agree[~tied].mean()
+    tied, differ = np.diff(ranks[rows]) == 0, differences(labels[rows], task)
+    among_ties, among_neighbours = differ[tied].mean(), differ[~tied].mean()
     # In a long table even a slight excess is beyond chance, so most of the disagreement must also be gone.
-    if 1 - among_ties >= (1 - among_neighbours) / 3:
+    if among_ties >= among_neighbours / 3:
         return 0.0
-    return float((among_ties - among_neighbours) / np.sqrt(agree.var() * (1 / tied.sum() + 1 / (~tied).sum())))
+    return float((among_neighbours - among_ties) / np.sqrt(differ.var() * (1 / tied.sum() + 1 / (~tied).sum())))
 
 
 def link_rows(keys: list[np.ndarray]) -> np.ndarray:

@@ -16,6 +16,7 @@ REGISTER_WORDS = {"pat", "pt", "hospital", "nhs", "chart", "file", "folder", "me
 # With fewer values, a column such as `site_id` is a category.
 MIN_VALUES = 10
 MANY_NAMES = 30
+_JOINED = re.compile(rf"\b({'|'.join(sorted(RECORD_WORDS))}|customer|user|pat)(id|no|nr)\b")
 
 
 def is_identifier(name: str, cells: Cells, labels: np.ndarray | None) -> bool:
@@ -23,7 +24,7 @@ def is_identifier(name: str, cells: Cells, labels: np.ndarray | None) -> bool:
     rows, distinct = int(present.sum()), int((~cells.is_gap).sum())
     if distinct < MIN_VALUES and not distinct == len(present) > 2:
         return False
-    is_text = bool(cells.words.any())
+    is_text = cells.has_words
     numbers = cells.numbers()[present]
     words = _words(name)
     mostly_distinct = distinct >= 0.9 * rows
@@ -48,7 +49,7 @@ def is_identifier(name: str, cells: Cells, labels: np.ndarray | None) -> bool:
 def _words(name: str) -> list[str]:
     """PatientID, patient_id and patientid all give patient, id."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
-    spaced = re.sub(rf"\b({'|'.join(sorted(RECORD_WORDS))}|customer|user|pat)(id|no|nr)\b", r"\1 \2", spaced)
+    spaced = _JOINED.sub(r"\1 \2", spaced)
     return re.findall(r"[^\W\d_]+", spaced)
 
 

@@ -6,10 +6,13 @@ import numpy as np
 import pandas as pd
 
 from swarmsift.errors import InputError, listing
-from swarmsift.tables.dataset import clean
+from swarmsift.tables.columns import clean
+from swarmsift.tables.dataset import feature_frame, labelled_rows
 from swarmsift.tables.grid import Data, Grid, read_grid
 from swarmsift.tables.schema import Schema
 from swarmsift.tables.settings import FileSettings
+
+REMEDY = "The study needs such a value there, or a gap. Correct it, or leave the row out with --skip-lines."
 
 
 @dataclass(frozen=True)
@@ -49,17 +52,13 @@ def _labelled_rows(grid: Grid, schema: Schema) -> tuple[Grid, np.ndarray]:
         raise InputError(f"{grid.source} lacks the target column {target.name!r}.")
     cells = grid.column(target.name, target.missing, schema.labels)
     if schema.task == "regression":
-        labels = clean(grid, target.model_copy(update={"kind": "number"}), cells)
+        labels = clean(grid, target.model_copy(update={"kind": "number"}), cells, REMEDY)
     else:
         labels = pd.Series(cells.categories(schema.labels)).map(schema.labels).to_numpy(float)
         if (unknown := np.isnan(labels) & ~cells.gaps).any():
             known = listing([repr(label) for label in schema.labels], 20)
             raise InputError(f"{grid.locate(target.name, unknown)}, which is none of the study's labels: {known}.")
-    if not (kept := ~np.isnan(labels)).any():
-        raise InputError(f"{grid.source} has no row with a value of {target.name!r}.")
-    if not kept.all():
-        grid.notes.append(f"Left out {(~kept).sum():,} of {len(kept):,} rows, which have no {target.name}.")
-    return grid.rows(kept), labels[kept].astype(float if schema.task == "regression" else int)
+    return labelled_rows(grid, labels, target.name, schema.task == "classification")
 
 
 def _name_as_in_study(grid: Grid, schema: Schema) -> Grid:
@@ -76,16 +75,16 @@ def _name_as_in_study(grid: Grid, schema: Schema) -> Grid:
 
 def _read_features(grid: Grid, schema: Schema, names: list[str], notes: list[str]) -> pd.DataFrame:
     columns = {column.name: column for column in schema.columns}
-    features = {}
+    features: dict[str, np.ndarray | None] = {}
     for name in names:
         column, cells = columns[name], grid.column(name, columns[name].missing, columns[name].categories)
-        if column.kind == "number" and cells.words.any() and not column.words_are_gaps:
-            raise InputError(f"{grid.locate(name, cells.words)}, where the model needs a number or a gap.")
-        values = clean(grid, column, cells)
-        features[name] = series = pd.Series(values, dtype=values.dtype)
+        features[name] = values = clean(grid, column, cells, REMEDY)
+        series = pd.Series(values, dtype=values.dtype)
+        if column.unit and not cells.has_words and series.notna().any():
+            notes.append(f"Column {name!r} has no unit here, and was read as {column.unit}, as in the study.")
         if series.isna().all():
             notes.append(f"Column {name!r} is empty, so the study's typical value stands in for it.")
         elif column.kind == "category" and np.any(unseen := series.notna() & ~series.isin(column.categories)):
             found = listing([repr(value) for value in series[unseen].unique()])
             notes.append(f"Column {name!r} has categories that the model has not seen, and ignores: {found}.")
-    return pd.DataFrame(features)
+    return feature_frame(features, len(grid.lines))

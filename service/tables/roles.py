@@ -19,6 +19,7 @@ class Roles(NamedTuple):
     categorical: set[str]
     numeric: set[str]
     missing: dict[str, list[str]]
+    not_missing: dict[str, list[str]]
 
 
 def find_roles(grid: Grid, settings: TableSettings, target: str | None) -> Roles:
@@ -36,14 +37,15 @@ def find_roles(grid: Grid, settings: TableSettings, target: str | None) -> Roles
         if both := named[one] & named[other]:
             raise InputError(f"Column {min(both)!r} is named by both {one} and {other}.")
     targets, groups, times, drop, keep, categorical, numeric = named.values()
-    missing = _find_missing(grid, settings.missing)
+    missing = _find_values(grid, settings.missing, "--missing")
+    not_missing = _find_values(grid, settings.not_missing, "--not-missing")
     target, group, time = (min(names, default=None) for names in (targets, groups, times))
-    return Roles(target, group, time, drop, keep, categorical, numeric, missing)
+    return Roles(target, group, time, drop, keep, categorical, numeric, missing, not_missing)
 
 
-def _find_missing(grid: Grid, entries: list[str]) -> dict[str, list[str]]:
+def _find_values(grid: Grid, entries: list[str], option: str) -> dict[str, list[str]]:
     """Entries are VALUE, COL=VALUE, A,B=VALUE or A=VALUE,B=VALUE."""
-    missing = defaultdict(list)
+    values = defaultdict(list)
     for entry in entries:
         parts = entry.split(",")
         for part in parts if all("=" in part for part in parts) else [entry]:
@@ -51,6 +53,6 @@ def _find_missing(grid: Grid, entries: list[str]) -> dict[str, list[str]]:
             splits = [(part[:at], part[at + 1 :]) for at, letter in enumerate(part) if letter == "="]
             known = [split for split in splits if split[0] in grid]
             names, value = (known or splits or [("", part)])[0]
-            for name in grid.find_all([names], "--missing") if names else grid.names:
-                missing[name].append(value.strip())
-    return missing
+            for name in grid.find_all([names], option) if names else grid.names:
+                values[name].append(value.strip())
+    return values

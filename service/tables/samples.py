@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from swarmsift.tables.delimited import Row
+    from swarmsift.tables.rows import Row
 
 
 class Sample(NamedTuple):
@@ -16,13 +16,11 @@ class Sample(NamedTuple):
     def rows(self) -> list[Row]:
         from sklearn import datasets
 
-        from swarmsift.tables.delimited import Row
-
         table = getattr(datasets, self.loader)(**dict(self.options))
         rows = [[*map(str, table.feature_names), self.target]]
         for values, label in zip(table.data.tolist(), table.target, strict=True):
             rows.append([*map(repr, values), str(table.target_names[label] if "target_names" in table else label)])
-        return [Row(line, cells) for line, cells in enumerate(rows, start=1)]
+        return list(enumerate(rows, start=1))
 
 
 SAMPLES = {

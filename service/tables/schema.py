@@ -4,11 +4,16 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-Kind = Literal["number", "category", "target", "groups", "time", "identifier", "text", "constant", "empty", "dropped"]
+from swarmsift.tables.settings import DateOrder
+
+Kind = Literal[
+    "number", "category", "target", "groups", "time", "identifier", "text", "date", "constant", "empty", "dropped"
+]
 Task = Literal["classification", "regression"]
 WHY_LEFT_OUT: dict[Kind, str] = {
     "identifier": "identifier",
-    "text": "free text or dates",
+    "text": "free text",
+    "date": "dates, see --time",
     "constant": "only one value",
     "empty": "empty",
     "dropped": "--drop",
@@ -25,6 +30,8 @@ class Column(BaseModel):
     categories: list[str] = []
     missing: list[str] = []
     words_are_gaps: bool = False
+    unit: str = ""  # What stood beside the numbers, such as % or $.
+    date_order: DateOrder | None = None  # Set when the numbers were dates. They count days since 1970.
 
 
 class Schema(BaseModel):

@@ -1,8 +1,27 @@
 """The settings that say how a file is read, and what its columns are."""
 
-from typing import Literal
+import re
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator
 
 from swarmsift.sections import Section, Text, Texts, option
+
+DateOrder = Literal["dmy", "mdy", "ymd"]
+
+
+def _separator(mark: str) -> str:
+    mark = {"tab": "\t", "\\t": "\t", "space": " "}.get(mark.lower(), mark)
+    if len(mark) != 1 or mark in '"\r\n':
+        raise ValueError("give one character other than a quote, or tab, or space.")
+    return mark
+
+
+def _lines(entries: list[str]) -> list[str]:
+    lines = [line.strip() for entry in entries for line in entry.split(",")]
+    if not all(re.fullmatch(r"\d{1,6}(-\d{1,6})?|\d{7}", line) for line in lines):
+        raise ValueError("give line numbers, such as 2 or 1-3,400.")
+    return lines
 
 
 class FileSettings(Section):
@@ -11,6 +30,16 @@ class FileSettings(Section):
     names: Texts = option([], "A,B", "Names for all the columns, in order.")
     header: bool | None = option(None, None, "Whether the first row holds names. Detected by default.")
     decimal: Literal[".", ","] | None = option(None, "MARK", "The decimal mark. Detected by default.")
+    separator: Annotated[str, AfterValidator(_separator)] | None = option(
+        None, "MARK", "What separates the fields: a character, tab or space. Detected by default."
+    )
+    sheet: Text | None = option(None, "NAME", "A workbook's sheet, by name or number. By default, the target's.")
+    skip_lines: Annotated[Texts, AfterValidator(_lines)] = option([], "N,A-B", "Lines of the file to leave out.")
+    date_order: DateOrder | None = option(None, "dmy|mdy|ymd", "How to read 01/02/2024. Detected by default.")
+
+    def skipped_lines(self) -> set[int]:
+        spans = [entry.split("-") for entry in self.skip_lines]
+        return {line for span in spans for line in range(int(span[0]), int(span[-1]) + 1)}
 
 
 class TableSettings(FileSettings):
@@ -26,5 +55,6 @@ class TableSettings(FileSettings):
     drop: Texts = option([], "A,B", "Columns to leave out.")
     keep: Texts = option([], "A,B", "Columns that every subset must hold.")
     categorical: Texts = option([], "A,B", "Columns to read as categories.")
-    numeric: Texts = option([], "A,B", "Columns to read as numbers. Any word in them is a gap.")
+    numeric: Texts = option([], "A,B", "Columns to read as numbers, dates as days. Any word is a gap.")
     missing: Texts = option([], "COL=VALUE", "A value that stands for a gap. Without COL=, in every column.")
+    not_missing: Texts = option([], "COL=VALUE", "A category that looks like a gap, such as NA. COL= is optional.")

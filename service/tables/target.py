@@ -1,20 +1,57 @@
 """The target column: a quantity or classes, and which class is the positive one."""
 
 import re
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from swarmsift.errors import InputError, suggest
 from swarmsift.tables.cells import Cells, fold, spell
-from swarmsift.tables.grid import split_entries
-from swarmsift.tables.schema import Task
+from swarmsift.tables.columns import clean, find_unit
+from swarmsift.tables.grid import Grid, split_entries
+from swarmsift.tables.roles import Roles
+from swarmsift.tables.schema import Column, Task
+from swarmsift.tables.settings import TableSettings
 
 MAX_CLASSES = 100
 # Between these counts of different whole numbers, their spread tells classes from a quantity.
 FEW_CODES, MANY_CODES = 10, 30
 YES_AND_NO = [("1", "0"), ("1", "-1"), ("true", "false"), ("yes", "no"), ("y", "n"), ("t", "f")]
 YES_AND_NO += [("positive", "negative"), ("pos", "neg")]
+
+
+class Target(NamedTuple):
+    task: Task
+    classes: list[list[str]]  # The labels of each class.
+    labels: np.ndarray  # Each row's class number or quantity, and NaN where it has none.
+    unit: str = ""
+
+
+def read_target(grid: Grid, roles: Roles, settings: TableSettings) -> Target:
+    if not (name := roles.target):
+        return Target("classification", [], np.zeros(len(grid.lines)))
+    cells = grid.column(name, roles.missing[name], roles.not_missing[name])
+    column = Column(name=name, kind="number", words_are_gaps=name in roles.numeric)
+    column.unit = find_unit(cells, column.words_are_gaps)
+    has_classes = bool(settings.positive) or name in roles.categorical
+    if has_classes and settings.task == "regression":
+        raise InputError(f"--task regression reads {name!r} as a quantity, so --positive and --categorical conflict.")
+    if not (task := settings.task) and (has_classes or name in grid.categorical | grid.nominal):
+        task = "classification"
+    if not task:
+        amounts = np.where(cells.is_word, cells.quantities()[0], cells.values) if column.unit else cells.values
+        task = detect_task(name, replace(cells, values=amounts), grid.notes)
+    if task == "classification":
+        if column.words_are_gaps and not column.unit:
+            cells = cells.without(cells.texts[cells.is_word].tolist())
+        classes, labels = read_classes(name, cells, settings.positive)
+        return Target(task, classes, np.where(labels < 0, np.nan, labels))
+    numbers = clean(grid, column, cells, "Correct it, make it a gap with --missing COL=VALUE, or see --task.")
+    if pd.Series(numbers).nunique() < 2:
+        raise InputError(f"The target {name!r} needs two different values or more.")
+    return Target(task, [], numbers, column.unit)
 
 
 def natural_order(name: str) -> list[tuple[str, int, str]]:

@@ -3,16 +3,12 @@ import pandas as pd
 import pytest
 
 from swarmsift.errors import InputError
-from swarmsift.tables.dataset import load_dataset
-from swarmsift.tables.settings import TableSettings
+from swarmsift.study.folder import StudyFolder
+from swarmsift.study.snapshot import load_snapshot, save_snapshot
 from tests.helpers import clinic, save, shared
+from tests.tables.helpers import assert_same, load
 
 RNG = np.random.default_rng(0)
-
-
-def load(table, **options):
-    data = table if isinstance(table, str) else save(table)
-    return load_dataset(data, TableSettings.of({"target": "outcome"} | options))
 
 
 def kind(name, values, **options):
@@ -143,9 +139,39 @@ def test_kidney_disease_has_two_classes_numeric_counts_and_no_id():
     assert all(column.distinct == 2 for column in schema.columns if column.kind == "category")
 
 
-def test_the_arff_files_extra_field_is_named():
-    with pytest.raises(InputError, match="line 399: 26 fields"):
-        load(shared("chronic_kidney_disease.arff"), target=25)
+def test_the_arff_file_is_the_csvs_table_and_its_extra_commas_are_named():
+    arff = load(shared("chronic_kidney_disease.arff"), target="class")
+    csv = load(shared("kidney_disease.csv"), target="classification")
+    pd.testing.assert_frame_equal(arff.features.rename(columns={"wbcc": "wc", "rbcc": "rc"}), csv.features)
+    assert (arff.labels == csv.labels).all()
+    assert "extra comma on line 99, 102, 399" in arff.schema.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "shape", "classes", "gaps"),
+    [
+        ("kidney_disease.csv", "classification", (400, 24), 2, 1012),
+        ("hepatitis.data", 1, (155, 19), 2, 167),
+        ("diabetes.csv", "Outcome", (768, 8), 2, 0),
+        ("breast-cancer-wisconsin.data", 11, (699, 9), 2, 16),
+        ("wdbc.data", 2, (569, 30), 2, 0),
+        ("wpbc.data", 2, (198, 33), 2, 4),
+        ("processed.cleveland.data", 14, (303, 13), 5, 6),
+        ("sonar.all-data", 61, (208, 60), 2, 0),
+        ("ionosphere.data", 35, (351, 33), 2, 0),
+        ("arrhythmia.data", 280, (452, 262), 13, 408),
+        ("spambase.data", 58, (4601, 57), 2, 0),
+        ("clean1.data", 169, (476, 166), 2, 0),
+        ("colon.csv", 2001, (62, 2000), 2, 0),
+        ("AmesHousing.csv", "SalePrice", (2930, 79), 0, 719),
+        ("student-mat.csv", "G3", (395, 32), 0, 0),
+    ],
+)
+def test_a_public_table_is_read_as_published_and_raises_no_alarm(name, target, shape, classes, gaps):
+    dataset = load(shared(name), target=target)
+    assert (dataset.features.shape, len(dataset.schema.classes)) == (shape, classes)
+    assert dataset.features.isna().sum().sum() == gaps
+    assert not dataset.schema.leaks
 
 
 def test_musks_names_are_no_features_and_its_molecules_stay_whole():
@@ -165,4 +191,66 @@ def test_repeated_lines_share_a_group(name, target, features):
 
 
 def test_ames_loses_its_two_identifiers_and_nothing_else():
-    assert list(load(shared("AmesHousing.csv"), target=None).schema.left_out) == ["Order", "PID"]
+    dataset = load(shared("AmesHousing.csv"), target="SalePrice")
+    assert (list(dataset.schema.left_out), dataset.schema.task) == (["Order", "PID"], "regression")
+    assert (dataset.features == "NA").sum().sum() == 13_278
+    assert (dataset.features["Mas Vnr Type"] == "None").sum() == 1752
+
+
+@pytest.mark.parametrize(
+    ("values", "other_gaps", "options", "is_category"),
+    [
+        (["NA", "gravel", "paved"], "", {}, True),
+        (["NA", "gravel", "paved"], "", {"missing": "NA"}, False),
+        (["NA", "gravel", "paved"], "NA", {}, False),
+        (["NA", "gravel", "paved"], "NA", {"not_missing": "NA"}, True),
+        (["NA", "gravel", "paved"], "80", {}, False),
+        (["NA", "EU", "APAC"], "80", {}, True),
+        (["NA", "YES", "NO"], "80", {}, False),
+        (["NA"] + ["yes"] * 60 + ["no"] * 59, "", {}, False),
+    ],
+)
+def test_na_is_a_category_where_the_file_or_an_option_shows_it(values, other_gaps, options, is_category):
+    table = clinic().assign(x=np.resize(values, 120))
+    assert (load(save(table, na_rep=other_gaps), **options).features.x == "NA").any() == is_category
+
+
+@pytest.mark.parametrize(
+    ("values", "task", "is_close"),
+    [
+        (RNG.normal(size=300), "regression", False),
+        (RNG.integers(20, 90, 300), "regression", False),
+        (RNG.binomial(20, 0.5, 300), "regression", True),
+        ([f"${n:,}" for n in RNG.integers(1000, 90_000, 300)], "regression", False),
+        (np.arange(300) % 10, "classification", True),
+        (np.arange(300) % 26 + 1, "classification", True),
+        (np.maximum(np.arange(300) % 26 - 12, 1), "classification", True),
+        (np.arange(300) % 5, "classification", False),
+        ([0.5, 1.5] * 150, "classification", False),
+    ],
+)
+def test_the_task_is_detected_and_a_close_call_names_the_option(values, task, is_close):
+    dataset = load(clinic(300).assign(outcome=values))
+    assert (dataset.schema.task, dataset.labels.dtype.kind) == (task, "f" if task == "regression" else "i")
+    assert bool(dataset.schema.classes) == (task == "classification")
+    assert any("--task" in note for note in dataset.schema.notes) == is_close
+
+
+def test_options_settle_the_task():
+    table = clinic().assign(outcome=np.arange(120) % 40)
+    assert len(load(table, task="classification").schema.classes) == 40
+    assert load(table, positive="0").schema.positive == "0"
+    assert load(table.assign(outcome=table.outcome % 3), task="regression").labels[:3].tolist() == [0, 1, 2]
+    with pytest.raises(InputError, match="line 2: column 'outcome' holds 'unknown'"):
+        load(table.assign(outcome=["unknown", *range(119)]))
+    assert load("diabetes", target=None).schema.task == "regression"
+
+
+def test_identifiers_keep_their_spelling_and_line_through_a_snapshot(tmp_path):
+    table = clinic().assign(patient_id=[f"{n:04}" for n in range(120)], line=0.5, seen="2024-03-01")
+    table.loc[0, "outcome"] = ""
+    dataset = load(table, time="seen")
+    assert dataset.identifiers.iloc[0].to_dict() == {"line_": 3, "patient_id": "0001"}
+    save_snapshot(StudyFolder(tmp_path), dataset)
+    assert_same(load_snapshot(StudyFolder(tmp_path)), dataset)
+    pd.testing.assert_frame_equal(load_snapshot(StudyFolder(tmp_path)).identifiers, dataset.identifiers)

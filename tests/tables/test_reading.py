@@ -13,6 +13,7 @@ from tests.helpers import clinic, save
 
 TABLE = clinic(60).replace("north", "nörth")
 CLEAN = TABLE.to_csv(index=False)
+WITH_UNITS = CLEAN.replace("\n", "\n,mg/dL,mmHg,,,,,,,,class\n", 1)
 
 
 def read(content, **options):
@@ -46,6 +47,13 @@ SAME = {
     "an index column": saved(index=True),
     "other gaps": saved(na_rep="#N/A"),
     "some values in capitals": CLEAN.replace("west", "WEST", 2).replace("ill", "Ill", 3),
+    "comments": "# exported, in full, by the lab, on Monday, for review, by hand\n" + CLEAN,
+    "totals": CLEAN + "Total,6000,4800,,,1,2,3,4,5,\n",
+    "row names as R writes them": saved(index=True).removeprefix(","),
+    "units": TABLE.assign(glucose=TABLE.glucose.astype(str) + " mg/dL").to_csv(index=False),
+    "one column with decimal commas": TABLE.assign(glucose=TABLE.glucose.astype(str).str.replace(".", ",")).to_csv(
+        index=False
+    ),
     "header repeated": CLEAN + CLEAN.splitlines()[0],
 }
 
@@ -92,16 +100,19 @@ def with_line(number, text):
     ("content", "message"),
     [
         ("", "is empty"),
-        (b"PK\x03\x04\x00\x00\x00\x14\x00\x08" * 9, "not delimited text"),
+        (b"\x89PNG\x00\x00\x00\x14\x00\x08" * 9, "not delimited text"),
         (CLEAN.splitlines()[0], "no rows"),
         (with_line(7, "1,2,3,yes,east,1,1,1,1,1,,ill"), "line 7: 12 fields.*extra"),
-        (with_line(9, "1,2,3,yes,east,1,1,1,1,ill"), "line 9: 10 fields.*missing"),
+        (with_line(9, "1,2,3,yes,east,1,1,1,1,ill"), "line 9: 10 fields.*missing.*--skip-lines 9"),
         (with_line(4, "1,<0.01,3,yes,east,1,1,1,1,1,ill"), "line 4: column 'glucose' holds '<0.01'.*--missing"),
         (with_line(4, "1,inf,3,yes,east,1,1,1,1,1,ill"), "line 4: column 'glucose' holds 'inf'"),
         (with_line(4, "1,1e300,3,yes,east,1,1,1,1,1,ill"), "line 4.*too large"),
         (with_line(30, '1,2,3,yes,east,1,1,1,1,1,"ill') + "\n", "line 30.*quote"),
-        (CLEAN.replace("ward", "Smoker"), "two columns named 'smoker'"),
-        ('a,outcome\n"1,234",x\n"2,345",y\n', "line 2: '1,234'.*--decimal"),
+        (CLEAN.replace("ward", "Smoker"), "line 1: two columns named 'smoker', numbers 4 and 5.*--names"),
+        ('a,outcome\n"1,234",x\n"2,345",y\n', "line 2: column 'a' holds '1,234'.*--decimal"),
+        ("a;outcome\n12;x\n350.000;y\n", "line 3: column 'a' holds '350.000'.*--decimal"),
+        (WITH_UNITS, "line 2: column 'glucose' holds 'mg/dL'.*row of units.*--skip-lines 2"),
+        (with_line(4, "1,5 mg,3,yes,east,1,1,1,1,1,ill"), "line 4: column 'glucose' holds '5 mg'"),
     ],
 )
 def test_a_fault_is_named_with_its_line(content, message):
@@ -128,3 +139,18 @@ def test_thousands_separators_are_understood(text):
 def test_bundled_samples_know_their_target():
     assert load_dataset("wdbc", TableSettings()).schema.classes == {"benign": 357, "malignant": 212}
     assert load_dataset(save(TABLE, "wine"), TableSettings(target="outcome")).schema.rows == 60
+
+
+def test_skipping_lines_settles_a_row_of_units_and_keeps_the_line_numbers():
+    dataset = read(WITH_UNITS, skip_lines=2)
+    pd.testing.assert_frame_equal(dataset.features, read(CLEAN).features)
+    assert dataset.identifiers.line[0] == 3
+    assert read(with_line(30, '1,2,3,yes,east,1,1,1,1,1,"ill'), skip_lines="5-7,30").schema.rows == 56
+
+
+def test_any_separator_can_be_named():
+    pd.testing.assert_frame_equal(read(saved(sep="~"), separator="~").features, read(CLEAN).features)
+
+
+def test_a_last_row_of_the_category_total_is_no_sum():
+    assert read("resection,size,outcome\ntotal,1,0\npartial,2,1\npartial,4,0\ntotal,3,1\n").schema.rows == 4

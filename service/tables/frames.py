@@ -1,0 +1,60 @@
+"""Typed tables: frames, arrays and Parquet. Their numbers stay numbers, and all else becomes text."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from swarmsift.errors import InputError
+from swarmsift.tables.cells import Raw
+from swarmsift.tables.limits import check_size
+from swarmsift.tables.rows import BLANKS
+
+BATCH_ROWS = 10_000
+EXACT_INTEGERS = 2**53
+
+
+def read_parquet(data: bytes, source: str) -> pd.DataFrame:
+    import pyarrow.parquet as pq
+
+    try:
+        file = pq.ParquetFile(pa.BufferReader(data))
+        stated = sum(file.metadata.row_group(group).total_byte_size for group in range(file.num_row_groups))
+        check_size(source, stated, file.metadata.num_rows, file.metadata.num_columns)
+        batches, size = [], 0
+        for batch in file.iter_batches(BATCH_ROWS, use_threads=False):
+            batches.append(batch)
+            check_size(source, size := size + batch.get_total_buffer_size())
+        table = pa.Table.from_batches(batches, file.schema_arrow)
+        return table.to_pandas(integer_object_nulls=True, use_threads=False)
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"Cannot read {source} as Parquet: {error}") from None
+
+
+def to_frame(data: pd.DataFrame | np.ndarray, source: str) -> pd.DataFrame:
+    """A named index becomes columns, since it usually holds an identifier or a date."""
+    if isinstance(data, np.ndarray):
+        if data.ndim != 2 and not data.dtype.names:
+            raise InputError(f"An array must have two dimensions, rows and columns, and this has {data.ndim}.")
+        check_size(source, rows=len(data), columns=len(data.dtype.names or range(data.shape[1])))
+        return pd.DataFrame(data, copy=False, columns=data.dtype.names or [""] * data.shape[1])
+    check_size(source, rows=len(data), columns=data.shape[1])
+    if isinstance(data.columns, pd.MultiIndex):
+        data = data.set_axis([" ".join(map(str, name)) for name in data.columns], axis=1)
+    levels = [name for name in data.index.names if name is not None and name not in data.columns]
+    return data.reset_index(levels) if levels else data
+
+
+def raw_column(column: pd.Series) -> Raw:
+    """What reading the column's CSV would give, without writing it."""
+    kind = column.dtype.kind
+    if kind == "f" and getattr(column.dtype, "itemsize", 8) == 4:
+        # The digits of a float32 0.1 are meant, not 0.10000000149.
+        digits = pa.array(column.to_numpy(np.float32, na_value=np.nan)).cast(pa.string())
+        return digits.cast(pa.float64()).to_numpy()
+    if kind in "fiu":
+        numbers = column.to_numpy(float, na_value=np.nan)
+        if kind == "f" or not (np.abs(numbers) >= EXACT_INTEGERS).any():
+            return numbers
+    texts = column if isinstance(column.dtype, pd.StringDtype) else column.astype(object).astype("str")
+    return pc.utf8_trim(pa.array(texts.to_numpy(object, na_value=""), pa.string()), BLANKS)

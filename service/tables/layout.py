@@ -1,0 +1,148 @@
+"""Finds the table in a file's rows: where it starts and ends, and whether it has a header."""
+
+import math
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow.compute as pc
+
+from swarmsift.errors import InputError, listing
+from swarmsift.tables.cells import DASHES, GAPS, fold
+from swarmsift.tables.dates import is_date
+from swarmsift.tables.numbers import is_number, is_quantity
+from swarmsift.tables.rows import Rows
+
+SAMPLE_ROWS, SAMPLE_COLUMNS = 200, 200
+TOTALS = {"total", "totals", "grand total", "sum", "mean", "average", "summe", "gesamt"}
+
+
+class Layout(NamedTuple):
+    body: Rows
+    width: int
+    header: list[str] | None
+    first_line: int
+    empty_lines: list[int]  # Rows of nothing but separators.
+
+
+def find_layout(
+    rows: Rows, source: str, has_header: bool | None, expected: Collection[str], notes: list[str]
+) -> Layout:
+    empty, rows = rows[rows.filled == 0], rows[rows.filled > 0]
+    if not len(rows):
+        raise InputError(f"{source} is empty.")
+    usual_width = _commonest(rows.widths)
+    width = int(rows.lengths[rows.widths == usual_width].max())
+    rows = _trim(rows, width, notes)
+    first, first_line = rows.row(0), int(rows.lines[0])
+
+    if has_header is not False and _lacks_first_name(rows, width):
+        notes.append(f"The header on line {first_line} is one name short, so the first column was read as row names.")
+        first, has_header = ["", *first], True
+    _check_widths(rows[1:] if has_header and len(first) == width else rows, width, usual_width, source)
+    first += [""] * (width - len(first))
+    if has_header is None:
+        has_header = _has_header(first, rows[1 : SAMPLE_ROWS + 1], expected)
+    # In a table of one column, a row with a gap is a blank line.
+    inside = (empty.widths >= width) | ((width == 1) & (empty.lines < rows.lines[-1]))
+    empty_lines = empty.lines[inside & (empty.lines > first_line)].tolist()
+    if has_header:
+        rows = _without_repeats(rows[1:], first, notes)
+    if not len(rows):
+        raise InputError(f"{source} has a header and no rows.")
+    return Layout(rows, width, first if has_header else None, first_line, empty_lines)
+
+
+def positional_names(width: int) -> list[str]:
+    return [str(position + 1) for position in range(width)]
+
+
+def _commonest(widths: np.ndarray) -> int:
+    counts = np.bincount(widths)
+    return int(np.flatnonzero(counts == counts.max())[-1])
+
+
+def _trim(rows: Rows, width: int, notes: list[str]) -> Rows:
+    """Without the text above and below the table."""
+    typical = np.median(rows.filled[: SAMPLE_ROWS * 5])
+
+    def is_remark(index: int, most_cells: int) -> bool:
+        filled = rows.filled[index]
+        sparse = filled < typical and (rows.widths[index] < width or filled <= typical / 2)
+        return sparse and rows.lengths[index] <= most_cells and not is_number(rows.row(index)[0])
+
+    def is_comment(index: int) -> bool:
+        return rows.widths[index] != width and rows.row(index)[0].startswith("#")
+
+    def is_total(index: int) -> bool:
+        position, word = next((position, cell) for position, cell in enumerate(rows.row(index)) if cell)
+        if fold(word).rstrip(": ") not in TOTALS or index < 2:
+            return False
+        above = rows[:index]
+        is_category = pc.any(pc.equal(above[above.widths > position].column(position), word)).as_py()
+        return not is_category and all(is_quantity(cell) for cell in rows.row(index)[position + 1 :] if cell)
+
+    start, end = 0, len(rows)
+    while start < end - 1 and (is_remark(start, max(2, width // 2)) or is_comment(start)):
+        start += 1
+    while end - 1 > start and (
+        (rows.widths[end - 1] < width and is_remark(end - 1, min(2, max(1, width // 2))))
+        or is_comment(end - 1)
+        or is_total(end - 1)
+    ):
+        end -= 1
+    if skipped := [str(line) for line in (*rows.lines[:start], *rows.lines[end:])]:
+        notes.append(f"Skipped text outside the table, on line {listing(skipped)}.")
+    return rows[start:end]
+
+
+def _lacks_first_name(rows: Rows, width: int) -> bool:
+    """R writes no name above its row names."""
+    body = rows[1:]
+    if not rows.widths[0] == rows.filled[0] == width - 1 or len(body) < 2 or (body.widths < width).any():
+        return False
+    return not any(map(is_number, rows.row(0))) and len(body.column(0).unique()) == len(body)
+
+
+def _check_widths(rows: Rows, width: int, usual: int, source: str) -> None:
+    if (odd := (rows.widths < width) | (rows.lengths > width)).any():
+        line, fields = rows.lines[odd.argmax()], rows.widths[odd.argmax()]
+        fault = "a missing" if fields < width else "an extra"
+        raise InputError(
+            f"{source}, line {line}: {fields} fields, where the other rows have {usual}. Look there for {fault} "
+            f"separator or quote, or use --skip-lines {','.join(map(str, rows.lines[odd][:8]))}."
+        )
+
+
+def _without_repeats(body: Rows, header: list[str], notes: list[str]) -> Rows:
+    """Files that were joined end to end repeat their header."""
+    repeats = np.arange(len(body))
+    for position, name in enumerate(header):
+        if not len(repeats := repeats[np.asarray(pc.equal(body[repeats].column(position), name))]):
+            return body
+    notes.append(f"Skipped {len(repeats)} repeats of the header.")
+    return body[np.delete(np.arange(len(body)), repeats)]
+
+
+def _has_header(first: list[str], body: Rows, expected: Collection[str]) -> bool:
+    folded, wanted = [fold(cell) for cell in first], {fold(name) for name in expected}
+    if len(set(folded)) == len(folded) > 1 and wanted.issuperset(folded):
+        return True
+    if any(name in wanted and not is_number(name) for name in folded):
+        return True
+    if len(folded) > 3 and folded in (positional_names(len(folded)), ["0", *positional_names(len(folded) - 1)]):
+        return True
+    positions = range(0, len(first), math.ceil(len(first) / SAMPLE_COLUMNS))
+    return sum(_header_vote(first[position], body.column(position).to_pylist()) for position in positions) > 0
+
+
+def _header_vote(top: str, below: list[str]) -> float:
+    """Positive if the top cell is unlike those below it, negative if it could be one of them."""
+    values = [value for value in map(fold, below) if value not in GAPS and value not in DASHES]
+    if fold(top) in GAPS or top in DASHES or not values:
+        return 0
+    if sum(is_quantity(value) or is_date(value) for value in values) > len(values) / 2:
+        return -1 if is_quantity(top) or is_date(top) else 1
+    if fold(top) in values:
+        return -1
+    return 1 if len(set(values)) <= len(values) / 4 else 0

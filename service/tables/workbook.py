@@ -1,0 +1,85 @@
+"""A sheet of an Excel or OpenDocument workbook to rows of cells."""
+
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Collection, Iterator
+from itertools import islice
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+
+from swarmsift.errors import InputError, listing, suggest
+from swarmsift.tables.cells import fold
+from swarmsift.tables.files import BLOCK
+from swarmsift.tables.limits import MAX_CELLS, check_size
+from swarmsift.tables.numbers import number_text
+from swarmsift.tables.rows import Row
+
+HEADER_ROWS = 30
+_DIMENSION = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>')
+
+
+def read_workbook(
+    data: bytes, source: str, sheet: str | None, expected: Collection[str], notes: list[str]
+) -> tuple[Iterator[Row], str]:
+    """The rows and the sheet's name. Without `sheet`, it is the first that has most of the `expected` names."""
+    try:
+        if data.startswith(b"PK"):
+            _check_archive(data, source)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        visible = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
+        names = visible if sheet is None else [_find_sheet(book.sheet_names, sheet, source)]
+        loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+        sheets = [each for each in loaded if each.height]
+    except (CalamineError, zipfile.BadZipFile, zlib.error, OSError, RuntimeError) as error:
+        raise InputError(f"Cannot read {source} as a workbook: {error}. Save it as .xlsx or CSV.") from None
+    if not sheets:
+        raise InputError(f"{source} is empty." if sheet is None else f"Sheet {names[0]!r} of {source} is empty.")
+    wanted = set(map(fold, expected))
+    chosen = max(sheets, key=lambda each: _names_found(each, wanted))
+    check_size(source, rows=chosen.height - 1, columns=chosen.width)
+    if others := [repr(each.name) for each in sheets if each is not chosen]:
+        notes.append(f"Read sheet {chosen.name!r}, and not {listing(others)}. See --sheet.")
+    return _rows(chosen), chosen.name
+
+
+def _find_sheet(names: list[str], sheet: str, source: str) -> str:
+    known = {str(number): name for number, name in enumerate(names, start=1)} | {fold(name): name for name in names}
+    if fold(sheet) not in known:
+        raise InputError(f"--sheet: {source} has no sheet {sheet!r}. {suggest(sheet, names)}")
+    return known[fold(sheet)]
+
+
+def _names_found(sheet: CalamineSheet, wanted: set[str]) -> int:
+    top = islice((cells for _, cells in _rows(sheet) if any(cells)), HEADER_ROWS)
+    return max((len(wanted.intersection(map(fold, cells))) for cells in top), default=0)
+
+
+def _rows(sheet: CalamineSheet) -> Iterator[Row]:
+    for line, values in enumerate(sheet.iter_rows(), start=1):
+        yield line, [number_text(value) if isinstance(value, float) else str(value) for value in values]
+
+
+def _check_archive(data: bytes, source: str) -> None:
+    """The library holds a sheet as one rectangle, so a single stray cell far away could exhaust the memory."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        check_size(source, size=sum(member.file_size for member in archive.infolist()))
+        for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
+            with archive.open(name) as sheet:
+                block = sheet.read(BLOCK)
+                # The stated dimension also counts cells that only have a format.
+                if (stated := _DIMENSION.search(block)) and _column_number(stated[1]) * int(stated[2]) <= MAX_CELLS:
+                    continue
+                rows = columns = 0
+                while block:
+                    cells = _FILLED_CELL.findall(block)
+                    rows = max([rows, *(int(row) for _, row in cells[-1:])])
+                    columns = max([columns, *map(_column_number, {letters for letters, _ in cells})])
+                    check_size(f"{source}, with {rows:,} rows and {columns:,} columns in use,", cells=rows * columns)
+                    block = sheet.read(BLOCK)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))

@@ -1,0 +1,163 @@
+"""Every format gives the dataset of the CSV, and a file past a limit is refused."""
+
+import gzip
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+from swarmsift.errors import InputError
+from swarmsift.tables import limits
+from tests.helpers import clinic, save
+from tests.tables.helpers import assert_same, load, load_as_is
+
+TABLE = clinic(60).assign(
+    seen=pd.date_range("2024-01-01", periods=60, freq="31h"), insured=[True, False] * 30, ratio=[1.234, 2.345] * 30
+)
+
+
+@pytest.mark.parametrize("name", ["t.csv.gz", "t.tsv.bz2", "t.csv.xz", "t.zip", "t.csv.zst", "t.xlsx", "t.parquet"])
+def test_a_format_gives_the_csvs_dataset_and_a_cut_file_a_message(name):
+    if name.endswith("zst"):
+        Path(name).write_bytes(pa.compress(TABLE.to_csv(index=False).encode(), "zstd", asbytes=True))
+    else:
+        getattr(TABLE, {"t.xlsx": "to_excel", "t.parquet": "to_parquet"}.get(name, "to_csv"))(name, index=False)
+    assert_same(load(name, time="seen"), load(TABLE, time="seen"))
+    Path(name).write_bytes(Path(name).read_bytes()[:-200])
+    with pytest.raises(InputError, match="Cannot read"):
+        load(name)
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        TABLE,
+        TABLE.convert_dtypes(),
+        TABLE.convert_dtypes(dtype_backend="pyarrow"),
+        TABLE.astype(object),
+        TABLE.astype({"glucose": "float32", "ward": "category", "patient_id": "category"}),
+        TABLE.set_index("patient_id"),
+    ],
+)
+def test_a_frame_gives_its_csvs_dataset(frame):
+    assert_same(load_as_is(frame, time="seen"), load(TABLE, time="seen"))
+
+
+def test_a_categorical_column_is_a_category_even_of_numbers():
+    frame = TABLE.assign(stage=pd.Categorical([1, 2, None] * 20), outcome=pd.Categorical(np.arange(60) % 20 * 7))
+    dataset = load_as_is(frame)
+    assert (dataset.schema.columns[-1].categories, len(dataset.schema.classes)) == (["1", "2"], 20)
+
+
+def test_long_whole_numbers_stay_apart_in_a_frame():
+    dataset = load_as_is(TABLE.assign(patient_id=2**60 + np.arange(60)))
+    assert (len(set(dataset.groups)), dataset.identifiers.patient_id[1]) == (60, str(2**60 + 1))
+
+
+def test_an_arrays_columns_count_from_one():
+    array = np.c_[np.random.default_rng(0).random((30, 2)), np.arange(30) % 2]
+    np.testing.assert_array_equal(load_as_is(array, target=3).features[["1", "2"]], array[:, :2])
+    array[4, 0] = np.inf
+    with pytest.raises(InputError, match="row 5: column '1' holds 'inf'"):
+        load_as_is(array, target=3)
+    with pytest.raises(InputError, match="two dimensions"):
+        load_as_is(array[0])
+
+
+def test_the_sheet_with_the_target_is_read_unless_another_is_named():
+    with pd.ExcelWriter("t.xlsx") as book:
+        pd.DataFrame({"About": ["An export"]}).to_excel(book, sheet_name="Notes", index=False)
+        TABLE.to_excel(book, sheet_name="2023", index=False, startrow=3, startcol=2)
+        TABLE[:40].to_excel(book, sheet_name="Later", index=False)
+    dataset = load("t.xlsx")
+    assert_same(dataset, load(TABLE))
+    assert dataset.identifiers.line[0] == 5
+    assert "Read sheet '2023', and not 'Notes', 'Later'" in dataset.schema.notes[0]
+    assert [load("t.xlsx", sheet=sheet).schema.rows for sheet in ("later", 3, 2023)] == [40, 40, 60]
+    with pytest.raises(InputError, match="Did you mean 'Later'"):
+        load("t.xlsx", sheet="Latr")
+
+
+ARFF = """% A comment
+@RELATION visits
+@attribute 'body mass'\treal
+@attribute ward {'east, upper', west}
+@attribute seen date "yyyy-MM-dd"
+@attribute outcome {0,1}
+@data
+"""
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        "1.5,'east, upper',2024-01-02,0\n% More\n?, west,2024-01-03,1\n0,west,2024-01-01,0\n",
+        "{0 1.5, 2 2024-01-02}\n{0 ?, 1 west, 2 2024-01-03, 3 1}\n{1 west, 2 2024-01-01}\n",
+    ],
+)
+def test_arff_is_read_dense_or_sparse(data):
+    Path("t.arff").write_text(ARFF + data)
+    dataset = load("t.arff", time="seen")
+    assert dataset.features.fillna(-1).to_dict("list") == {
+        "body mass": [1.5, -1, 0],
+        "ward": ["east, upper", "west", "west"],
+    }
+    assert (dataset.labels.tolist(), dataset.times.argsort().tolist()) == ([0, 1, 0], [2, 0, 1])
+
+
+def test_an_arff_row_with_an_extra_value_is_named():
+    Path("t.arff").write_text(ARFF + "1,west,2024-01-02,0\n1,2,west,2024-01-02,0\n")
+    with pytest.raises(InputError, match=r"line 9: not the 4 values.*--skip-lines 9"):
+        load("t.arff")
+
+
+@pytest.mark.parametrize(("limit", "value"), [("BYTES", 2000), ("ROWS", 59), ("COLUMNS", 13), ("CELLS", 800)])
+@pytest.mark.parametrize("writer", ["to_csv", "to_excel", "to_parquet"])
+def test_each_limit_holds_in_each_format(monkeypatch, limit, value, writer):
+    getattr(TABLE, writer)("t.xlsx", index=False)  # The content decides the format.
+    monkeypatch.setattr(limits, f"MAX_{limit}", value)
+    with pytest.raises(InputError, match=f"over the limit of {value:,} {limit.lower()}"):
+        load("t.xlsx")
+
+
+def test_too_many_categories_are_refused():
+    with pytest.raises(InputError, match=r"1,001 categories, over the limit.*--drop"):
+        load(clinic(1001).assign(x=range(1001)), categorical="x")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="The cap on memory is Linux's.")
+def test_small_files_that_unpack_to_huge_tables_are_refused_under_a_cap_on_memory():
+    Path("long.csv.gz").write_bytes(gzip.compress(b"1,2\n" * 2**20) * 1000)
+    Path("large.csv.gz").write_bytes(gzip.compress(b"x" * 2**22) * 300)
+    Path("wide.csv.gz").write_bytes(gzip.compress(b"1," * 2**20) * 20)
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD1048576"] = 1
+    book.save("stray.xlsx")
+    code = """
+import resource, sys
+from swarmsift.tables.dataset import InputError, TableSettings, load_dataset
+import psutil
+cap = psutil.Process().memory_info().data + 2**29
+resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
+for name in sys.argv[1:]:
+    try:
+        load_dataset(name, TableSettings())
+    except InputError as error:
+        print(error)
+"""
+    names = ["long.csv.gz", "large.csv.gz", "wide.csv.gz", "stray.xlsx"]
+    assert subprocess.check_output([sys.executable, "-c", code, *names], text=True).count("over the limit") == 4
+
+
+def test_an_archive_must_hold_one_file():
+    with zipfile.ZipFile("t.zip", "w") as archive:
+        archive.write(save(TABLE, "a.csv"))
+        archive.write(save(TABLE, "b.csv"))
+    with pytest.raises(InputError, match=r"holds a\.csv, b\.csv"):
+        load("t.zip")

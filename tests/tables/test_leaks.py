@@ -1,0 +1,57 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.helpers import clinic
+from tests.tables.helpers import load_as_is
+
+RNG = np.random.default_rng(0)
+ROWS = 300
+NOISE = RNG.normal(size=ROWS)
+TARGETS = {
+    "two classes": RNG.integers(2, size=ROWS),
+    "a rare class": (RNG.permutation(ROWS) < 15).astype(int),
+    "five classes": RNG.integers(5, size=ROWS),
+    "a quantity": RNG.uniform(0, 10, ROWS),
+}
+LEAKS = {
+    "a copy": lambda target: target * 3,
+    "a noisy copy": lambda target: target + NOISE / 10,
+    "codes in another order": lambda target: np.floor(target) * 7 % 11,
+    "categories": lambda target: [f"{'abcdefghij'[int(value)]}{'xyz'[row % 3]}" for row, value in enumerate(target)],
+    "gaps": lambda target: np.where(target < 1, np.nan, NOISE),
+    "gaps among categories": lambda target: np.where(target < 1, "", RNG.choice(["a", "b"], ROWS)),
+}
+
+
+@pytest.mark.parametrize("leak", LEAKS)
+@pytest.mark.parametrize("target", TARGETS)
+def test_a_leak_is_named_and_kept(target, leak):
+    dataset = load_as_is(clinic(ROWS).assign(outcome=TARGETS[target], x=LEAKS[leak](TARGETS[target])))
+    assert list(dataset.schema.leaks) == ["x"]
+    assert ("gaps" in dataset.schema.leaks["x"]) == ("gaps" in leak)
+    assert "x" in dataset.features
+    assert "leak in 'x'" in dataset.schema.notes[-1]
+
+
+@pytest.mark.parametrize("rows", [6, 12, 20, 60])
+@pytest.mark.parametrize("classes", [2, 3, None])
+def test_noise_raises_no_alarm_in_a_tiny_wide_table(rows, classes):
+    rng = np.random.default_rng(rows)
+    numbers = np.where(rng.random((rows, 200)) < 0.3, np.nan, rng.normal(size=(rows, 200)))
+    table = pd.DataFrame(np.c_[numbers, rng.normal(size=(rows, 200)), rng.integers(2, size=(rows, 200))])
+    table["many"] = pd.Categorical(rng.integers(rows // 2, size=rows))
+    table["outcome"] = np.arange(rows) % classes if classes else rng.normal(size=rows)
+    assert not load_as_is(table.add_prefix("x"), target="xoutcome").schema.leaks
+
+
+def test_a_strong_predictor_and_repeated_patients_raise_no_alarm():
+    target = TARGETS["two classes"]
+    assert not load_as_is(clinic(ROWS).assign(outcome=target, x=target + NOISE / 2)).schema.leaks
+    visits = pd.concat([clinic(30)] * 20).assign(weight=RNG.normal(size=600))
+    assert not load_as_is(visits).schema.leaks
+
+
+def test_a_row_counter_in_a_sorted_file_is_left_out_and_not_flagged():
+    schema = load_as_is(clinic().sort_values("outcome").assign(x=range(120))).schema
+    assert (schema.left_out["x"], schema.leaks) == ("identifier", {})

@@ -1,0 +1,60 @@
+"""Whatever is written is read back, and whatever cannot be read gets a message."""
+
+import csv
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from swarmsift.errors import InputError
+from swarmsift.tables.numbers import number_text, to_number
+from tests.tables.helpers import assert_same, load, load_as_is
+
+NUMBERS = st.floats(-1e12, 1e12) | st.integers(-5000, 5000).map(lambda number: number / 1000) | st.just(np.nan)
+WORDS = st.sampled_from(["east", "größer", 'say "no"', "a,b", "a;b", "two words", "=1+1", "None", "two\nlines", None])
+
+
+@st.composite
+def tables(draw):
+    rows = draw(st.integers(6, 9))
+    kinds = draw(st.lists(st.sampled_from([NUMBERS, WORDS]), min_size=1, max_size=4))
+    columns = {f"x{n}": draw(st.lists(kind, min_size=rows, max_size=rows)) for n, kind in enumerate(kinds)}
+    return pd.DataFrame(columns).assign(dose=np.arange(rows) / 4, outcome=np.resize(["ill", "well"], rows))
+
+
+@given(
+    tables(),
+    st.sampled_from([(",", "."), (";", ","), (";", "."), ("\t", "."), ("\t", ","), ("|", "."), (",", ",")]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    st.sampled_from(["\n", "\r\n"]),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    st.sampled_from(["", "?", "NA", "#N/A"]),
+    st.sampled_from(["", "Export of the ward\n\n"]),
+)
+def test_any_way_of_saving_a_frame_gives_its_dataset(table, marks, encoding, ending, quoting, gap, title):
+    text = table.iloc[:, ::-1].to_csv(
+        index=False, sep=marks[0], decimal=marks[1], lineterminator=ending, quoting=quoting, na_rep=gap
+    )
+    Path("t.csv").write_bytes((title + text).encode(encoding))
+    assert_same(load("t.csv"), load_as_is(table[table.columns[::-1]]))
+
+
+@given(NUMBERS, st.sampled_from(".,"))
+def test_a_typed_numbers_text_means_the_same_under_either_mark(number, decimal):
+    np.testing.assert_equal(to_number(number_text(number), decimal), number)
+
+
+PIECES = [*',,,,;\t"\n\n\n\r .-#', "1", "25", "1,234", "NA", "a", "outcome", "5%", "1/2/2020", "Total", "é", "1e999"]
+
+
+@settings(max_examples=300)
+@given(st.sampled_from(["", "a,outcome\n", "a;b;outcome\n1;2;3\n"]), st.lists(st.sampled_from(PIECES), max_size=40))
+def test_any_text_gives_a_consistent_dataset_or_a_message(start, pieces):
+    Path("t.csv").write_text(start + "".join(pieces), encoding="utf-8")
+    with suppress(InputError):
+        dataset = load("t.csv", target="outcome" if start else None)
+        assert len(dataset.features) == len(dataset.labels) == len(dataset.groups) == dataset.schema.rows
+        assert not np.isinf(dataset.features.select_dtypes(float)).any(axis=None)

@@ -1,0 +1,118 @@
+"""Dates and units, in a study's table and in new rows."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from swarmsift.errors import InputError
+from swarmsift.tables.new_rows import read_new_rows
+from swarmsift.tables.settings import FileSettings
+from tests.helpers import clinic, save
+from tests.tables.helpers import load
+
+DATES = pd.Series(pd.date_range("1955-11-20", periods=60, freq="397D")).sample(frac=1, random_state=0).to_numpy()
+DAYS = DATES.astype("M8[D]").astype(float)
+
+
+def with_x(values):
+    return clinic(60).assign(x=np.resize(values, 60))
+
+
+def dated(spelling, dates=DATES):
+    return with_x(pd.DatetimeIndex(dates).strftime(spelling))
+
+
+def new_rows(table, dataset, columns=("x",), labelled=False):
+    return read_new_rows(save(table, "new.csv"), FileSettings(), dataset.schema, list(columns), labelled)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        *("%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%m/%d/%y", "%d-%b-%y", "%d %B %Y", "%b %d, %Y"),
+        *("%A, %B %dth, %Y", "%d%b%Y", "%Y-%m-%dT02:00:00+02:00", "%m/%d/%Y 12:00 AM", "%Y-%m-%d 00:00:00.000Z"),
+    ],
+)
+def test_dates_are_read_in_their_usual_spellings(spelling):
+    np.testing.assert_array_equal(load(dated(spelling), time="x").times, DAYS)
+    assert load(dated(spelling)).schema.columns[-1].kind == "date"
+
+
+def test_a_date_is_a_feature_on_request_and_new_rows_follow_its_order():
+    dataset = load(dated("%m/%d/%Y"), numeric="x")
+    np.testing.assert_array_equal(dataset.features.x, DAYS)
+    assert new_rows(with_x(["02/01/1970"]), dataset).features.x[0] == 31
+
+
+@pytest.mark.parametrize(("order", "first"), [("dmy", 31), ("mdy", 1)])
+def test_day_against_month_is_asked_about_only_when_it_matters(order, first):
+    table = with_x(["01/02/1970", "03/04/1970"])
+    with pytest.raises(InputError, match=r"line 2: column 'x' holds '01/02/1970'.*--date-order"):
+        load(table, time="x")
+    assert load(table, time="x", date_order=order).times[0] == first
+    assert "x" in load(table).schema.left_out
+
+
+@pytest.mark.parametrize("fault", ["", "soon", "31/02/2020", "12/25/2020", "45000"])
+def test_a_time_that_is_missing_or_no_date_is_named(fault):
+    table = dated("%d/%m/%Y")
+    table.loc[5, "x"] = fault
+    with pytest.raises(InputError, match="line 7: column 'x'"):
+        load(table, time="x")
+
+
+@pytest.mark.parametrize(
+    ("texts", "numbers"),
+    [
+        (["12%", "0.5 %", "-3%"], [12, 0.5, -3]),
+        (["$1,200", "-$5.50", "($30)"], [1200, -5.5, -30]),
+        (["1.200,50 €", "3 €"], [1200.5, 3]),
+        (["1 day", "2 days", "30"], [1, 2, 30]),
+        (["37.5°C", "38 °C"], [37.5, 38]),
+    ],
+)
+def test_a_unit_is_taken_off(texts, numbers):
+    dataset = load(with_x(texts))
+    assert dataset.features.x[: len(texts)].tolist() == numbers
+    assert "without their units: x" in dataset.schema.notes[0]
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [["1st", "2nd"], ["1a", "1b", "1d"], ["10-14", "15-19"], ["10 mg", "20 mg", "placebo"], ["1 day", "2 weeks"]],
+)
+def test_categories_with_digits_stay_categories(texts):
+    assert load(with_x(texts)).schema.columns[-1].categories == texts
+
+
+@pytest.mark.parametrize(
+    ("texts", "message"),
+    [
+        ([f"{n} kg" for n in range(40)] + ["150 lb"] * 20, "line 42.*'150 lb' among numbers in kg"),
+        (["10%", "20%"] * 29 + ["unknown"], "line 60.*'unknown'"),
+        (["10%", "20%", "0.3"], "line 4.*share or a percentage"),
+    ],
+)
+def test_mixed_units_and_stray_words_are_named(texts, message):
+    with pytest.raises(InputError, match=message):
+        load(with_x(texts))
+
+
+def test_new_rows_keep_the_studys_unit_and_its_na():
+    dataset = load(with_x(["5 kg", "6 kg"]).assign(ward=["NA", "east"] * 30))
+    rows = new_rows(with_x(["7kg"]).assign(ward="NA"), dataset, ["ward", "x"])
+    assert (rows.features.iloc[0].tolist(), rows.notes) == (["NA", 7], [])
+    assert "no unit here" in new_rows(with_x([7]), dataset).notes[0]
+    with pytest.raises(InputError, match="line 2: column 'x' holds '7 lb'"):
+        new_rows(with_x(["7 lb"]), dataset)
+
+
+def test_new_labels_are_the_studys_classes():
+    dataset = load(clinic().assign(outcome=["a", "b|c", "d"] * 40), positive="b|c,d")
+    new = clinic(4).assign(outcome=["D", "", "a", "b|c"])
+    rows = new_rows(new, dataset, ["glucose"], labelled=True)
+    assert rows.labels.tolist() == [1, 0, 1]
+    assert rows.identifiers.patient_id.tolist() == new.patient_id.drop(1).astype(str).tolist()
+    assert "Left out 1 of 4" in rows.notes[0]
+    with pytest.raises(InputError, match="line 2: column 'outcome' holds 'b'"):
+        new_rows(new.assign(outcome="b"), dataset, ["glucose"], labelled=True)
