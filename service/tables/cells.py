@@ -1,10 +1,12 @@
 """What a cell means: a gap, a number or a word."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 from typing import TypeAlias
 
 import numpy as np
@@ -24,6 +26,7 @@ GAPS = frozenset(
 DASHES = frozenset({"-", "--", "\N{EN DASH}", "\N{EM DASH}"})
 TICKS = frozenset({"1", "x", "y", "yes", "true", "checked", "+", "positive", "present", "\N{CHECK MARK}"})
 UNTICKED = "(blank)"
+_NEGATIVE = re.compile(r"\(([\d.,]+)\)|([\d.,]+)-")
 
 
 def fold(text: str) -> str:
@@ -31,11 +34,16 @@ def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
 
 
+def tidy(text: str) -> str:
+    """The form in which names and words are kept: single spaces, and accents joined to their letters."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
 def spell(text: str, decimal: str = ".") -> str:
     """One spelling for a category: 1, 1.0 and 01 are the same code."""
     number = to_number(text, decimal)
     # Past 15 digits a float would merge different identifiers.
-    return " ".join(text.split()) if math.isnan(number) or abs(number) >= 1e15 else f"{number + 0.0:.15g}"
+    return tidy(text) if math.isnan(number) or abs(number) >= 1e15 else f"{number + 0.0:.15g}"
 
 
 def _category_key(text: str) -> str:
@@ -70,6 +78,7 @@ class Cells:
                 values[rest] = [to_number(text, decimal) for text in texts]
                 marks = _gap_marks(texts, known)
                 is_gap[rest] = [fold(text) in marks for text in texts]
+                _read_negatives(distinct, values, is_gap, decimal)
         cells = cls(codes, distinct, values, is_gap, decimal)
         return cells.without(missing) if missing else cells
 
@@ -107,9 +116,9 @@ class Cells:
 
     @property
     def gap_marks(self) -> set[str]:
-        """How the column writes its gaps, folded. A typed column's are empty."""
+        """Which of the usual marks the column has for its gaps. A typed column's gaps are empty."""
         gaps = np.flatnonzero(self.is_gap)
-        return set(map(fold, texts_of(self.distinct.take(gaps)))) if len(gaps) else set()
+        return set(map(fold, texts_of(self.distinct.take(gaps)))) & (GAPS | DASHES) if len(gaps) else set()
 
     @property
     def is_tick_box(self) -> bool:
@@ -153,6 +162,16 @@ def _gap_marks(words: list[str], known: Collection[str]) -> frozenset[str]:
     signed = any("+" in word or "\N{PLUS-MINUS SIGN}" in word for word in [*words, *known] if len(word) < 6)
     marks = GAPS if signed else GAPS | DASHES
     return marks - {fold(word) for word in known if word} if known else marks
+
+
+def _read_negatives(texts: pa.Array, values: np.ndarray, is_gap: np.ndarray, decimal: str) -> None:
+    """Accounts write -5 as (5) or 5-. That must be the column's only way, since brackets can also mark a doubt."""
+    words = np.flatnonzero(np.isnan(values) & ~is_gap)
+    if len(words) < 3 or (values < 0).any():
+        return
+    matches = list(takewhile(bool, map(_NEGATIVE.fullmatch, texts_of(texts.take(words)))))
+    if len(matches) == len(words) and (values >= 0).any():
+        values[words] = [-to_number(match[1] or match[2], decimal) for match in matches if match]
 
 
 def _own_decimal(texts: pa.Array, usual: str) -> str:

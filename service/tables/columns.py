@@ -8,7 +8,7 @@ from swarmsift.tables.cells import UNTICKED, Cells
 from swarmsift.tables.dates import looks_like_dates, read_dates
 from swarmsift.tables.grid import Grid
 from swarmsift.tables.identifiers import MANY_NAMES, is_identifier
-from swarmsift.tables.numbers import is_number
+from swarmsift.tables.numbers import is_number, to_number
 from swarmsift.tables.roles import Roles
 from swarmsift.tables.schema import Column, Kind
 
@@ -42,7 +42,7 @@ def _kind(
         return "target" if name == roles.target else "groups" if name == roles.groups else "time"
     declared = name in roles.categorical or name in roles.numeric or name in roles.keep
     # A dropped identifier still says which rows belong together.
-    if not declared and not column.unit and is_identifier(name, cells, labels):
+    if not declared and is_identifier(name, cells, None if column.unit else labels):
         return "identifier"
     if name in roles.drop:
         return "dropped"
@@ -53,8 +53,9 @@ def _kind(
     if name in roles.numeric or column.unit or not cells.has_words:
         return "number"
     present, distinct = (~cells.gaps).sum(), (~cells.is_gap).sum()
+    numbers = np.isfinite(cells.values).sum()
     # By rows or by values: a test may be "<0.01" in most rows and a measurement in the rest.
-    if cells.words.sum() <= present / 2 or np.isfinite(cells.values).sum() > max(2, distinct / 2):
+    if cells.words.sum() <= present / 2 or numbers > min(max(2, distinct / 2), max(FEW_AMOUNTS, distinct / 4)):
         return "number"
     mostly_distinct = distinct > MANY_NAMES and distinct > present / 2
     return "text" if mostly_distinct and not declared else "category"
@@ -77,6 +78,9 @@ def find_unit(cells: Cells, is_numeric: bool = False) -> str:
     # A few doses beside "placebo", or "1 day" beside "2 weeks", are categories.
     if is_amount.sum() <= FEW_AMOUNTS and rows.max() + bare < 0.9 * present:
         return ""
+    # In codes such as 101M and 102F, some letters only happen to be units.
+    if len(rows.idxmax()) == 1 and rows.idxmax().isalpha() and rows.sum() + bare < 0.9 * present:
+        return ""
     # A unit on a few cells may be there because it is not the others'. Then it is reported as a stray word.
     return rows.idxmax() if rows.sum() >= present / 2 or (rows.idxmax() in SYMBOLS and bare) else ""
 
@@ -95,6 +99,8 @@ def clean(grid: Grid, column: Column, cells: Cells, remedy: str = "") -> np.ndar
     if (huge := np.abs(values) > LARGEST_NUMBER).any():
         where = grid.locate(column.name, huge[cells.codes])
         raise InputError(f"{where}, which is too large. Is it a mark for --missing?")
+    if column.unit and column.missing:
+        values = np.where(np.isin(values, [to_number(mark, cells.decimal) for mark in column.missing]), np.nan, values)
     return values[cells.codes] + 0.0  # Which turns -0 into 0.
 
 
@@ -112,9 +118,11 @@ def days_of(grid: Grid, column: Column, cells: Cells) -> np.ndarray:
 def _amounts(grid: Grid, column: Column, cells: Cells) -> np.ndarray:
     amounts, units = cells.quantities()
     amounts[units != column.unit] = np.nan
-    if column.unit == "%" and (amounts > 1).any() and (shares := (cells.values > 0) & (cells.values < 1)).any():
+    shares = (cells.values > 0) & (cells.values < 1)
+    # A workbook holds 12% as 0.12, so new rows from one have nothing but shares.
+    if column.unit == "%" and shares.any() and ((amounts > 1).any() or np.nanmax(cells.values) <= 1):
         raise InputError(
-            f"{grid.locate(column.name, shares[cells.codes])} among percentages, so it may be a share or a "
+            f"{grid.locate(column.name, shares[cells.codes])} in a column of percentages, so it may be a share or a "
             "percentage. Write it with %, or make it a gap with --missing COL=VALUE."
         )
     return np.where(cells.is_word, amounts, cells.values)

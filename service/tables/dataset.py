@@ -108,7 +108,7 @@ def _read_columns(grid: Grid, roles: Roles, labels: np.ndarray | None, target_un
         column = describe_column(grid, name, cells, roles, labels)
         if column.kind == "target":
             column.unit = target_unit
-        if column.kind == "number":
+        if column.kind == "number" and not cells.is_gap.all():
             marks_among_numbers |= cells.gap_marks
         elif known:
             cells = grid.column(name, missing, known)

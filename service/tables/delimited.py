@@ -28,8 +28,14 @@ def text_lines(data: bytes, source: str, skipped: Collection[int]) -> Iterator[s
     text = io.TextIOWrapper(io.BytesIO(data), match.encoding, newline="")
     try:
         for number, line in enumerate(iter(lambda: text.readline(MAX_LINE + 1), ""), start=1):
-            if "\0" in line:
-                raise unreadable
+            if "\0" in line and number not in skipped:
+                raise (
+                    unreadable
+                    if number == 1
+                    else InputError(
+                        f"{source}, line {number}: a NUL character among the text. Remove it, or see --skip-lines."
+                    )
+                )
             if len(line) > MAX_LINE:
                 raise InputError(
                     f"{source}, line {number}: over the limit of {MAX_LINE:,} characters or {MAX_COLUMNS:,} columns."

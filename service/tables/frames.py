@@ -48,6 +48,8 @@ def to_frame(data: pd.DataFrame | np.ndarray, source: str) -> pd.DataFrame:
 def raw_column(column: pd.Series) -> Raw:
     """What reading the column's CSV would give, without writing it."""
     kind = column.dtype.kind
+    if kind == "m":
+        return (column / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan)
     if kind == "f" and getattr(column.dtype, "itemsize", 8) == 4:
         # The digits of a float32 0.1 are meant, not 0.10000000149.
         digits = pa.array(column.to_numpy(np.float32, na_value=np.nan)).cast(pa.string())

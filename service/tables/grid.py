@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from swarmsift.errors import InputError, suggest
 from swarmsift.tables.attributes import ArffFile
-from swarmsift.tables.cells import Cells, Raw, fold, texts_of
+from swarmsift.tables.cells import Cells, Raw, fold, texts_of, tidy
 from swarmsift.tables.delimited import read_delimited, text_lines
 from swarmsift.tables.files import read_file
 from swarmsift.tables.frames import raw_column, read_parquet, to_frame
@@ -139,7 +139,7 @@ def _file_grid(data: str | Path, settings: FileSettings, expected: Collection[st
     del content  # The reader lets go of it at the last row.
     rows = Rows.pack((row for row in found if row[0] not in skipped), source)
 
-    layout = find_layout(rows, source, has_header, expected, notes)
+    layout = find_layout(rows, source, has_header, [*expected, *split_entries(settings.names)], notes)
     names = _names(layout.header or [""] * layout.width, settings.names, f"{source}, {line_word} {layout.first_line}")
     columns = [layout.body.column(position) for position in range(layout.width)]
     grid = Grid(source, names, columns, layout.body.lines, layout.header is not None, line_word, layout.empty_lines)
@@ -164,7 +164,7 @@ def _names(header: list[str], given: list[str], place: str) -> list[str]:
         width, header = len(header), given if len(given) == len(header) > 1 else split_entries(given)
         if len(header) != width:
             raise InputError(f"--names gives {len(header)} names, but {place} has {width} columns.")
-    names = [" ".join(name.split()) or str(position + 1) for position, name in enumerate(header)]
+    names = [tidy(name) or str(position + 1) for position, name in enumerate(header)]
     positions: dict[str, int] = {}
     for position, name in enumerate(map(fold, names), start=1):
         if (earlier := positions.setdefault(name, position)) != position:

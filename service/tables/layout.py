@@ -14,6 +14,7 @@ from swarmsift.tables.numbers import is_number, is_quantity
 from swarmsift.tables.rows import Rows
 
 SAMPLE_ROWS, SAMPLE_COLUMNS = 200, 200
+HEADER_ROWS = 30  # How far down a header is looked for by its names.
 TOTALS = {"total", "totals", "grand total", "sum", "mean", "average", "summe", "gesamt"}
 
 
@@ -33,7 +34,9 @@ def find_layout(
         raise InputError(f"{source} is empty.")
     usual_width = _commonest(rows.widths)
     width = int(rows.lengths[rows.widths == usual_width].max())
-    rows = _trim(rows, width, notes)
+    wanted = {name for name in map(fold, expected) if not is_number(name)} if has_header is not False else set()
+    named = _named_row(rows, width, wanted)
+    rows = _trim(rows, width, named, notes)
     first, first_line = rows.row(0), int(rows.lines[0])
 
     if has_header is not False and _lacks_first_name(rows, width):
@@ -42,7 +45,7 @@ def find_layout(
     _check_widths(rows[1:] if has_header and len(first) == width else rows, width, usual_width, source)
     first += [""] * (width - len(first))
     if has_header is None:
-        has_header = _has_header(first, rows[1 : SAMPLE_ROWS + 1], expected)
+        has_header = named is not None or _has_header(first, rows[1 : SAMPLE_ROWS + 1], expected)
     # In a table of one column, a row with a gap is a blank line.
     inside = (empty.widths >= width) | ((width == 1) & (empty.lines < rows.lines[-1]))
     empty_lines = empty.lines[inside & (empty.lines > first_line)].tolist()
@@ -62,7 +65,16 @@ def _commonest(widths: np.ndarray) -> int:
     return int(np.flatnonzero(counts == counts.max())[-1])
 
 
-def _trim(rows: Rows, width: int, notes: list[str]) -> Rows:
+def _named_row(rows: Rows, width: int, wanted: set[str]) -> int | None:
+    """The header, if it can be known by its names. Of several names it needs two: "smoker" can also be a value."""
+    for index in np.flatnonzero(rows.filled[:HEADER_ROWS] > width / 2).tolist() if wanted else []:
+        cells = rows.row(index)
+        if len(cells) >= width - 1 and len(wanted.intersection(map(fold, cells))) >= min(len(wanted), 2):
+            return index
+    return None
+
+
+def _trim(rows: Rows, width: int, header: int | None, notes: list[str]) -> Rows:
     """Without the text above and below the table."""
     typical = np.median(rows.filled[: SAMPLE_ROWS * 5])
 
@@ -82,12 +94,17 @@ def _trim(rows: Rows, width: int, notes: list[str]) -> Rows:
         is_category = pc.any(pc.equal(above[above.widths > position].column(position), word)).as_py()
         return not is_category and all(is_quantity(cell) for cell in rows.row(index)[position + 1 :] if cell)
 
-    start, end = 0, len(rows)
-    while start < end - 1 and (is_remark(start, max(2, width // 2)) or is_comment(start)):
+    def is_footnote(index: int) -> bool:
+        """A sentence that a spreadsheet has padded to the table's width."""
+        return rows.lengths[index] == 1 and typical > 2 and rows.row(index)[0].count(" ") >= 2
+
+    start, end = header or 0, len(rows)
+    while header is None and start < end - 1 and (is_remark(start, max(2, width // 2)) or is_comment(start)):
         start += 1
     while end - 1 > start and (
         (rows.widths[end - 1] < width and is_remark(end - 1, min(2, max(1, width // 2))))
         or is_comment(end - 1)
+        or is_footnote(end - 1)
         or is_total(end - 1)
     ):
         end -= 1
@@ -128,7 +145,7 @@ def _has_header(first: list[str], body: Rows, expected: Collection[str]) -> bool
     folded, wanted = [fold(cell) for cell in first], {fold(name) for name in expected}
     if len(set(folded)) == len(folded) > 1 and wanted.issuperset(folded):
         return True
-    if any(name in wanted and not is_number(name) for name in folded):
+    if sum(name in wanted and not is_number(name) for name in set(folded)) >= (1 if len(wanted) == 1 else 2):
         return True
     if len(folded) > 3 and folded in (positional_names(len(folded)), ["0", *positional_names(len(folded) - 1)]):
         return True

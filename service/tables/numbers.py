@@ -21,7 +21,8 @@ _USUAL_GAPS = pa.array(["", "?", "NA"])
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺]|USD|EUR|GBP|CHF|CAD|AUD|JPY|INR|SEK|NOK|DKK|PLN|kr\.?|zł)"
 _MEASURE = (
     r"(?:[%‰]|[°º] ?[CF]?|[kcdmµμunp]?(?:g|m|l|s|mol|eq|iu|u|hz|pa|cal|w|v)[²³23]?|mcg|fl|mmhg|bpm|ppm|lbs?|oz|in|ft"
-    r"|mi|mph|h|d|y|(?:sec|second|min|minute|hr|hour|day|wk|week|mo|month|yr|year|unit)s?|[a-zµμ]+(?:/[a-zµμ][\w.²³]*)+|/\w+)"
+    r"|mi|mph|h|d|y|(?:sec|second|min|minute|hr|hour|day|wk|week|mo|month|yr|year|unit)s?"
+    r"|[a-zµμ]*(?:/[a-zµμ][\w.²³]*)+)"
 )
 _SIGN = r"[+\-\N{MINUS SIGN}]?"
 _QUANTITY = re.compile(

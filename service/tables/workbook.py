@@ -12,11 +12,11 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from swarmsift.errors import InputError, listing, suggest
 from swarmsift.tables.cells import fold
 from swarmsift.tables.files import BLOCK
+from swarmsift.tables.layout import HEADER_ROWS
 from swarmsift.tables.limits import MAX_CELLS, check_size
 from swarmsift.tables.numbers import number_text
 from swarmsift.tables.rows import Row
 
-HEADER_ROWS = 30
 _DIMENSION = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>')
 

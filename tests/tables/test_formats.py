@@ -55,6 +55,10 @@ def test_a_categorical_column_is_a_category_even_of_numbers():
     assert (dataset.schema.columns[-1].categories, len(dataset.schema.classes)) == (["1", "2"], 20)
 
 
+def test_a_duration_is_a_number_of_days():
+    assert load_as_is(TABLE.assign(stay=pd.to_timedelta([12, 48] * 30, "h"))).features.stay[:2].tolist() == [0.5, 2]
+
+
 def test_long_whole_numbers_stay_apart_in_a_frame():
     dataset = load_as_is(TABLE.assign(patient_id=2**60 + np.arange(60)))
     assert (len(set(dataset.groups)), dataset.identifiers.patient_id[1]) == (60, str(2**60 + 1))

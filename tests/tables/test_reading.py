@@ -48,6 +48,10 @@ SAME = {
     "other gaps": saved(na_rep="#N/A"),
     "some values in capitals": CLEAN.replace("west", "WEST", 2).replace("ill", "Ill", 3),
     "comments": "# exported, in full, by the lab, on Monday, for review, by hand\n" + CLEAN,
+    "export details": "By,lab,Site,east,Day,Monday,Form,v2,Rows,60,\n" + CLEAN,
+    "headings above the names": "Patient,Blood,,History,,Other,,,,,Result\n" + CLEAN,
+    "padded footnote": CLEAN + "Source: the ward's register" + "," * 10,
+    "accents as macOS stores them": CLEAN.replace("ö", "o\N{COMBINING DIAERESIS}"),
     "totals": CLEAN + "Total,6000,4800,,,1,2,3,4,5,\n",
     "row names as R writes them": saved(index=True).removeprefix(","),
     "units": TABLE.assign(glucose=TABLE.glucose.astype(str) + " mg/dL").to_csv(index=False),
@@ -154,3 +158,17 @@ def test_any_separator_can_be_named():
 
 def test_a_last_row_of_the_category_total_is_no_sum():
     assert read("resection,size,outcome\ntotal,1,0\npartial,2,1\npartial,4,0\ntotal,3,1\n").schema.rows == 4
+
+
+def test_a_value_that_is_also_a_name_makes_no_header():
+    assert (
+        read("50,diabetes\n41,none\n62,diabetes\n33,none\n", names="age,diabetes", target="diabetes").schema.rows == 4
+    )
+
+
+@pytest.mark.parametrize("spelling", ["({})", "{}-"])
+def test_accountants_negatives_are_read_unless_the_column_also_has_a_minus(spelling):
+    rows = "a,outcome\n" + "".join(f"{n},x\n{spelling.format(n)},y\n" for n in (1.5, 2, 3))
+    assert read(rows).features.a.tolist() == [1.5, -1.5, 2, -2, 3, -3]
+    with pytest.raises(InputError, match="line 3: column 'a'"):
+        read(rows + "-4,x\n")

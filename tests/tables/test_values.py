@@ -98,10 +98,17 @@ def test_mixed_units_and_stray_words_are_named(texts, message):
         load(with_x(texts))
 
 
+@pytest.mark.parametrize("texts", [[f"{100 + n}/80" for n in range(60)], [f"{n}{'MMF'[n % 3]}" for n in range(60)]])
+def test_ratios_and_codes_have_no_unit(texts):
+    assert load(with_x(texts)).schema.left_out["x"] == "free text"
+
+
 def test_new_rows_keep_the_studys_unit_and_its_na():
     dataset = load(with_x(["5 kg", "6 kg"]).assign(ward=["NA", "east"] * 30))
     rows = new_rows(with_x(["7kg"]).assign(ward="NA"), dataset, ["ward", "x"])
     assert (rows.features.iloc[0].tolist(), rows.notes) == (["NA", 7], [])
+    with pytest.raises(InputError, match="share or a percentage"):
+        new_rows(with_x([0.12]), load(with_x(["12%", "30%"])))
     assert "no unit here" in new_rows(with_x([7]), dataset).notes[0]
     with pytest.raises(InputError, match="line 2: column 'x' holds '7 lb'"):
         new_rows(with_x(["7 lb"]), dataset)
