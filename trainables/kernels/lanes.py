@@ -177,6 +177,13 @@ def position_of_best(best: Lanes, starts: Lanes) -> int:
     return np.int64(highest(where(best >= highest(best), starts + load(_POSITIONS, 0), 0)))
 
 
+@inner(forceinline=True)
+def without(best: Lanes, position: int) -> Lanes:
+    """The same search, less the lane that holds this position."""
+    lanes, lane = load(_POSITIONS, 0), position % LANES
+    return where(lanes >= lane, where(lanes >= lane + 1, best, -np.inf), best)
+
+
 @inner
 def padded(count: int) -> int:
     return (count + LANES - 1) // LANES * LANES

@@ -24,6 +24,7 @@ from swarmsift.trainables.kernels.lanes import (
     spread,
     store,
     where,
+    without,
 )
 from swarmsift.trainables.kernels.rows import ABSENT, BATCH, Batch, Rows, batch_from, fetch, subset_rows, subtract_rows
 
@@ -41,6 +42,7 @@ SHRUNK_STEPS = 4  # For each sample, the steps after which those left out get an
 MIN_BATCH_WIDTH = 24  # On fewer columns a batch of rows is hardly cheaper than its rows one by one.
 MAX_NEWTON = 1024  # Its two matrices then take 16 MB.
 NEWTON_SHARE = 1.0
+NEWTON_DELAY = 0.0
 
 
 @inner(forceinline=True)
@@ -96,7 +98,7 @@ def _likely_batch(rows: Rows, slopes: np.ndarray, sample: int, middle: float) ->
             other, worst = position_of_best(best, starts), highest(best)
             if worst > 0 and other != sample and d == sample:
                 b, c, d = other, b, c
-            best = where(best >= worst, -np.inf, best)
+            best = without(best, other)
     return sample, b, c, d
 
 
@@ -220,7 +222,7 @@ def solve(whole: Rows, state: np.ndarray, epsilon: float, max_steps: int) -> flo
     for t in range(count):
         coef[t] = state[COEF, t]
     # Newton steps may take as much time as the plain steps have. Both are reckoned in rough processor cycles.
-    left, credit = max_steps, 0.0
+    left, credit = max_steps, -NEWTON_DELAY * count * (200 + count / 3) * NEWTON_SHARE
     while left > 0:
         top, bottom = _extremes(state, epsilon)
         if not top - bottom >= TOLERANCE:
