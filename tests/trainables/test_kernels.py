@@ -24,6 +24,8 @@ from sklearn.utils.class_weight import compute_sample_weight
 
 from swarmsift.trainables.kernels import compiling, stumps, svm
 from swarmsift.trainables.kernels.ties import untied
+from swarmsift.trainables.models import CLASSIFIERS, REGRESSORS, Model
+from swarmsift.trainables.preparation import PreparedFold
 
 
 @st.composite
@@ -300,6 +302,40 @@ def test_svr_and_weighted_adaboost_agree_on_real_tables():
     weights = sample_weights("balanced", y)
     theirs = AdaBoostClassifier(n_estimators=30, random_state=0).fit(X, y, weights).decision_function(X)
     np.testing.assert_allclose(stumps.decide(our_stumps(X, y, 30, 1.0, weights), 2, by_column(X))[:, 0], theirs)
+
+
+def kernel_and_delivered(model, X, y, **params):
+    classes = np.unique(y) if y.dtype.kind == "i" else y[:0]
+    fold = PreparedFold(by_column(X[::2]), by_column(X[1::2]), None, classes, y[::2].copy(), y[1::2], seed=0)
+    arguments = fold, model.index(fold), np.arange(0, X.shape[1], 2), params
+    return model.decide(*arguments), Model.decide(model, *arguments)
+
+
+@pytest.mark.parametrize("load", [load_breast_cancer, load_wine])
+@pytest.mark.parametrize("class_weight", [None, "balanced"])
+@pytest.mark.parametrize(
+    ("model", "params"),
+    [("svm", {}), ("adaboost", {"n_estimators": 9}), ("boosted-svm", {"n_estimators": 3, "learning_rate": 0.5})],
+)
+def test_a_model_decides_as_the_one_delivered(model, params, class_weight, load):
+    X, y = load(return_X_y=True)
+    ours, theirs = kernel_and_delivered(CLASSIFIERS[model], scale(X), y, class_weight=class_weight, **params)
+    np.testing.assert_allclose(ours, theirs, atol=2e-3)
+
+
+@pytest.mark.parametrize("C", np.linspace(0.1, 0.3, 10))
+def test_balanced_classes_with_a_small_c_get_the_delivered_intercept(C):
+    """Any intercept from -1 to 1 is then optimal, and libsvm's rounding would choose."""
+    X, y = load_breast_cancer(return_X_y=True)
+    ours, theirs = kernel_and_delivered(CLASSIFIERS["svm"], scale(X), y, C=C, gamma=1e-4, class_weight="balanced")
+    np.testing.assert_allclose(ours, theirs, atol=2e-3)
+
+
+@pytest.mark.parametrize("spread", [0, 1e-6, 1e6])
+def test_svr_answers_in_the_targets_units(spread):
+    X, y = load_diabetes(return_X_y=True)
+    ours, theirs = kernel_and_delivered(REGRESSORS["svr"], scale(X), 0.1 + spread * scale(y))
+    np.testing.assert_allclose(ours, theirs, atol=2e-3 * spread, rtol=1e-12)
 
 
 @pytest.mark.parametrize(

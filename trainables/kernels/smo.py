@@ -34,15 +34,14 @@ ROUNDING = 1e-12
 # The rows of a state, which has a column for each sample. One whose floor and ceiling are 0 takes no part.
 COEF, RESIDUAL, FLOOR, CEILING = range(4)
 
-MIN_BURST = 64  # Steps between two looks at what can be left out.
+MIN_BURST = 150  # Steps between two looks at what can be left out.
 SAMPLES_PER_STEP = 8  # A burst is longer on a larger problem, by one step for this many samples.
-SHRINK_BELOW = 0.6  # Shrink when no more than this share of the samples can move,
+SHRINK_BELOW = 0.7  # Shrink when no more than this share of the samples can move,
 MIN_SHRINK = 512  # and at least this many cannot.
-SHRUNK_STEPS = 4  # For each sample, the steps after which those left out get another look.
-MIN_BATCH_WIDTH = 24  # On fewer columns a batch of rows is hardly cheaper than its rows one by one.
+SHRUNK_STEPS = 16  # For each sample, the steps after which those left out get another look.
+MIN_BATCH_WIDTH = 12  # On fewer columns a batch of rows is hardly cheaper than its rows one by one.
 MAX_NEWTON = 1024  # Its two matrices then take 16 MB.
-NEWTON_SHARE = 1.0
-NEWTON_DELAY = 0.0
+NEWTON_DELAY = 3  # Steps for each sample before the first Newton step. Most solves are over by then.
 
 
 @inner(forceinline=True)
@@ -221,8 +220,8 @@ def solve(whole: Rows, state: np.ndarray, epsilon: float, max_steps: int) -> flo
     found, coef = np.empty(state.shape[1] + 1, np.int64), np.empty(count, np.float64)
     for t in range(count):
         coef[t] = state[COEF, t]
-    # Newton steps may take as much time as the plain steps have. Both are reckoned in rough processor cycles.
-    left, credit = max_steps, -NEWTON_DELAY * count * (200 + count / 3) * NEWTON_SHARE
+    # Newton steps may take about as long as the plain steps have. Both are reckoned from sizes, never timed.
+    left, credit = max_steps, -NEWTON_DELAY * count * (100 + count / 6)
     while left > 0:
         top, bottom = _extremes(state, epsilon)
         if not top - bottom >= TOLERANCE:
@@ -238,8 +237,8 @@ def solve(whole: Rows, state: np.ndarray, epsilon: float, max_steps: int) -> flo
                 rows, part, size = subset_rows(whole, samples), _take(part, found[:movable]), padded(movable)
             burst = min(MIN_BURST + size // SAMPLES_PER_STEP, left)
             steps = _iterate(rows, whole, part, aligned(3, size, np.float32), epsilon, burst)
-            left, credit = left - steps, credit + NEWTON_SHARE * steps * (200 + size / 3)
-            free = _list_free(part, found) if steps == burst else 0
+            left, credit = left - steps, credit + steps * (100 + size / 6)
+            free = _list_free(part, found) if steps == burst and credit > 0 else 0
             cost = free * (free * (free / 40 + 2) + size / 4 + 200)
             if 2 < free <= MAX_NEWTON and cost <= credit:
                 credit -= cost + _newton_step(rows, whole, part, found[:free], epsilon) * free * (free / 4 + 40)

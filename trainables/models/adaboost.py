@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from swarmsift.spaces import Parameter, Range
-from swarmsift.trainables.models.model import CompiledModel, Model, Params
+from swarmsift.trainables.models.model import CompiledModel, Params, sample_weights
 
 if TYPE_CHECKING:
     from swarmsift.trainables.preparation import PreparedFold
@@ -33,10 +33,9 @@ class AdaBoost(CompiledModel, classifier="adaboost"):
     def decide(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
         from swarmsift.trainables.kernels import stumps
 
-        if params.get("class_weight"):
-            return Model.decide(self, fold, index, columns, params)
         rounds, learning_rate = int(params.get("n_estimators", 50)), float(params.get("learning_rate", 1))
-        fitted = stumps.fit(fold.train, fold.train_labels, index, columns, rounds, learning_rate)
+        weights = sample_weights(params, fold.train_labels)
+        fitted = stumps.fit(fold.train, fold.train_labels, index, columns, rounds, learning_rate, weights)
         if not len(fitted):
             raise ValueError("AdaBoost's first stump is no better than chance")
         return stumps.decide(fitted, len(fold.classes), fold.test)

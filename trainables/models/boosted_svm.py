@@ -2,9 +2,12 @@
 
 from typing import Any
 
+import numpy as np
+
 from swarmsift.spaces import Parameter, Range
-from swarmsift.trainables.models.model import Model, Params
-from swarmsift.trainables.models.svm import SVM
+from swarmsift.trainables.models.model import Params
+from swarmsift.trainables.models.svm import KERNEL_CACHE_BYTES, SVM, gamma_of, max_iterations, weights_of
+from swarmsift.trainables.preparation import PreparedFold
 
 BOOSTING = ("n_estimators", "learning_rate")
 
@@ -28,4 +31,21 @@ class BoostedSVM(SVM, classifier="boosted-svm"):
     def fit_seconds(self, n_rows: int, n_columns: int) -> float:
         return 5 * super().fit_seconds(n_rows, n_columns)
 
-    decide = Model.decide
+    def decide(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
+        from swarmsift.trainables.kernels import svm
+
+        n_rows = len(fold.train_labels)
+        return svm.boost_and_decide(
+            fold.train,
+            fold.train_labels,
+            len(fold.classes),
+            fold.test,
+            columns,
+            float(params.get("C", 1)) * n_rows,
+            gamma_of(params, fold, columns),
+            max_iterations(n_rows),
+            KERNEL_CACHE_BYTES,
+            int(params.get("n_estimators", 50)),
+            float(params.get("learning_rate", 1)),
+            weights_of(params, fold.train_labels),
+        )

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from swarmsift.spaces import Parameter, Range
-from swarmsift.trainables.models.model import CompiledModel, Model, Params
+from swarmsift.trainables.kernels.ties import untied
+from swarmsift.trainables.models.model import CompiledModel, Params, sample_weights
 
 if TYPE_CHECKING:
     from swarmsift.trainables.preparation import PreparedFold
@@ -28,6 +29,12 @@ def gamma_of(params: Params, fold: PreparedFold, columns: np.ndarray) -> float:
     return 1 / len(columns) if gamma == "auto" else float(gamma)
 
 
+def weights_of(params: Params, labels: np.ndarray) -> np.ndarray | None:
+    """The kernel and the delivered model get the same tilt, so a threshold chosen on one holds for the other."""
+    weights = sample_weights(params, labels)
+    return None if weights is None else untied(weights, np.unique(labels, return_inverse=True)[1])
+
+
 class SVM(CompiledModel, classifier="svm"):
     def parameters(self, n_features: int, max_size: int) -> dict[str, Parameter]:
         # On standardised columns the usual gamma is 1 / width. Far above it the kernel sees no neighbours.
@@ -45,11 +52,14 @@ class SVM(CompiledModel, classifier="svm"):
     def fit_seconds(self, n_rows: int, n_columns: int) -> float:
         return 1e-10 * n_rows**2 * (n_columns + 20)
 
+    def fit(self, params: Params, table: np.ndarray, labels: np.ndarray, seed: int) -> Any:
+        estimator = self.estimator({k: v for k, v in params.items() if k != "class_weight"}, len(labels), seed)
+        weights = weights_of(params, labels)
+        return estimator.fit(table, labels) if weights is None else estimator.fit(table, labels, sample_weight=weights)
+
     def decide(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
         from swarmsift.trainables.kernels import svm
 
-        if params.get("class_weight"):
-            return Model.decide(self, fold, index, columns, params)
         return svm.fit_and_decide(
             fold.train,
             fold.train_labels,
@@ -60,4 +70,5 @@ class SVM(CompiledModel, classifier="svm"):
             gamma_of(params, fold, columns),
             max_iterations(len(fold.train_labels)),
             KERNEL_CACHE_BYTES,
+            weights_of(params, fold.train_labels),
         )
