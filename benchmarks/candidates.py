@@ -1,94 +1,192 @@
-"""The cost of one candidate on one core, as a ratio to `cross_val_score` on the same candidates and folds.
+"""The cost of one candidate on one core, beside a peer on the same candidates and folds.
 
-python -m benchmarks.candidates [--tables wdbc,digits] [--models svm]
+python -m benchmarks.candidates [--tables wdbc,colon] [--models svm] [--data FOLDER]
 """
 
 import argparse
+import multiprocessing
+import resource
+import sys
 import time
 import warnings
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from sklearn import datasets
+from sklearn.impute import SimpleImputer
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import _libsvm
 from threadpoolctl import threadpool_limits
 
 from swarmsift.spaces import SearchSpace
-from swarmsift.trainables.evaluator import Evaluator, Problem
-from swarmsift.trainables.folds import make_scopes
-from swarmsift.trainables.models import MODELS
+from swarmsift.trainables.evaluator import Evaluator
+from swarmsift.trainables.folds import Splitter
+from swarmsift.trainables.models import CLASSIFIERS, REGRESSORS
+from swarmsift.trainables.models.svm import SVM, max_iterations
+from swarmsift.trainables.problem import Problem
 from swarmsift.trainables.tasks import Purpose, Task
 
-
-def generated(rows, columns, **options):
-    return datasets.make_classification(rows, columns, n_informative=6, flip_y=0.05, random_state=0, **options)
-
-
-# Each table's loader, and how many candidates to time with the SVM and with AdaBoost.
-TABLES = {
-    "wdbc": (lambda: datasets.load_breast_cancer(return_X_y=True), 300, 30),
-    "150x20": (lambda: generated(150, 20), 100, 10),
-    "800x8": (lambda: generated(800, 8), 40, 10),
-    "60x2000": (lambda: generated(60, 2000), 40, 4),
-    "5000x50": (lambda: generated(5000, 50), 8, 3),
-    "digits": (lambda: datasets.load_digits(return_X_y=True), 10, 4),
+LARGE = "20000x100"
+FILES = {"spambase": "spambase.data", "colon": "colon.csv", "arrhythmia": "arrhythmia.data", "ames": "AmesHousing.csv"}
+# For each table, how many candidates to time with each model.
+COUNTS = {
+    "wdbc": {"svm": 300, "adaboost": 20, "boosted-svm": 40, "knn": 50, "naive-bayes": 50, "lda": 50, "logistic": 50},
+    "spambase": {"svm": 10, "adaboost": 4, "boosted-svm": 2},
+    "colon": {"svm": 40, "adaboost": 3, "boosted-svm": 20},
+    "arrhythmia": {"svm": 20, "adaboost": 4, "boosted-svm": 5},
+    "ames": {"svr": 8, "ridge": 10},
+    LARGE: {"svm": 3, "adaboost": 2},
 }
+# A score further than this from the peer's fails the run. Boosting magnifies a tie or a row on a boundary.
+MEDIAN_GAP, LARGEST_GAP = 0.005, 0.1
 
 
-def one_against_rest_auc(estimator, X, y):
-    scores = estimator.decision_function(X)
+def load(table, folder):
+    """Features, and class numbers or floats."""
+    if table == "ames":
+        frame = pd.read_csv(folder / FILES[table], keep_default_na=False, na_values=[""])
+        return frame.drop(columns=["Order", "PID", "SalePrice"]), frame["SalePrice"].to_numpy(float)
+    if table == "wdbc":
+        X, y = datasets.load_breast_cancer(return_X_y=True)
+    elif table == LARGE:
+        X, y = datasets.make_classification(20_000, 100, n_informative=6, flip_y=0.05, random_state=0)
+    else:
+        values = pd.read_csv(folder / FILES[table], header=None, na_values="?").to_numpy(float)
+        X, y = values[:, :-1], np.unique(values[:, -1], return_inverse=True)[1]
+    return pd.DataFrame(X).rename(columns=str), y
+
+
+def pose(features, labels, name, outer=0, holdout=None):
+    numeric = labels.dtype.kind == "f"
+    model, width = (REGRESSORS if numeric else CLASSIFIERS)[name], features.shape[1]
+    scopes = Splitter(labels, np.arange(len(labels))).scopes(folds=5, outer=outer, seed=0, holdout=holdout)
+    space = SearchSpace(features.columns, model.parameters(width, width))
+    return Problem(features, labels, scopes, space, model, "r2" if numeric else "roc_auc")
+
+
+def with_evaluator(problem, warm_up):
+    evaluator = Evaluator(problem)
+
+    def score(candidate):
+        return evaluator.evaluate(Task(Purpose.SCORE, 0, candidate)).score
+
+    score(warm_up)  # Loads the kernels and prepares the folds, which a worker does once.
+    return score
+
+
+def one_against_rest_auc(n_classes, estimator, X, y):
+    known = estimator.decision_function(X)
+    scores = np.full((len(y), n_classes), known.min() - 1)
+    scores[:, estimator.classes_] = known
     return np.mean([roc_auc_score(y == label, scores[:, label]) for label in np.unique(y)])
 
 
-def compare(X, y, model, count):
-    """Milliseconds a candidate for the peer and for us, and the largest difference in AUC."""
-    features = pd.DataFrame(X).rename(columns=str)
-    scopes = make_scopes(y, np.arange(len(y)), inner=5, outer=0, seed=0)
-    space = SearchSpace(features.columns, model.parameters(X.shape[1], X.shape[1]))
+def with_cross_val_score(problem):
+    """The peer gets the lightest pipeline that the table allows, and a plain array unless it holds text."""
+    features, splits = problem.features, problem.scopes[0].splits()
+    numbers = features.to_numpy() if features.select_dtypes(exclude="number").empty else None
+    imputer = [SimpleImputer(strategy="median", keep_empty_features=True)] if features.isna().any(axis=None) else []
+    scoring = partial(one_against_rest_auc, problem.n_classes) if problem.n_classes > 2 else problem.metric
+
+    def score(candidate):
+        if numbers is None:
+            chosen = candidate.pick(problem.space.features)
+            X, steps = features[chosen], [problem.preparation.transformer(features, chosen)]
+        else:
+            X, steps = numbers[:, candidate.mask(features.shape[1])], [*imputer, StandardScaler()]
+        pipeline = make_pipeline(*steps, problem.model.estimator(candidate.params, len(splits[0][0]), seed=0))
+        return cross_val_score(pipeline, X, problem.labels, cv=splits, scoring=scoring).mean()
+
+    return score
+
+
+class DirectLibsvm(SVM):
+    """libsvm on our prepared folds and with our metric, without scikit-learn's checks. Two classes only."""
+
+    def index(self, fold):
+        _libsvm.set_verbosity_wrap(0)
+        return fold.train.T.astype(float, "C"), fold.test.T.astype(float, "C"), fold.train_labels.astype(float)
+
+    def decide(self, fold, index, columns, params):
+        train, test, labels = index
+        fitted = _libsvm.fit(train.take(columns, axis=1), labels, **params, max_iter=max_iterations(len(labels)))
+        return -_libsvm.decision_function(test.take(columns, axis=1), *fitted[:7], gamma=params["gamma"])
+
+
+def timed(scorers, candidates):
+    """Each scorer's milliseconds a candidate, and its scores. They take turns, so a busy spell slows all."""
+    seconds, scores = np.zeros(len(scorers)), [[] for _ in scorers]
+    for start in range(0, len(candidates), 20):
+        for number, score in enumerate(scorers):
+            started = time.process_time()
+            scores[number] += map(score, candidates[start : start + 20])
+            seconds[number] += time.process_time() - started
+    return 1000 * seconds / len(candidates), np.array(scores)
+
+
+def compare(table, features, labels, name):
+    """Print a line for each peer, and return whether the scores agree."""
+    problem = pose(features, labels, name, holdout=0.2 if table == LARGE else None)  # Five folds would take too long.
+    space, count = problem.space, COUNTS[table][name]
     candidates = list(map(space.decode, *space.sample(count, np.random.default_rng(0))))
-    tasks = [Task(Purpose.SCORE, 0, candidate) for candidate in candidates]
-    scoring = "roc_auc" if y.max() == 1 else one_against_rest_auc
+    peers = {"`cross_val_score`": with_cross_val_score(problem)}
+    if (table, name) == ("wdbc", "svm"):
+        peers["libsvm"] = with_evaluator(replace(problem, model=DirectLibsvm()), candidates[0])
+    times, scores = timed([with_evaluator(problem, candidates[0]), *peers.values()], candidates)
+    gaps = np.where(np.isnan(scores[1:]) & np.isnan(scores[0]), 0, np.abs(scores[1:] - scores[0]))
+    for peer, theirs, gap in zip(peers, times[1:], gaps, strict=True):
+        figures = f"{theirs:,.1f} | {times[0]:,.2f} | {theirs / times[0]:.1f} | {np.median(gap):.0e}, {gap.max():.0e}"
+        print(f"| {table} | {name} | {count} | {peer} | {figures} |", flush=True)
+    return np.median(gaps) <= MEDIAN_GAP and gaps.max() <= LARGEST_GAP
 
-    evaluator = Evaluator(Problem(features, y, scopes, model, "roc_auc"))
-    evaluator.evaluate(tasks[0])  # Loads the kernels and prepares the folds, which a worker does once.
-    started = time.perf_counter()
-    ours = [evaluator.evaluate(task).score for task in tasks]
-    our_seconds = time.perf_counter() - started
 
-    splits = scopes[0].inner_splits()
-    started = time.perf_counter()
-    theirs = [
-        cross_val_score(
-            make_pipeline(StandardScaler(), model.estimator(candidate.params, len(y), seed=0)),
-            X[:, candidate.mask(X.shape[1])],
-            y,
-            cv=splits,
-            scoring=scoring,
-        ).mean()
-        for candidate in candidates
-    ]
-    their_seconds = time.perf_counter() - started
-    return 1000 * their_seconds / count, 1000 * our_seconds / count, np.abs(np.subtract(ours, theirs))
+def peak_megabytes(name):
+    """Of a process that prepares every fold of a default study of the large table, and fits on all columns."""
+    problem = pose(*load(LARGE, None), name, outer=5)
+    evaluator, space = Evaluator(problem), problem.space
+    everything = space.decode(np.ones(space.n_features, bool), space.typical_genes(space.n_features))
+    cheap = everything.of(np.arange(space.n_features) == 0, {})
+    tasks = [Task(Purpose.SCORE, scope, cheap, linear=True) for scope in range(len(problem.scopes))]
+    with threadpool_limits(1):
+        for task in [*tasks, Task(Purpose.SCORE, 0, everything)]:
+            if error := evaluator.evaluate(task).error:
+                raise RuntimeError(error)
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tables", default=",".join(TABLES))
-    parser.add_argument("--models", default="svm,adaboost")
+    parser.add_argument("--tables", default=",".join(COUNTS))
+    parser.add_argument("--models", help="by default, all that are listed for a table")
+    parser.add_argument("--data", type=Path, default="../shared/data", help=f"holds {', '.join(FILES.values())}")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
-    print("| Table | Model | `cross_val_score`, ms | swarmsift, ms | Ratio | AUC difference, median and largest |")
-    print("|---|---|---|---|---|---|")
-    for table in options.tables.split(","):
-        load, *counts = TABLES[table]
-        for name in options.models.split(","):
-            with threadpool_limits(1):
-                theirs, ours, gaps = compare(*load(), MODELS[name], counts[name == "adaboost"])
-            figures = f"{theirs:.0f} | {ours:.2f} | {theirs / ours:.1f} | {np.median(gaps):.0e}, {gaps.max():.0e}"
-            print(f"| {table} | {name} | {figures} |", flush=True)
+    wanted = {
+        table: [name for name in COUNTS[table] if not options.models or name in options.models.split(",")]
+        for table in options.tables.split(",")
+    }
+    # First, since a new process inherits its parent's peak.
+    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        for name in wanted.get(LARGE, []):
+            print(f"Peak memory on {LARGE} with {name}: {pool.apply(peak_megabytes, [name]):.0f} MB\n", flush=True)
+
+    print("| Table | Model | Candidates | Peer | Peer, ms | swarmsift, ms | Ratio | Score gap, median and largest |")
+    print("|---|---|---|---|---|---|---|---|")
+    agreed = []
+    for table, names in wanted.items():
+        if table in FILES and not (options.data / FILES[table]).exists():
+            print(f"Skipped {table}: there is no {options.data / FILES[table]}.", file=sys.stderr)
+            continue
+        with threadpool_limits(1):
+            agreed += map(partial(compare, table, *load(table, options.data)), names)
+    if not all(agreed):
+        sys.exit(f"Scores differ by more than {MEDIAN_GAP} in the median, or {LARGEST_GAP} at most.")
 
 
 if __name__ == "__main__":
