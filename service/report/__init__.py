@@ -1,0 +1,1 @@
+"""`report.html`, its figures, and the sentences that state a result."""

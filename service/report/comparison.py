@@ -1,0 +1,103 @@
+"""A comparison's report."""
+
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+
+from swarmsift.comparison.folder import ComparisonFolder
+from swarmsift.comparison.result import Comparison
+from swarmsift.folders import write_text
+from swarmsift.report import methods, reading
+from swarmsift.report.drawing import BLUE, FULL, INK, SERIES, Drawing, Sheet, own_style, thinned, whole_numbers
+from swarmsift.report.evidence import read_trials
+from swarmsift.report.names import short
+from swarmsift.report.pages import render, table_name
+from swarmsift.report.words import Scale, count
+from swarmsift.study.result import Interval
+from swarmsift.study.snapshot import load_snapshot
+
+
+def write_report(folder: ComparisonFolder, comparison: Comparison) -> None:
+    searchers = folder.read_plan().searchers
+    study = folder.study(searchers[0], comparison.seeds[0]) if comparison.seeds else folder.studies()[0]
+    settings, dataset, result = study.read_settings(), load_snapshot(study), study.read_result()
+    found: dict[str, Any] = {}
+    if comparison.baseline and result:
+        scale = Scale.of(comparison.metric, comparison.baseline.mean)
+        with own_style():
+            figures = [_differences(comparison, scale), _convergence(folder, comparison, scale)]
+        found = {
+            "scale": scale,
+            "sentences": sentences(comparison, scale),
+            "figures": figures,
+            "methods": methods.of_comparison(result, settings, dataset, searchers, comparison.seeds),
+        }
+    page = render(
+        "comparison.html",
+        comparison=comparison,
+        searchers=searchers,
+        target=settings.target,
+        table=table_name(settings.data),
+        leaks=dataset.schema.leaks,
+        facts=reading.facts(dataset.schema),
+        notes=reading.notes(dataset.schema),
+        **found,
+    )
+    write_text(folder.path / "report.html", page)
+
+
+def sentences(comparison: Comparison, scale: Scale) -> list[str]:
+    """The paired differences: from the first searcher, if there is another, and from using all columns."""
+    first, *others = comparison.searchers
+    against_first = {one.searcher: one.against_first for one in others if one.against_first}
+    against_all = {one.searcher: one.against_baseline for one in comparison.searchers}
+    pairs = [(against_first, first.searcher), (against_all, "using all columns")]
+    return [_against(differences, rival, scale) for differences, rival in pairs if differences]
+
+
+def _against(differences: dict[str, Interval], rival: str, scale: Scale) -> str:
+    clear = [
+        f"Against {rival}, {name} did {gap.verdict} by {scale.amount(gap.mean)} ({scale.span(gap, '+')})."
+        for name, gap in differences.items()
+        if gap.verdict != "no clear difference"
+    ]
+    if level := [name for name, gap in differences.items() if gap.verdict == "no clear difference"]:
+        clear.append(f"There is no clear difference between {rival} and {' or '.join(level)}.")
+    return " ".join(clear)
+
+
+def _differences(comparison: Comparison, scale: Scale) -> Drawing:
+    standings, first = comparison.searchers, comparison.searchers[0].searcher
+    rows = [(f"{one.searcher} minus all columns", one.against_baseline) for one in standings]
+    rows += [(f"{one.searcher} minus {first}", one.against_first) for one in standings if one.against_first]
+    places = [row + 0.6 * (row >= len(standings)) for row in range(len(rows))]
+    sheet = Sheet(FULL, 0.8 + 0.26 * len(rows))
+    axes = sheet.axes(f"Difference in {short(scale.title, 40)} on unseen rows", left=1.9, top=0.1)
+    axes.axvline(0, color=INK, linewidth=0.8)
+    axes.hlines(places, [gap.low for _, gap in rows], [gap.high for _, gap in rows], color=BLUE, linewidth=2)
+    axes.plot([gap.mean for _, gap in rows], places, "o", color=BLUE, markersize=6)
+    axes.set_yticks(places, [label for label, _ in rows])
+    axes.set_ylim(places[-1] + 0.6, -0.6)
+    caption = "Means over the same outer folds, with 95% intervals. One that crosses 0 is no clear difference."
+    return sheet.finish("differences", "Paired differences", caption)
+
+
+def _convergence(folder: ComparisonFolder, comparison: Comparison, scale: Scale) -> Drawing:
+    sheet, entries = Sheet(FULL, 3.0), []
+    axes = sheet.axes("Proposals", f"Best {short(scale.title, 24)} so far", top=0.3)
+    for standing, style in zip(comparison.searchers, cycle(SERIES)):
+        studies = [folder.study(standing.searcher, seed) for seed in comparison.seeds]
+        runs = [np.fmax.accumulate(read_trials(study).scores) for study in studies]
+        shown = thinned(max(map(len, runs)))
+        # A search that ended early keeps its last best.
+        best = np.array([run[np.minimum(shown, len(run) - 1)] for run in runs])
+        axes.fill_between(shown + 1, best.min(axis=0), best.max(axis=0), color=style["color"], alpha=0.1, linewidth=0)
+        entries.append((*axes.plot(shown + 1, best.mean(axis=0), **style), standing.searcher))
+    whole_numbers(axes.xaxis)
+    sheet.legend(entries, columns=len(entries))
+    caption = (
+        f"The mean and the range over {count(len(comparison.seeds), 'seed')}. These are the searches' own scores, "
+        "which are optimistic: the searcher that climbs highest need not do best on unseen rows."
+    )
+    return sheet.finish("convergence", "Convergence", caption)

@@ -1,0 +1,130 @@
+"""Matplotlib, set up to give small SVG files whose bytes depend on the data alone."""
+
+import io
+import threading
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart. Dashes back them up in grey print.
+BLUE, ORANGE, GREEN, PINK, SKY, RED = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"
+INK, GREY, PALE = "#1c2733", "#66727f", "#b9c2cb"
+SERIES: list[dict[str, Any]] = [
+    {"color": color, "linestyle": dashes}
+    for color, dashes in zip(
+        (BLUE, RED, GREEN, PINK, ORANGE, SKY, INK, GREY), ("-", "--", "-.", (0, (1, 1))) * 2, strict=True
+    )
+]
+CHOSEN: dict[str, Any] = {"marker": "*", "markersize": 13, "color": ORANGE, "mec": INK, "mew": 0.7, "ls": ""}
+# In inches.
+FULL, HALF = 7.6, 3.7
+MOST_POINTS = 400
+
+_STYLE: dict[Any, Any] = {
+    "svg.fonttype": "none",  # Text stays text, so the viewer's fonts serve every script.
+    "svg.hashsalt": "swarmsift",
+    "text.parse_math": False,
+    "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"],
+    "font.size": 8,
+    "text.color": INK,
+    "axes.edgecolor": PALE,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "#edf0f3",
+    "lines.linewidth": 1.6,
+    "lines.markersize": 4,
+    "legend.frameon": False,
+    "legend.fontsize": 7.5,
+    "legend.columnspacing": 1.2,
+    "legend.handletextpad": 0.5,
+    **{f"{axis}tick.{key}": value for axis in "xy" for key, value in (("labelcolor", INK), ("major.size", 0))},
+}
+_SETTINGS_LOCK = threading.Lock()  # Matplotlib's settings belong to the whole process.
+
+
+class Drawing(NamedTuple):
+    name: str
+    title: str
+    caption: str
+    svg: str
+    wide: bool
+
+
+@contextmanager
+def own_style() -> Iterator[None]:
+    """Draw within this. The caller's settings have no effect inside, and are back afterwards."""
+    with _SETTINGS_LOCK, mpl.rc_context(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
+        mpl.rcdefaults()
+        mpl.rcParams.update(_STYLE)
+        yield
+
+
+class Sheet:
+    """One figure. Margins are given in inches, since measuring them would double the time."""
+
+    def __init__(self, width: float = HALF, height: float = 3.1) -> None:
+        self._figure, self._width, self._height = Figure(figsize=(width, height)), width, height
+
+    def axes(
+        self, x: str, y: str = "", left: float = 0.65, right: float = 0.15, bottom: float = 0.45, top: float = 0.42
+    ) -> Axes:
+        width, height = self._width - left - right, self._height - bottom - top
+        axes = self._figure.add_axes(
+            (left / self._width, bottom / self._height, width / self._width, height / self._height)
+        )
+        axes.set(xlabel=x, ylabel=y)
+        axes.xaxis.set_label_coords(0.5, -0.25 / height)
+        axes.yaxis.set_label_coords(-0.5 / width, 0.5)
+        axes.set_title("", y=1)  # A title with a place of its own is not measured against the ticks.
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+            axis.set_major_formatter(FuncFormatter(_tick))
+        return axes
+
+    def legend(self, entries: Sequence[tuple[Any, ...]], columns: int = 2) -> None:
+        """Each entry is what was drawn, and its label."""
+        handles, labels = zip(*entries, strict=True)
+        self._figure.legend(handles, labels, loc="upper center", ncols=columns, borderaxespad=0)
+
+    def finish(self, name: str, title: str, caption: str) -> Drawing:
+        metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+        FigureCanvasSVG(self._figure).print_svg(text := io.StringIO(), metadata=metadata)
+        return Drawing(name, title, caption, text.getvalue(), self._width > HALF)
+
+
+def logarithmic(axis: Axis, low: float, high: float) -> None:
+    (axis.axes.set_xscale if axis is axis.axes.xaxis else axis.axes.set_yscale)("log")
+    if high / low >= 10:
+        axis.set_major_locator(LogLocator(subs=(1,) if high / low > 150 else (1, 2, 5), numticks=7))
+    else:
+        axis.set_major_locator(MaxNLocator(4))
+    axis.set_minor_locator(NullLocator())
+    axis.set_major_formatter(FuncFormatter(_tick))
+
+
+def whole_numbers(axis: Axis) -> None:
+    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
+
+
+def thinned(count: int, most: int = MOST_POINTS) -> np.ndarray:
+    """Evenly spaced places, with the first and the last."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
+
+
+def _tick(value: float, _: int) -> str:
+    for size, suffix in ((1e9, "bn"), (1e6, "M"), (1e3, "k")):
+        if max(size, 1e4) <= abs(value) < 1e12:
+            return f"{value / size:.5g}{suffix}"
+    return f"{value:z.5g}"

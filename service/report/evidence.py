@@ -1,0 +1,53 @@
+"""What a report reads from a study's folder, beside the result."""
+
+from collections import defaultdict
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from swarmsift.study.folder import StudyFolder
+from swarmsift.study.journal import MAIN, Journal
+from swarmsift.study.result import Result
+from swarmsift.text import inert_cell
+
+
+class Trials(NamedTuple):
+    """The main search in proposal order. A failed candidate's score is NaN."""
+
+    scores: np.ndarray
+    params: dict[str, list[Any]]
+
+
+class Predictions(NamedTuple):
+    """Of the outer folds' test rows. Classes are numbered, and each has a column of probabilities."""
+
+    folds: np.ndarray
+    actual: np.ndarray
+    predicted: np.ndarray
+    probabilities: np.ndarray
+
+
+def read_trials(folder: StudyFolder, proposals: int | None = None) -> Trials:
+    # candidates.csv spells out every subset, which on a wide table makes it many times larger than the journal.
+    scores, params = [], defaultdict(list)
+    with Journal.open(folder.journal_file) as journal:
+        for entry in islice(journal.entries(MAIN), proposals):
+            scores.append(np.nan if entry.outcome.error else entry.outcome.score)
+            for name, value in entry.candidate.settings:
+                params[name].append(value)
+    return Trials(np.array(scores), dict(params))
+
+
+def read_predictions(folder: StudyFolder, result: Result) -> Predictions:
+    """Columns are taken by their place from the right, so the identifiers before them are never loaded."""
+    width = len(pd.read_csv(folder.out_of_fold_file, nrows=0).columns)
+    places = range(width - len(result.classes) - 3, width)
+    labels = dict.fromkeys(("actual", "prediction"), str if result.classes else float)
+    table = pd.read_csv(folder.out_of_fold_file, usecols=places, dtype=labels, na_filter=False)
+    if result.classes:
+        numbers = {inert_cell(name): number for number, name in enumerate(result.classes)}
+        table = table.assign(**{column: table[column].map(numbers) for column in labels})
+    folds, actual, predicted = (table[column].to_numpy() for column in ("fold", *labels))
+    return Predictions(folds, actual, predicted, table.iloc[:, 3:].to_numpy(float))

@@ -1,0 +1,241 @@
+"""A methods paragraph that is true of one study, with the works that it cites."""
+
+import platform
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+
+from swarmsift.errors import listing
+from swarmsift.report import words
+from swarmsift.report.names import short
+from swarmsift.report.sources import MODELS, SEARCHERS
+from swarmsift.report.words import count, plain
+from swarmsift.settings import Settings
+from swarmsift.study.result import Result
+from swarmsift.study.searches import BASELINE_BUDGET
+from swarmsift.tables.dataset import Dataset
+from swarmsift.trainables.outliers import FENCE
+
+SCALERS = {"standard": "standardised", "min-max": "scaled to the range 0 to 1", "none": "not scaled"}
+LIBRARIES = {"scikit-learn": " (Pedregosa et al., 2011)", "NumPy": "", "SciPy": "", "Numba": ""}
+
+
+def of_study(result: Result, settings: Settings, dataset: Dataset) -> str:
+    searcher = SEARCHERS.get(result.searcher, f"the {result.searcher} searcher")
+    constants = f" Its constants were {words.assignments(settings.constants)}." * bool(settings.constants)
+    return _paragraph(
+        _table(result),
+        _preparation(settings, dataset),
+        _model(settings),
+        f"The search used {searcher}.{constants}",
+        _limits(settings),
+        _scoring(result, settings),
+        _ending(result, settings),
+        _calibration(result, settings),
+        _estimate(result, settings),
+        _splits(result, settings, dataset),
+        _final(result),
+        _software(f"seed {result.seed}", result.version, [result.searcher]),
+    )
+
+
+def of_comparison(result: Result, settings: Settings, dataset: Dataset, searchers: list[str], seeds: list[int]) -> str:
+    """`result` and `settings` are those of any one of its studies."""
+    described = "; ".join(f"{name}, {SEARCHERS.get(name, 'a searcher')}" for name in searchers)
+    return _paragraph(
+        _table(result),
+        _preparation(settings, dataset),
+        _model(settings),
+        f"The searchers were: {described}.",
+        _limits(settings),
+        _scoring(result, settings),
+        _early_stops(settings),
+        _calibration(result, settings),
+        _nesting(settings),
+        _splits(result, settings, dataset),
+        "Under each seed all searchers had the same folds, as had a baseline of the same model on all columns with "
+        f"the best of up to {BASELINE_BUDGET} random settings. Differences were paired by fold, and the folds of all "
+        "seeds were pooled. Approximate 95% intervals use the corrected resampled t (Nadeau and Bengio, 2003), "
+        "with no adjustment for the number of comparisons.",
+        _software(f"seed{'s' * (len(seeds) > 1)} {_joined(list(map(str, seeds)))}", result.version, searchers),
+    )
+
+
+def _table(result: Result) -> str:
+    kind = count(len(result.classes), "class", "classes") if result.classes else "a quantity"
+    if result.positive is not None:
+        kind = f"positive class {short(result.positive)}, {count(result.classes[result.positive], 'row')}"
+    text = (
+        f"We predicted {short(result.target)} ({kind}) from a table of {count(result.rows, 'row')} and "
+        f"{count(result.available_features, 'candidate column')}."
+    )
+    if result.leaks:
+        text += f" Flagged as a possible leak of the target, and kept as a candidate: {_names(list(result.leaks))}."
+    return text
+
+
+def _preparation(settings: Settings, dataset: Dataset) -> str:
+    schema, steps = dataset.schema, []
+    with_gaps = {column.kind for column in schema.columns if column.gaps and column.name not in settings.impute_by}
+    if "number" in with_gaps:
+        steps.append(f"missing numbers were replaced by the {settings.imputer}")
+    steps += [
+        f"gaps in {short(name)} were filled with its mean among rows with the same {short(by)}"
+        for name, by in settings.impute_by.items()
+    ]
+    if "category" in with_gaps:
+        steps.append("missing categories were replaced by the commonest")
+    if schema.named("category"):
+        steps.append(f"categories were {'one-hot encoded' if settings.encoding == 'one-hot' else 'coded as integers'}")
+    if schema.named("number") or settings.encoding == "ordinal":
+        steps.append(f"numbers were {SCALERS[settings.scaler]}")
+    text = f"{_joined(steps)}, with each step fitted on training rows only."
+    text = text[0].upper() + text[1:]
+    if settings.zero_gaps:
+        text = f"Zeros in {_names(settings.zero_gaps)} were treated as missing. {text}"
+    if settings.outliers == "iqr":
+        text += (
+            f" Rows with a value more than {FENCE} interquartile ranges beyond the quartiles were left out of the "
+            f"search and of training{', but not out of the outer test folds' * bool(settings.outer)}."
+        )
+    return text
+
+
+def _model(settings: Settings) -> str:
+    classifier, regressor = MODELS.get(settings.model, (short(plain(settings.model), 300),) * 2)
+    model = regressor if settings.task == "regression" else classifier
+    fixed = {name: one[0] for name, one in settings.params.items() if isinstance(one, list) and len(one) == 1}
+    ranges = [f"{name} {_range(one)}" for name, one in settings.params.items() if name not in fixed]
+    text = f"The model was {model}{f', with {words.assignments(fixed)}' * bool(fixed)}."
+    if not ranges:
+        return f"{text} Only the subset of columns was searched."
+    return f"{text} The subset of columns was searched together with its settings ({'; '.join(ranges)})."
+
+
+def _range(setting: Any) -> str:
+    if isinstance(setting, dict):
+        return f"from {plain(setting['low'])} to {plain(setting['high'])}{' on a log scale' * setting['log']}"
+    if isinstance(setting, list):
+        return f"among {listing([short(plain(value)) for value in setting], 12)}"
+    return f"drawn from {plain(setting)}"
+
+
+def _limits(settings: Settings) -> str:
+    limits = [
+        settings.keep and f"include {_names(settings.keep)}",
+        settings.min_features > 1 and f"hold at least {count(settings.min_features, 'column')}",
+        settings.max_features and f"hold at most {count(settings.max_features, 'column')}",
+        settings.max_cost is not None and f"cost at most {plain(settings.max_cost)}",
+    ]
+    given = [limit for limit in limits if isinstance(limit, str)]
+    return f"Every subset had to {_joined(given)}." if given else ""
+
+
+def _scoring(result: Result, settings: Settings) -> str:
+    if settings.holdout:
+        share = f"{100 * settings.holdout:.4g}% of the rows"
+        how = f"on the latest {share}" if settings.time else f"on a holdout of {share}"
+    else:
+        how = f"in {settings.folds}-fold {'forward-chaining validation' if settings.time else 'cross-validation'}"
+    if settings.repeats > 1:
+        how += f", drawn {settings.repeats} times"
+    title = short(words.scale_of(result).title)
+    if len(result.classes) > 2 and result.metric in ("roc_auc", "average_precision", "f1", "sensitivity"):
+        title += " (the mean over the classes, each against the rest)"
+    return f"Candidates were scored by {title} {how}, with a budget of {count(result.budget, 'proposal')} a search."
+
+
+def _early_stops(settings: Settings) -> str:
+    stops = [f"after {count(settings.patience, 'proposal')} without a better score"] if settings.patience else []
+    stops += [f"at a time limit of {plain(settings.time_limit)} seconds"] if settings.time_limit else []
+    return f"A search could end early, {' or '.join(stops)}." if stops else ""
+
+
+def _ending(result: Result, settings: Settings) -> str:
+    return _paragraph(
+        _early_stops(settings.model_copy(update={"time_limit": None})),
+        "A time limit ended the searches early." * (result.stopped_by == "time limit"),
+        f"The main search made {count(result.proposals, 'proposal')}." * bool(result.stopped_by),
+        f"{count(result.failed_candidates, 'candidate')} failed to give a score." * bool(result.failed_candidates),
+    )
+
+
+def _calibration(result: Result, settings: Settings) -> str:
+    if not result.classes:
+        return ""
+    fitted = "Probabilities came from a logistic regression on the model's scores for its validation rows (Platt, 1999)"
+    if result.positive is None:
+        return f"{fitted}, and the most probable class was predicted."
+    if settings.min_sensitivity is not None:
+        rule = f"the highest that these scores showed to keep an expected sensitivity of {settings.min_sensitivity:g}"
+    elif result.metric == "accuracy":
+        rule = "0.5, which favours accuracy"
+    else:
+        rule = "the share of positives among these rows, which weighs sensitivity and specificity equally"
+    return f"{fitted}. The decision threshold was {rule}."
+
+
+def _nesting(settings: Settings) -> str:
+    return (
+        "Because a search's own score is optimistic (Cawley and Talbot, 2010), the whole procedure was repeated "
+        f"within each of {settings.outer} outer folds and tested on the rows held out; we report the mean over folds."
+    )
+
+
+def _estimate(result: Result, settings: Settings) -> str:
+    if not result.estimate:
+        return (
+            "No outer validation was run, so there is no estimate for unseen rows: a search's own score is "
+            "optimistic (Cawley and Talbot, 2010)."
+        )
+    return _paragraph(
+        _nesting(settings),
+        f"It was compared, on the same folds, with the same model on all columns (the best of up to {BASELINE_BUDGET} "
+        f"random settings) and with {'L2-' * bool(result.classes)}{words.linear_model(result)} on all columns.",
+        "Approximate 95% intervals for means and paired differences use the corrected resampled t "
+        "(Nadeau and Bengio, 2003).",
+        "Those of sensitivity, specificity, PPV and NPV were widened to cover the score interval of the pooled counts "
+        "(Wilson, 1927)." * (result.positive is not None),
+        "The stability of the selection was measured across the outer folds (Nogueira et al., 2018)."
+        * bool(result.stability and result.stability.index is not None),
+    )
+
+
+def _splits(result: Result, settings: Settings, dataset: Dataset) -> str:
+    if settings.time:
+        text = f"Splits followed the order of {short(settings.time)}, so training rows always came before test rows"
+    else:
+        text = f"Splits were random and stratified by {'class' if result.classes else 'bands of the target'}"
+    if (groups := len(np.unique(dataset.groups))) < result.rows:
+        related = f"Rows with the same {short(settings.groups)}" if settings.groups else "Repeated or related rows"
+        text += f". {related} were never on both sides of a split ({count(groups, 'group')})"
+    return f"{text}."
+
+
+def _final(result: Result) -> str:
+    picked = (
+        "" if result.pick is None else f", picked afterwards as the best within {words.limit(result, result.pick)},"
+    )
+    params = f" ({words.assignments(result.params)})" * bool(result.params)
+    text = f"The final model{picked} came from a search on the whole table and uses {words.chosen(result)}{params}"
+    return text + ("." if result.threshold is None else f", with a threshold of {result.threshold:.3g}.")
+
+
+def _software(seeds: str, own_version: str, searchers: list[str]) -> str:
+    libraries = LIBRARIES | ({"Optuna": ""} if "tpe" in searchers else {})
+    versions = [f"{name} {version(name)}{source}" for name, source in libraries.items()]
+    return f"We used swarmsift {own_version} with {seeds}, on Python {platform.python_version()}, {_joined(versions)}."
+
+
+def _names(names: Sequence[str]) -> str:
+    return listing([short(name, 60) for name in names], 12)
+
+
+def _joined(parts: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+
+
+def _paragraph(*sentences: str) -> str:
+    return " ".join(filter(None, sentences))

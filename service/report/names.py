@@ -1,0 +1,18 @@
+"""Users' names, made fit for a page or a figure."""
+
+import re
+
+from rich.cells import cell_len, set_cell_size
+
+from swarmsift.text import printable
+
+_NOT_IN_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
+
+
+def short(name: str, width: int = 100) -> str:
+    """At most `width` letters wide. The middle goes, since long names often differ only at their ends."""
+    name = _NOT_IN_XML.sub("\N{REPLACEMENT CHARACTER}", printable(name)).replace("\n", " ")
+    if cell_len(name) <= width:
+        return name
+    tail = width // 3
+    return f"{set_cell_size(name, width - tail - 1).rstrip()}…{set_cell_size(name[::-1], tail).rstrip()[::-1]}"

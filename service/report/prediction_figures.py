@@ -1,0 +1,161 @@
+"""Figures of the predictions for unseen rows. Rows are always pooled, so no mark stands for one of them."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from sklearn.metrics import roc_curve
+
+from swarmsift.report.drawing import BLUE, CHOSEN, FULL, HALF, INK, PALE, SERIES, Drawing, Sheet, whole_numbers
+from swarmsift.report.evidence import Predictions
+from swarmsift.report.names import short
+from swarmsift.report.reading import named_classes
+from swarmsift.study.estimate import no_narrower_than_counts
+from swarmsift.study.result import Interval, Result
+
+MOST_BANDS, BAND_ROWS = 10, 20
+MOST_CURVES, MOST_CLASSES = 6, 10
+FALSE_ALARMS = np.linspace(0, 1, 51)
+
+
+def draw(result: Result, predictions: Predictions) -> list[Drawing]:
+    if not result.classes:
+        return [_agreement(result, predictions), _residuals(predictions)]
+    return [_roc(result, predictions), _calibration(result, predictions), _confusion(result, predictions)]
+
+
+def bands(values: np.ndarray) -> list[np.ndarray]:
+    """The rows in groups of about equal size, from the lowest values up. Equal values share a group."""
+    order = values.argsort(kind="stable")
+    size, ranked, cuts = max(len(values) // MOST_BANDS, BAND_ROWS), values[order], [0]
+    while cuts[-1] + size < len(values):
+        cut = int(ranked.searchsorted(ranked[cuts[-1] + size - 1], "right"))
+        if len(values) - cut < size / 2:
+            break
+        cuts.append(cut)
+    return np.split(order, cuts[1:])
+
+
+def mean_roc(predictions: Predictions, label: int) -> np.ndarray | None:
+    """Sensitivity at each of `FALSE_ALARMS`. Each fold has its own model, so curves are averaged and rows not mixed."""
+    curves = []
+    for fold in np.unique(predictions.folds):
+        rows = predictions.folds == fold
+        if (is_class := predictions.actual[rows] == label).any() and not is_class.all():
+            curves.append(np.interp(FALSE_ALARMS, *roc_curve(is_class, predictions.probabilities[rows, label])[:2]))
+    return np.mean(curves, axis=0) if curves else None
+
+
+def _roc(result: Result, predictions: Predictions) -> Drawing:
+    sheet, names = Sheet(), list(result.classes)
+    entries: list[tuple[Any, ...]] = []
+    axes = _unit_square(sheet, "1 \N{MINUS SIGN} specificity", "Sensitivity")
+    labels = [1] if result.positive is not None else named_classes(result.classes, MOST_CURVES)
+    for label, style in zip(labels, SERIES, strict=False):
+        if (curve := mean_roc(predictions, label)) is not None:
+            entries.append((*axes.plot([0, *FALSE_ALARMS], [0, *curve], **style), short(names[label], 12)))
+    assert result.metrics
+    caption = "The mean of the outer folds' curves"
+    if result.positive is not None:
+        found, cleared = result.metrics["sensitivity"], result.metrics["specificity"]
+        axes.plot([1 - cleared.high, 1 - cleared.low], [found.mean] * 2, color=INK, linewidth=0.8)
+        axes.plot([1 - cleared.mean] * 2, [found.low, found.high], color=INK, linewidth=0.8)
+        (star,) = axes.plot(1 - cleared.mean, found.mean, clip_on=False, **CHOSEN)
+        entries = [(entries[0][0], f"AUC {result.metrics['roc_auc'].mean:.3f}"), (star, "At the threshold")]
+        caption += ". The cross gives the 95% intervals at the threshold."
+    else:
+        which = "each class" if len(entries) == len(names) else f"each of the {len(entries)} largest classes"
+        caption += f", for {which} against the rest."
+    if entries:
+        sheet.legend(entries, columns=3)
+    return sheet.finish("roc", "ROC curve", caption)
+
+
+def _calibration(result: Result, predictions: Predictions) -> Drawing:
+    sheet = Sheet()
+    if result.positive is not None:
+        stated, happened = predictions.probabilities[:, 1], predictions.actual == 1
+        axes = _unit_square(sheet, "Predicted probability", "Share that was positive")
+    else:
+        stated, happened = predictions.probabilities.max(axis=1), predictions.actual == predictions.predicted
+        axes = _unit_square(sheet, "Probability of the predicted class", "Share that was right")
+    groups = bands(stated)
+    x, y = (np.array([values[rows].mean() for rows in groups]) for values in (stated, happened))
+    intervals = [
+        no_narrower_than_counts(Interval(mean=share, low=share, high=share), happened[rows].sum(), len(rows))
+        for share, rows in zip(y, groups, strict=True)
+    ]
+    axes.vlines(x, [one.low for one in intervals], [one.high for one in intervals], color=BLUE, alpha=0.4)
+    sheet.legend([(*axes.plot(x, y, "o-", color=BLUE, linewidth=1), "Observed"), (axes.lines[0], "Perfect")])
+    caption = f"{_grouping(groups)}, with 95% intervals. On the diagonal, a probability means what it says."
+    return sheet.finish("calibration", "Calibration", caption)
+
+
+def _confusion(result: Result, predictions: Predictions) -> Drawing:
+    names = list(result.classes)
+    named = [1, 0] if result.positive is not None else named_classes(result.classes, MOST_CLASSES)
+    labels = [names[label] for label in named] + ["(others)"] * (len(named) < len(names))
+    size, place = len(labels), np.full(len(names), len(named))
+    place[named] = range(len(named))
+    counts = np.bincount(place[predictions.actual] * size + place[predictions.predicted], minlength=size**2)
+    counts = counts.reshape(size, size)
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+
+    few = size <= 4
+    sheet = Sheet(HALF, 3.1) if few else Sheet(FULL, 0.7 + 0.26 * size)
+    axes = sheet.axes("Predicted", left=1.15 if few else 1.6, top=0.25)
+    axes.set(xlim=(0, size), ylim=(size, 0), xticks=[], yticks=[], frame_on=False)
+    shades = LinearSegmentedColormap.from_list("", ["#f4f7fa", BLUE])
+    axes.pcolormesh(shares, cmap=shades, vmin=0, vmax=1, edgecolors="white", linewidth=1.5)
+    axes.text(-0.02, 1.01, "Actual", ha="right", va="bottom", transform=axes.transAxes)
+    for number, label in enumerate(labels):
+        left, below = short(label, 14 if few else 20), short(label, (32 if few else 80) // size)
+        axes.text(-0.02, number + 0.5, left, ha="right", va="center", transform=axes.get_yaxis_transform())
+        axes.text(number + 0.5, -0.02, below, ha="center", va="top", transform=axes.get_xaxis_transform())
+    for row, column in np.argwhere((counts > 0) | few):
+        color, text = "white" if shares[row, column] > 0.7 else INK, f"{counts[row, column]:,}"
+        if size == 2:
+            text += f" ({shares[row, column]:.0%})"
+        axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=color, size=10 if size == 2 else 8)
+    caption = f"All {counts.sum():,} tested rows, shaded by their share of the actual class."
+    if len(named) < len(names):
+        caption += f" The {len(names) - len(named):,} smallest classes are pooled, with any mix-ups among them."
+    return sheet.finish("confusion", "Confusion matrix", caption)
+
+
+def _agreement(result: Result, predictions: Predictions) -> Drawing:
+    sheet, groups, target = Sheet(), bands(predictions.predicted), short(result.target, 20)
+    axes = sheet.axes(f"Predicted {target}", f"Actual {target}")
+    x, y = (np.array([side[rows].mean() for rows in groups]) for side in (predictions.predicted, predictions.actual))
+    spread = np.array([predictions.actual[rows].std() for rows in groups])
+    ends = [min(*x, *y), max(*x, *y)]
+    (perfect,) = axes.plot(ends, ends, color=PALE, linestyle="--", linewidth=1)
+    axes.vlines(x, y - spread, y + spread, color=BLUE, alpha=0.4)
+    sheet.legend([(*axes.plot(x, y, "o-", color=BLUE, linewidth=1), "Observed"), (perfect, "Perfect")])
+    caption = f"{_grouping(groups)}: the mean, and one standard deviation to each side."
+    return sheet.finish("agreement", "Actual against predicted", caption)
+
+
+def _residuals(predictions: Predictions) -> Drawing:
+    sheet, errors = Sheet(), predictions.actual - predictions.predicted
+    axes = sheet.axes("Actual minus predicted", "Rows")
+    reach = float(f"{np.quantile(np.abs(errors), 0.98):.2g}") or 1.0
+    bars = int(np.clip(len(errors) // BAND_ROWS, 2, 15)) * 2 + 1
+    counts, edges = np.histogram(errors.clip(-reach, reach), bars, (-reach, reach))
+    axes.stairs(counts, edges, fill=True, color=BLUE, alpha=0.75, linewidth=0)
+    axes.axvline(0, color=INK, linewidth=0.8)
+    whole_numbers(axes.yaxis)
+    caption = "To the right of 0, the prediction was too low. The outermost bars also hold all that lie beyond them."
+    return sheet.finish("residuals", "Residuals", caption)
+
+
+def _unit_square(sheet: Sheet, x: str, y: str) -> Axes:
+    axes = sheet.axes(x, y)
+    axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+    axes.plot([0, 1], [0, 1], color=PALE, linestyle="--", linewidth=1)
+    return axes
+
+
+def _grouping(groups: list[np.ndarray]) -> str:
+    return f"Rows in {len(groups)} groups by their prediction" if len(groups) > 1 else "All rows in one group"

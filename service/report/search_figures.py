@@ -1,0 +1,181 @@
+"""Figures of the search: the front, the columns' stability, convergence and the parameters."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from matplotlib.axis import Axis
+from matplotlib.ticker import PercentFormatter
+
+from swarmsift.report import words
+from swarmsift.report.drawing import (
+    BLUE,
+    CHOSEN,
+    FULL,
+    GREEN,
+    GREY,
+    INK,
+    MOST_POINTS,
+    PALE,
+    RED,
+    SKY,
+    Drawing,
+    Sheet,
+    logarithmic,
+    thinned,
+    whole_numbers,
+)
+from swarmsift.report.evidence import Trials
+from swarmsift.report.names import short
+from swarmsift.settings import Settings
+from swarmsift.study.result import Result
+
+MOST_BARS, MOST_PANELS, MOST_CHOICES = 20, 6, 5
+# From the worst candidates to the best: the share of them that is left behind, a colour and a size.
+TIERS = ((0.0, "#d5dbe1", 3.0), (0.5, SKY, 3.5), (0.75, BLUE, 4.0), (0.9, INK, 4.5))
+
+
+def front(result: Result) -> Drawing | None:
+    if len(points := result.front) < 2:
+        return None
+    by_cost, title = result.cost is not None, _metric(result)
+    limits, sheet = np.array([point.limit for point in points]), Sheet(FULL, 2.9)
+    axes = sheet.axes("Highest cost allowed" if by_cost else "Most columns allowed", title, top=0.3)
+    if limits[0] > 0 and limits[-1] / limits[0] > 12:
+        logarithmic(axes.xaxis, limits[0], limits[-1])
+    elif not by_cost:
+        whole_numbers(axes.xaxis)
+    (own,) = axes.plot(limits, [point.search_score for point in points], ".:", color=GREY, linewidth=1)
+    entries: list[tuple[Any, str]] = [(own, "Search's own (optimistic)")]
+    caption = "The search's own best score under each limit. It is optimistic, and more so for larger subsets."
+    if result.baseline and result.linear:
+        low, mean, high = np.array([(p.estimate.low, p.estimate.mean, p.estimate.high) for p in points if p.estimate]).T
+        band = axes.fill_between(limits, low, high, color=BLUE, alpha=0.13, linewidth=0)
+        entries = [
+            ((band, *axes.plot(limits, mean, "o-", color=BLUE)), "On unseen rows"),
+            (axes.axhline(result.baseline.mean, color=RED, linestyle="--", linewidth=1.1), "All columns"),
+            (axes.axhline(result.linear.mean, color=GREEN, linestyle="-.", linewidth=1.1), "Linear model"),
+            *entries,
+        ]
+        caption = "The estimate under each limit, with its 95% interval. Where the line levels off, more adds little."
+    price = result.pick if result.pick is not None else len(result.features) if result.cost is None else result.cost
+    (star,) = axes.plot(price, result.estimate.mean if result.estimate else result.search_score, **CHOSEN)
+    sheet.legend([(star, "This model"), *entries], columns=5)
+    return sheet.finish("front", f"Score against {'cost' if by_cost else 'number of columns'}", caption)
+
+
+def frequency(result: Result) -> Drawing | None:
+    if not result.stability or result.stability.index is None:
+        return None
+    shares, chosen = result.stability.frequency, set(result.features)
+    # The model's own columns come first among equals, and are the last to be cut.
+    shown = sorted(shares, key=lambda name: name not in chosen)[:MOST_BARS]
+    shown.sort(key=lambda name: -shares[name])
+    labels, searches = [short(name, 36) for name in shown], len(result.outer_features)
+    sheet = Sheet(FULL, 0.8 + 0.165 * len(shown))
+    axes = sheet.axes(f"Share of the {searches} outer searches that chose the column", left=2.7, right=0.3, top=0.28)
+    entries = []
+    for is_chosen, color, fill, label in ((True, BLUE, BLUE, "In this model"), (False, GREY, "white", "Not in it")):
+        if rows := [row for row, name in enumerate(shown) if (name in chosen) == is_chosen]:
+            ends = [shares[shown[row]] for row in rows]
+            axes.hlines(rows, 0, ends, color=color if is_chosen else PALE, linewidth=2)
+            entries.append((*axes.plot(ends, rows, "o", color=color, mfc=fill, markersize=6, clip_on=False), label))
+    axes.set(xlim=(0, 1), ylim=(len(shown) - 0.4, -0.6), yticks=[])
+    # Plain text takes a fraction of the time of as many ticks.
+    for row, label in enumerate(labels):
+        axes.text(-0.02, row, label, ha="right", va="center", transform=axes.get_yaxis_transform())
+    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    sheet.legend(entries)
+    rest = f" {len(shown)} of {len(shares):,} columns are shown; result.json has all." * (len(shares) > len(shown))
+    caption = f"Each outer search saw different rows. A column that they all chose does not depend on luck.{rest}"
+    return sheet.finish("frequency", "How often each column was chosen", caption)
+
+
+def convergence(result: Result, trials: Trials) -> Drawing:
+    sheet, scores = Sheet(), trials.scores
+    axes, best, shown = sheet.axes("Proposals", _metric(result)), np.fmax.accumulate(scores), thinned(len(scores))
+    (dots,) = axes.plot(shown + 1, scores[shown], "o", color=PALE, markersize=2.5, markeredgewidth=0)
+    (line,) = axes.plot(np.arange(1, len(best) + 1), best, color=BLUE, drawstyle="steps-post")
+    entries = [(line, "Best so far"), (dots, "A candidate")]
+    caption = "The main search's own scores, which are optimistic."
+    if result.estimate:
+        entries.append((axes.axhline(result.estimate.mean, color=RED, ls="--", lw=1.1), "Estimate on unseen rows"))
+        caption += " A longer search raises them, but need not raise the estimate."
+    whole_numbers(axes.xaxis)
+    sheet.legend(entries)
+    return sheet.finish("convergence", "Convergence", caption + _sample(len(scores)))
+
+
+def landscape(result: Result, settings: Settings, trials: Trials) -> Drawing | None:
+    scored = np.flatnonzero(np.isfinite(trials.scores))
+    shown = scored[thinned(len(scored))]
+    tried = {name: [values[place] for place in shown] for name, values in trials.params.items()}
+    varied = {name: values for name, values in tried.items() if len(set(map(repr, values))) > 1}
+    if not varied:
+        return None
+    draw = _plane if len(varied) == 2 else _panels
+    sheet, caption = draw(result, settings, varied, trials.scores[shown])
+    caption += " Candidates differ in their columns too."
+    return sheet.finish("parameters", "The model's settings", caption + _sample(len(scored)))
+
+
+def _plane(result: Result, settings: Settings, varied: dict[str, list[Any]], scores: np.ndarray) -> tuple[Sheet, str]:
+    sheet, scale, (across, up) = Sheet(), words.scale_of(result), varied
+    axes = sheet.axes(short(across, 30), short(up, 30))
+    entries: list[tuple[Any, str]] = []
+    x, y = (
+        _place(axis, [*values, result.params[name]], settings.params.get(name))
+        for axis, (name, values) in zip((axes.xaxis, axes.yaxis), varied.items(), strict=True)
+    )
+    edges = [*np.quantile(scores, [share for share, *_ in TIERS]), np.inf]
+    for (low, high), (_, color, size) in zip(pairwise(edges), TIERS, strict=True):
+        if len(inside := np.flatnonzero((scores >= low) & (scores < high))):
+            (dots,) = axes.plot(x[inside], y[inside], "o", color=color, markersize=size, markeredgewidth=0)
+            entries.append((dots, f"from {scale.number(low)}" if entries else "lower"))
+    sheet.legend([(*axes.plot(x[-1], y[-1], **CHOSEN), "This model"), *reversed(entries)], columns=3)
+    return sheet, f"Each dot is a candidate, darker for a higher {short(scale.title, 40)}."
+
+
+def _panels(result: Result, settings: Settings, varied: dict[str, list[Any]], scores: np.ndarray) -> tuple[Sheet, str]:
+    names = list(varied)[:MOST_PANELS]
+    across, down = (2, 2) if len(names) == 4 else (min(len(names), 3), (len(names) + 2) // 3)
+    sheet = Sheet(FULL, 0.3 + 2.1 * down) if len(names) > 1 else Sheet()
+    for number, name in enumerate(names):
+        row, column = divmod(number, across)
+        width, margins = (FULL - 0.6) / across, {}
+        if len(names) > 1:
+            left, bottom = 0.65 + width * column, 0.45 + 2.1 * (down - 1 - row)
+            margins = {"left": left, "right": FULL - left - width + 0.25, "bottom": bottom, "top": 0.3 + 2.1 * row}
+        axes = sheet.axes(short(name, 30), "" if column else _metric(result), **margins)
+        axes.tick_params(labelleft=not column)
+        x = _place(axes.xaxis, [*varied[name], result.params[name]], settings.params.get(name))
+        (dots,) = axes.plot(x[:-1], scores, "o", color=BLUE, alpha=0.45, markersize=3, markeredgewidth=0)
+        (star,) = axes.plot(x[-1], result.search_score, **CHOSEN)
+    sheet.legend([(star, "This model"), (dots, "A candidate")])
+    rest = f" {len(names)} of {len(varied)} settings are shown." * (len(varied) > len(names))
+    return sheet, f"The search's own score against each setting that it varied.{rest}"
+
+
+def _place(axis: Axis, values: list[Any], setting: Any) -> np.ndarray:
+    """Where the values of a parameter lie on an axis, which is set up for them."""
+    if all(type(value) in (int, float) for value in values):
+        low, high = min(values), max(values)
+        if low > 0 and (setting.get("log") if isinstance(setting, dict) else high / low >= 100):
+            logarithmic(axis, low, high)
+        elif all(type(value) is int for value in values):
+            whole_numbers(axis)
+        return np.array(values, float)
+    choices, places = np.unique([words.plain(value) for value in values], return_inverse=True)
+    named = thinned(len(choices), MOST_CHOICES)
+    upright: dict[str, Any] = {"rotation": 90, "va": "center"} if axis is axis.axes.yaxis else {}
+    axis.set_ticks(named, [short(choices[place], 30 // len(named)) for place in named], **upright)
+    (axis.axes.set_ylim if upright else axis.axes.set_xlim)(-0.5, len(choices) - 0.5)
+    return places + np.r_[np.random.default_rng(0).uniform(-0.2, 0.2, len(places) - 1), 0]
+
+
+def _metric(result: Result) -> str:
+    return short(words.scale_of(result).title, 28)
+
+
+def _sample(count: int) -> str:
+    return f" {MOST_POINTS} of {count:,} are drawn." if count > MOST_POINTS else ""
