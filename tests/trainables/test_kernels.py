@@ -331,6 +331,14 @@ def test_balanced_classes_with_a_small_c_get_the_delivered_intercept(C):
     np.testing.assert_allclose(ours, theirs, atol=2e-3)
 
 
+@pytest.mark.parametrize("C", np.geomspace(0.05, 0.5, 10))
+def test_boosting_after_a_round_that_names_one_class_goes_as_in_the_delivered_model(C):
+    X, y = load_breast_cancer(return_X_y=True)
+    params = {"C": C, "gamma": 1e-3, "n_estimators": 2}
+    ours, theirs = kernel_and_delivered(CLASSIFIERS["boosted-svm"], scale(X)[200:400], y[200:400], **params)
+    np.testing.assert_allclose(ours, theirs, atol=1e-4)
+
+
 @pytest.mark.parametrize("spread", [0, 1e-6, 1e6])
 def test_svr_answers_in_the_targets_units(spread):
     X, y = load_diabetes(return_X_y=True)

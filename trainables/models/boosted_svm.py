@@ -12,6 +12,16 @@ from swarmsift.trainables.preparation import PreparedFold
 BOOSTING = ("n_estimators", "learning_rate")
 
 
+def _boosting(params: Params) -> tuple[int, float]:
+    """The rounds and the learning rate, which is kept just off 1.
+
+    At exactly 1, a round that names one class for all leaves the classes equally heavy. Rounding then picks
+    the next SVM's intercept, and the delivered model would not be the one that was scored.
+    """
+    rate = float(params.get("learning_rate", 1))
+    return int(params.get("n_estimators", 50)), 0.999999 if rate == 1 else rate
+
+
 class BoostedSVM(SVM, classifier="boosted-svm"):
     def parameters(self, n_features: int, max_size: int) -> dict[str, Parameter]:
         ranges = {"C": Range(0.1, 100, log=True, typical=1), "n_estimators": Range(1, 20, integer=True, typical=10)}
@@ -26,7 +36,8 @@ class BoostedSVM(SVM, classifier="boosted-svm"):
         # Sample weights scale C, and AdaBoost's sum to 1. This makes the first round the plain SVM.
         inner = {name: value for name, value in params.items() if name not in BOOSTING}
         svm = super().estimator(inner | {"C": params.get("C", 1) * n_rows}, n_rows, seed)
-        return AdaBoostClassifier(svm, **{name: params[name] for name in BOOSTING if name in params}, random_state=seed)
+        rounds, rate = _boosting(params)
+        return AdaBoostClassifier(svm, n_estimators=rounds, learning_rate=rate, random_state=seed)
 
     def fit_seconds(self, n_rows: int, n_columns: int) -> float:
         return 5 * super().fit_seconds(n_rows, n_columns)
@@ -45,7 +56,6 @@ class BoostedSVM(SVM, classifier="boosted-svm"):
             gamma_of(params, fold, columns),
             max_iterations(n_rows),
             KERNEL_CACHE_BYTES,
-            int(params.get("n_estimators", 50)),
-            float(params.get("learning_rate", 1)),
+            *_boosting(params),
             weights_of(params, fold.train_labels),
         )
