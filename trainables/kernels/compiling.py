@@ -25,6 +25,10 @@ class _Cache(FunctionCache):
     def _index_key(self, *arguments: Any) -> tuple:
         return *super()._index_key(*arguments), _SOURCES
 
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(OSError):  # A full disk must not fail the candidate that happened to come first.
+            super().save_overload(*arguments)
+
 
 def entry(function: Callable) -> Any:
     """Compile a function that Python calls."""

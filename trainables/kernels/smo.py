@@ -11,7 +11,7 @@ residual in float64, and those residuals decide when the solve is over.
 import numpy as np
 
 from swarmsift.trainables.kernels import newton
-from swarmsift.trainables.kernels.compiling import compiled, inner
+from swarmsift.trainables.kernels.compiling import compiled, entry, inner
 from swarmsift.trainables.kernels.lanes import (
     LANES,
     aligned,
@@ -213,7 +213,7 @@ def _intercept(state: np.ndarray, epsilon: float, found: np.ndarray) -> float:
     return total / count if count else (top + bottom) / 2
 
 
-@compiled
+@entry
 def solve(whole: Rows, state: np.ndarray, epsilon: float, max_steps: int) -> float:
     """Bring `state`, which is as long as the whole's rows, to the optimum, and return the intercept."""
     count = len(whole.samples)

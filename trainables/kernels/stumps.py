@@ -12,15 +12,15 @@ import numpy as np
 
 from swarmsift.trainables.kernels import samme
 from swarmsift.trainables.kernels.compiling import entry, inner
+from swarmsift.trainables.kernels.lanes import LANES, highest, load, multiply_add, spread, store
 
 # scikit-learn's trees do not cut between values closer than this.
 MIN_GAP = np.float32(1e-7)
 # Keeps a side's weight above zero when rounding has left it none.
 TINY = 1e-100
 ROUNDING = 1e-12
-IMPURITIES = 6
-
-FAST = {"contract", "nnan", "nsz"}
+# The rows of the working space. From `ON_LEFT` on, there is one for each class.
+SUMS, TOTALS, IMPURITIES, ON_LEFT = range(4)
 
 
 class Cuts(NamedTuple):
@@ -81,7 +81,7 @@ def _cut_column(
     return n_cuts
 
 
-@inner(fastmath=FAST)
+@inner
 def _accumulate(weights: np.ndarray, samples: np.ndarray, sums: np.ndarray) -> None:
     """sums[k] is the weight of the first k samples. Adding in pairs halves the chain of dependent adds."""
     total, count = 0.0, np.uint64(len(samples))
@@ -96,41 +96,39 @@ def _accumulate(weights: np.ndarray, samples: np.ndarray, sums: np.ndarray) -> N
         sums[count] = total + weights[samples[count - one]]
 
 
-@inner(fastmath=FAST)
+@inner
 def _lowest_impurity(cuts: Cuts, column: int, weights: np.ndarray, work: np.ndarray) -> float:
     """Fill `work[IMPURITIES]` for each of the column's cuts, and return the lowest.
 
     The figure is half the weighted Gini impurity: on each side, sum(w_a * w_b for classes a < b) / w.
     """
     begin, count = cuts.start[column], cuts.start[column + 1] - cuts.start[column]
-    sums, on_left, left, right, left_pairs, right_pairs = work[0], work[1], work[2], work[3], work[4], work[5]
-    for label in range(len(cuts.class_start) - 1):
+    n_classes, sums, impurities = len(cuts.class_start) - 1, work[SUMS], work[IMPURITIES]
+    for label in range(n_classes):
         samples = cuts.order[column, cuts.class_start[label] : cuts.class_start[label + 1]]
         _accumulate(weights, samples, sums)
-        total, left_counts = sums[len(samples)], cuts.left_counts[label, begin : begin + count]
+        on_left, left_counts = work[ON_LEFT + label], cuts.left_counts[label, begin : begin + count]
         for cut in range(count):
             on_left[cut] = sums[left_counts[cut]]
-        if label == 0:
-            for cut in range(count):
-                left[cut], right[cut] = on_left[cut], total - on_left[cut] + TINY
-                left_pairs[cut] = right_pairs[cut] = 0.0
-        else:
-            for cut in range(count):
-                this_left, this_right = on_left[cut], total - on_left[cut]
-                left_pairs[cut] += left[cut] * this_left
-                right_pairs[cut] += right[cut] * this_right
-                left[cut] += this_left
-                right[cut] += this_right
-    # Non-negative floats sort as their bits do, and an integer minimum vectorises.
-    lowest, impurities = np.iinfo(np.int64).max, work[IMPURITIES]
-    for cut in range(count):
-        impurity = (left_pairs[cut] * right[cut] + right_pairs[cut] * left[cut]) / (left[cut] * right[cut])
-        impurities[cut] = impurity
-        lowest = min(lowest, np.float64(impurity).view(np.int64))
-    return np.int64(lowest).view(np.float64)
+        work[TOTALS, label] = sums[len(samples)]
+    for cut in range(0, count, LANES):
+        left = load(work[ON_LEFT], cut)
+        right = spread(work[TOTALS, 0]) - left + TINY
+        left_pairs = right_pairs = spread(0.0)
+        for label in range(1, n_classes):
+            this_left = load(work[ON_LEFT + label], cut)
+            this_right = spread(work[TOTALS, label]) - this_left
+            left_pairs, left = multiply_add(left, this_left, left_pairs), left + this_left
+            right_pairs, right = multiply_add(right, this_right, right_pairs), right + this_right
+        store(impurities, cut, (left_pairs * right + right_pairs * left) / (left * right))
+    store(impurities, count, spread(np.inf))
+    purest = spread(-np.inf)
+    for cut in range(0, count, LANES):
+        purest = max(purest, load(impurities, cut) * -1.0)
+    return -highest(purest)
 
 
-@inner(fastmath=FAST)
+@inner
 def _best_cut(
     cuts: Cuts, columns: np.ndarray, weights: np.ndarray, floors: np.ndarray, work: np.ndarray
 ) -> tuple[int, float]:
@@ -147,7 +145,7 @@ def _best_cut(
         floors[k] = _lowest_impurity(cuts, columns[k], weights, work)
         if floors[k] < best_impurity or (floors[k] == best_impurity and k < best):
             best, best_impurity, cut = k, floors[k], 0
-            while work[IMPURITIES, cut] != best_impurity:
+            while work[IMPURITIES, cut] > best_impurity:
                 cut += 1
             threshold = cuts.thresholds[cuts.start[columns[k]] + cut]
     return columns[best], threshold
@@ -218,7 +216,7 @@ def fit(
 ) -> np.ndarray:
     """A row for each stump: column, threshold, left class, right class, say. No rows if none beats chance."""
     weights = samme.first_weights(len(labels), weights)
-    work, stumps = np.zeros((IMPURITIES + 1, len(labels) + 1)), np.empty((rounds, 5))
+    work, stumps = np.zeros((ON_LEFT + len(cuts.left_counts), len(labels) + LANES)), np.empty((rounds, 5))
     return stumps[: _boost(train, labels, cuts, columns, learning_rate, weights, work, stumps)]
 
 

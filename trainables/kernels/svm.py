@@ -53,11 +53,6 @@ def _classify(rows: Rows, labels: np.ndarray, limits: np.ndarray, max_iterations
             scores[a, t] = votes[a, t] + scores[a, t] / (3 * (abs(scores[a, t]) + 1))
 
 
-@entry
-def _regress(rows: Rows, state: np.ndarray, epsilon: float, max_iterations: int) -> float:
-    return solve(rows, state, epsilon, max_iterations)
-
-
 def fit_and_decide(
     train: np.ndarray,
     labels: np.ndarray,
@@ -125,5 +120,5 @@ def fit_and_predict(
     count, rows = len(targets), _rows(train, test, columns, gamma, cache_bytes)
     state = np.zeros((4, rows.values.shape[1]))
     state[RESIDUAL, :count], state[FLOOR, :count], state[CEILING, :count] = targets, -C, C
-    intercept = _regress(rows, state, epsilon, max_iterations)
+    intercept = solve(rows, state, epsilon, max_iterations)
     return intercept - state[RESIDUAL, count : count + test.shape[1]]
