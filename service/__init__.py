@@ -4,31 +4,49 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from swarmsift.api import compare, pick, resume, run
+    from swarmsift.api import compare, evaluate, pick, predict, resume, run
     from swarmsift.comparison.result import Comparison
     from swarmsift.errors import InputError, Stopped, StudyError
-    from swarmsift.study.result import Result
+    from swarmsift.estimator.search_cv import SiftSearchCV
+    from swarmsift.study.result import Evaluation, Result
     from swarmsift.tracking.syncing import sync
 
 __version__ = "0.1.0"
-__all__ = ["Comparison", "InputError", "Result", "Stopped", "StudyError", "compare", "pick", "resume", "run", "sync"]
+__all__ = [
+    "Comparison",
+    "Evaluation",
+    "InputError",
+    "Result",
+    "SiftSearchCV",
+    "Stopped",
+    "StudyError",
+    "compare",
+    "evaluate",
+    "pick",
+    "predict",
+    "resume",
+    "run",
+    "sync",
+]
 
-# Workers import this package too, and must not pay for what only the driver needs.
+# Workers import this package too, and must not pay for what only the driver needs. The rest are in `api`.
 _HOMES = {
     "Comparison": "comparison.result",
+    "Evaluation": "study.result",
     "InputError": "errors",
     "Result": "study.result",
+    "SiftSearchCV": "estimator.search_cv",
     "Stopped": "errors",
     "StudyError": "errors",
-    "compare": "api",
-    "pick": "api",
-    "resume": "api",
-    "run": "api",
     "sync": "tracking.syncing",
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return getattr(import_module(f"{__name__}.{_HOMES.get(name, 'api')}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

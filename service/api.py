@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import time
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -11,6 +12,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from swarmsift.comparison.folder import ComparisonFolder, open_folder
 from swarmsift.comparison.result import Comparison
 from swarmsift.comparison.running import new_comparison, run_comparison
+from swarmsift.delivery import evaluation
+from swarmsift.delivery import predict as prediction
+from swarmsift.environment import undisturbed
 from swarmsift.errors import InputError
 from swarmsift.settings import RunSettings, Settings
 from swarmsift.study.creation import check_study, read_table, write_study
@@ -19,8 +23,9 @@ from swarmsift.study.folder import StudyFolder
 from swarmsift.study.objects import KEYS, Objects, is_label
 from swarmsift.study.observer import Observer
 from swarmsift.study.reopening import reopen, take_point
-from swarmsift.study.result import Result
+from swarmsift.study.result import Evaluation, Result
 from swarmsift.study.stopping import StopSignals
+from swarmsift.tables.settings import FileSettings
 
 if TYPE_CHECKING:
     import numpy as np
@@ -31,6 +36,7 @@ if TYPE_CHECKING:
 FRAME = "frame"
 
 
+@undisturbed()
 def run(data: Table, *, observer: Observer | None = None, **options: Any) -> Result:
     """Run a new study on a file, a frame, a sample's name or a study TOML. The keywords are the TOML's keys.
 
@@ -50,6 +56,7 @@ def run(data: Table, *, observer: Observer | None = None, **options: Any) -> Res
         return _carry_on(folder, blueprint.settings, objects, observer, started, blueprint.warning)
 
 
+@undisturbed()
 def compare(
     data: Table,
     *,
@@ -66,6 +73,7 @@ def compare(
         return run_comparison(folder, None, {"tracking_uri": settings.tracking_uri}, objects, observer or Observer())
 
 
+@undisturbed()
 def resume(
     folder: str | Path, *, budget: int | None = None, observer: Observer | None = None, **options: Any
 ) -> Result | Comparison:
@@ -82,6 +90,7 @@ def resume(
         return _carry_on(opened, reopen(opened, budget, options, objects), objects, observer)
 
 
+@undisturbed()
 def pick(
     folder: str | Path,
     *,
@@ -100,9 +109,27 @@ def pick(
         return drive(study, settings, objects, observer or Observer(), stop)
 
 
+def predict(folder: str | Path, data: Table, *, trust: bool = False, **options: Any) -> pd.DataFrame:
+    """A row for each new row: any identifiers, `prediction`, and `probability_<class>`. Notes become warnings."""
+    return prediction.predict(StudyFolder.existing(folder), _source(data), FileSettings.of(options), trust, _warn)
+
+
+def evaluate(folder: str | Path, data: Table, *, trust: bool = False, **options: Any) -> Evaluation:
+    """Score a study's frozen model and threshold on a new labelled table. Notes become warnings."""
+    return evaluation.evaluate(StudyFolder.existing(folder), _source(data), FileSettings.of(options), trust, _warn)
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, stacklevel=4)
+
+
+def _source(data: Table) -> Any:
+    return os.fspath(data) if isinstance(data, os.PathLike) else data
+
+
 def _gather(data: Table, options: dict[str, Any]) -> tuple[Settings, Any]:
-    if isinstance(data, str | os.PathLike):
-        return Settings.gather(os.fspath(data), options), None
+    if isinstance(data := _source(data), str):
+        return Settings.gather(data, options), None
     return Settings.gather(FRAME, options), data
 
 

@@ -1,6 +1,10 @@
-"""Environment variables for the libraries that we start."""
+"""The process's environment: what our libraries need in it, and putting it back for the caller."""
 
+import logging
 import os
+import signal
+import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -21,3 +25,20 @@ def environment(**values: str) -> Iterator[None]:
                 os.environ.pop(name, None)
             else:
                 os.environ[name] = value
+
+
+@contextmanager
+def undisturbed() -> Iterator[None]:
+    """Undo what importing and starting Ray and MLflow do to the caller's process."""
+    variables, hook, records = dict(os.environ), sys.excepthook, logging.getLogRecordFactory()
+    on_terminate = signal.getsignal(signal.SIGTERM)
+    try:
+        yield
+    finally:
+        for name in os.environ.keys() - variables.keys():
+            if name.lstrip("_").startswith(("RAY_", "TUNE_", "MLFLOW_")):
+                os.environ.pop(name, None)
+        sys.excepthook = hook
+        logging.setLogRecordFactory(records)
+        if threading.current_thread() is threading.main_thread() and on_terminate is not None:
+            signal.signal(signal.SIGTERM, on_terminate)

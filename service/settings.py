@@ -154,6 +154,7 @@ class Settings(RunSettings, StudySettings):
     """Study"""
 
     data: Text
+    table: Text | None = option(None, "FILE", "Run a study TOML on this table in place of its own.")
     out: Text | None = option(None, "DIR", "The study folder. By default, a new one under ./studies.")
     pick: float | None = None  # The limit of the point on the front that was taken as the model.
 
@@ -161,8 +162,10 @@ class Settings(RunSettings, StudySettings):
     def gather(cls, data: str | Path, overrides: dict[str, Any]) -> "Settings":
         """`data` is a table, a sample's name or a study TOML. Overrides that are None were not given."""
         given = {key: value for key, value in overrides.items() if value is not None}
-        path = Path(data).expanduser()
+        path, table = Path(data).expanduser(), given.pop("table", None)
         if path.suffix.lower() != ".toml":
+            if table is not None:
+                raise InputError(f"--table replaces a study TOML's table, and {data} is no TOML.")
             return cls.of({**given, "data": data})
         stored = read_study_file(path)
         from swarmsift.tables.samples import SAMPLES
@@ -176,7 +179,7 @@ class Settings(RunSettings, StudySettings):
             in_file = stored.get(key, cls.model_fields[key].default)
             if given.get(key, in_file) != in_file:
                 stored.pop(dependent, None)
-        return cls.of(stored | given)
+        return cls.of(stored | given | ({"data": table} if table else {}))
 
     def changed(self, **changes: Any) -> "Settings":
         return self.of(self.model_dump() | {key: value for key, value in changes.items() if value is not None})

@@ -12,7 +12,7 @@ from swarmsift.study.folder import StudyFolder
 from swarmsift.study.journal import Journal
 from swarmsift.study.objects import Objects
 from swarmsift.study.posing import pose, rehearse
-from swarmsift.study.prices import read_prices
+from swarmsift.study.prices import read_prices, unpriced
 from swarmsift.study.protocol import name_columns, split, trained_rows, with_zero_gaps
 from swarmsift.study.snapshot import save_snapshot
 from swarmsift.tables.dataset import Dataset, load_dataset
@@ -46,9 +46,12 @@ def read_table(settings: Settings, frame: Any = None) -> Dataset:
 def check_study(settings: Settings, dataset: Dataset, objects: Objects) -> Blueprint:
     dataset = replace(dataset, schema=dataset.schema.model_copy(update={"notes": list(dataset.schema.notes)}))
     source, schema = Path(settings.data).expanduser(), dataset.schema
+    prices = read_prices(settings.costs, [column.name for column in schema.columns]) if settings.costs else None
+    if prices and (free := unpriced(prices, list(dataset.features.columns))):
+        schema.notes.append(f"Columns without a price, which count as free: {listing(free)}.")
     settings = settings.changed(
         **name_columns(settings, dataset),
-        costs=settings.costs and read_prices(settings.costs, schema, schema.notes.append),
+        costs=prices,
         data=source.absolute() if source.exists() else settings.data,
         tracking_uri=resolve_uri(settings.tracking_uri),
     )

@@ -1,19 +1,17 @@
 """The costs setting: from a file or a table to prices that a study stores, and from those to `Costs`."""
 
 from collections import Counter
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 
-from swarmsift.errors import InputError, listing, suggest
+from swarmsift.errors import InputError, suggest
 from swarmsift.sections import Section, Texts, validated
 from swarmsift.settings import read_toml
 from swarmsift.spaces import Costs
 from swarmsift.tables.cells import fold
 from swarmsift.tables.grid import read_grid, split_entries
-from swarmsift.tables.schema import Schema
 from swarmsift.tables.settings import FileSettings
 
 
@@ -22,11 +20,12 @@ class Item(Section):
     columns: Texts = Field(default_factory=list)  # Those of a bundle. Else the item's name is its column's.
 
 
-def read_prices(given: str | dict[str, Any], schema: Schema, note: Callable[[str], None]) -> dict[str, Any]:
-    """By item: its cost and its columns, as the table spells them."""
-    if isinstance(given, str):
-        given = read_toml(Path(given).expanduser()) if given.endswith(".toml") else _read_file(given)
-    known = {fold(column.name): column.name for column in schema.columns}
+def read_prices(given: str | Path | dict[str, Any], names: list[str]) -> dict[str, Any]:
+    """By item: its cost and its columns, as the table spells them. `names` are all the table's columns."""
+    if not isinstance(given, dict):
+        path = Path(given).expanduser()
+        given = read_toml(path) if path.suffix.lower() == ".toml" else _read_file(str(path))
+    known = {fold(name): name for name in names}
     prices: dict[str, Any] = {}
     for name, value in given.items():
         item = validated(Item, value if isinstance(value, dict) else {"cost": value}, f"costs.{name}.")
@@ -35,10 +34,12 @@ def read_prices(given: str | dict[str, Any], schema: Schema, note: Callable[[str
             if fold(column) not in known:
                 raise InputError(f"--costs: the table has no column {column!r}. {suggest(column, known.values())}")
         prices[name] = {"cost": item.cost, "columns": [known[fold(column)] for column in columns]}
-    priced = {column for item in prices.values() for column in item["columns"]}
-    if free := [name for name in schema.named("number", "category") if name not in priced]:
-        note(f"Columns without a price, which count as free: {listing(free)}.")
     return prices
+
+
+def unpriced(prices: dict[str, Any], features: list[str]) -> list[str]:
+    priced = {column for item in prices.values() for column in item["columns"]}
+    return [name for name in features if name not in priced]
 
 
 def as_costs(prices: dict[str, Any], features: list[str]) -> Costs:

@@ -69,12 +69,12 @@ class Result(BaseModel):
     target: str
     task: Literal["classification", "regression"]
     classes: dict[str, int]
-    positive: str | None
-    threshold: float | None
-    min_sensitivity: float | None
+    positive: str | None = None
+    threshold: float | None = None
+    min_sensitivity: float | None = None
     available_features: int
-    left_out: dict[str, str]
-    leaks: dict[str, str]
+    left_out: dict[str, str] = {}
+    leaks: dict[str, str] = {}
     searcher: str
     model: str
     seed: int
@@ -84,6 +84,22 @@ class Result(BaseModel):
     failed_candidates: int
     version: str
     folder: Path = Field(Path(), exclude=True)
+
+
+class Evaluation(BaseModel):
+    """A frozen model on a new labelled table."""
+
+    rows: int
+    metric: str
+    metrics: dict[str, Interval]
+    estimates: dict[str, Interval] | None  # What the study had estimated for the same metrics.
+    classes: dict[str, int]
+    positive: str | None
+    threshold: float | None
+    # Rows that copy a training row; and, by identifier column, rows that have a training row's value there.
+    rows_in_training: int
+    identifiers_in_training: dict[str, int]
+    shifts: dict[str, str]
 
 
 class Status(BaseModel):

@@ -198,7 +198,9 @@ class Mirror:
         if self._published != edition:
             for file in (self._folder.result_file, self._folder.candidates_file):
                 self._client.log_artifact(self.run_id, str(file))
-            if self._sends_model:
+            if self._folder.report_file.exists():
+                self._client.log_artifact(self.run_id, str(self._folder.report_file))
+            if self._sends_model and self._folder.model_folder.exists():
                 self._client.log_artifacts(self.run_id, str(self._folder.model_folder), "model")
             values = {"search_score": result.search_score, "n_features": len(result.features)}
             values |= {} if result.cost is None else {"cost": result.cost}

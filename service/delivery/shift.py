@@ -1,0 +1,69 @@
+"""How a new table relates to the one that a model was trained on."""
+
+import numpy as np
+import pandas as pd
+from scipy.stats import fisher_exact, ks_2samp
+
+from swarmsift.tables.dataset import Dataset
+from swarmsift.tables.groups import find_copies
+from swarmsift.tables.new_rows import NewRows
+
+# A shift is named when it is both beyond chance and large enough to matter.
+BEYOND_CHANCE = 0.001
+GAP_SHARE, OUTSIDE_SHARE, DISTRIBUTION_GAP = 0.1, 0.05, 0.25
+
+
+def seen_before(training: Dataset, new: NewRows) -> tuple[int, dict[str, int]]:
+    """How many new rows copy a training row; and, by identifier column, how many have a training row's value."""
+    both = pd.concat([training.features[new.features.columns], new.features], ignore_index=True)
+    old_keys, new_keys = np.split(find_copies(both), [len(training.features)])
+    copies = np.isin(new_keys, old_keys[old_keys >= 0])
+    shared = {
+        name: column.isin(set(training.identifiers[name]) - {""})
+        for name, column in new.identifiers.items()
+        if name in training.identifiers
+    }
+    # Coarse columns match by coincidence, but not together with an identifier.
+    for name in shared:
+        keyed = both.assign(**{name: [*training.identifiers[name], *new.identifiers[name]]})
+        old_rows, new_rows = np.split(pd.util.hash_pandas_object(keyed, index=False).to_numpy(), [len(old_keys)])
+        copies |= np.isin(new_rows, old_rows) & shared[name].to_numpy()
+    return int(copies.sum()), {name: int(rows.sum()) for name, rows in shared.items() if rows.any()}
+
+
+def find_shifts(training: pd.DataFrame, new: pd.DataFrame) -> dict[str, str]:
+    """By column, what has changed."""
+    shifts = {name: "; ".join(_changes(column, new[name])) for name, column in training.items()}
+    return {name: changes for name, changes in shifts.items() if changes}
+
+
+def _changes(old: pd.Series, new: pd.Series) -> list[str]:
+    changes = []
+    if _shares_differ(old.isna(), new.isna(), GAP_SHARE):
+        changes.append(f"{new.isna().mean():.0%} are gaps, against {old.isna().mean():.0%} in training")
+    old, new = old.dropna(), new.dropna()
+    if old.empty or new.empty:
+        return changes
+    if old.dtype.kind != "f":
+        gaps = new.value_counts(normalize=True).sub(old.value_counts(normalize=True), fill_value=0)
+        if _shares_differ(old == (value := gaps.abs().idxmax()), new == value, DISTRIBUTION_GAP):
+            changes.append(
+                f"{(new == value).mean():.0%} are {value!r}, against {(old == value).mean():.0%} in training"
+            )
+        return changes
+    outside = ~new.between(old.min(), old.max())
+    if _shares_differ(pd.Series(False, old.index), outside, OUTSIDE_SHARE):
+        changes.append(
+            f"{outside.mean():.0%} lie outside the training range, {old.min():.4g} to {old.max():.4g} "
+            f"(now {new.min():.4g} to {new.max():.4g})"
+        )
+    elif (test := ks_2samp(old, new, method="asymp")).pvalue < BEYOND_CHANCE and test.statistic > DISTRIBUTION_GAP:
+        changes.append(
+            f"the mean is {new.mean():.4g} (SD {new.std():.3g}), against {old.mean():.4g} ({old.std():.3g}) in training"
+        )
+    return changes
+
+
+def _shares_differ(old: pd.Series, new: pd.Series, by: float) -> bool:
+    counts = [[marks.sum(), (~marks).sum()] for marks in (old, new)]
+    return abs(new.mean() - old.mean()) >= by and fisher_exact(counts).pvalue < BEYOND_CHANCE
