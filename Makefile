@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SOURCE_FOLDERS := $(shell find service spaces search trainables -type d -not -name __pycache__)
 
-.PHONY: install demo test test-cluster test-services lint bench wheel constraints
+.PHONY: install demo test test-cluster test-services lint bench papers wheel constraints
 
 install: .venv/.linked
 
@@ -43,6 +43,12 @@ bench: install
 	$(BIN)/python -m benchmarks.driver
 	$(BIN)/python -m benchmarks.searchers
 	$(BIN)/python -m benchmarks.reading
+
+DATA ?= data
+SEEDS ?= 10
+
+papers: install
+	$(BIN)/python -m benchmarks.papers "$(DATA)" --seeds $(SEEDS)
 
 # Built from a source archive, so that nothing stale in build/ gets in.
 wheel: install

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from swarmsift.search.algorithm import Algorithm, MaskAlgorithm
+from swarmsift.search.algorithm import Algorithm, Constants, MaskAlgorithm
 from swarmsift.search.correlation import CorrelationFilter
 from swarmsift.search.ga import GA
 from swarmsift.search.goa import GOA
@@ -33,6 +33,7 @@ __all__ = [
     "PSO",
     "TPE",
     "Algorithm",
+    "Constants",
     "CorrelationFilter",
     "GASearcher",
     "GOASearcher",

@@ -145,6 +145,7 @@ class RunSettings(TrackingSettings):
     time_limit: Annotated[float, BeforeValidator(_seconds), Field(ge=0)] | None = option(
         None, "T", "Finish with the best so far after about this long, such as 90s or 2h. 0 is no limit."
     )
+    verbose: bool = option(False, None, "Show Ray's and MLflow's own messages.")
     address: Annotated[str, AfterValidator(_address)] | None = option(
         None, "RAY", "A running Ray cluster: auto or HOST:PORT. By default, local."
     )

@@ -14,8 +14,8 @@ import typer
 from pydantic import BaseModel
 
 import swarmsift
-from swarmsift.cli import summary
 from swarmsift.cli.options import with_settings
+from swarmsift.cli.table_summary import describe_columns, describe_table
 from swarmsift.cli.terminal import TerminalObserver, tell
 from swarmsift.comparison.folder import ComparisonFolder, open_folder, studies_in
 from swarmsift.comparison.result import Comparison
@@ -23,14 +23,16 @@ from swarmsift.errors import InputError, Stopped, StudyError
 from swarmsift.paths import lasting, shell_path
 from swarmsift.settings import RunSettings, Settings, TrackingSettings
 from swarmsift.study.folder import StudyFolder
-from swarmsift.study.result import Result, Status
+from swarmsift.study.result import Evaluation, Result, Status
 from swarmsift.tables.settings import FileSettings, TableSettings
 from swarmsift.text import printable
 from swarmsift.tracking.store import NO_TRACKING, resolve_uri, sqlite_path, without_password
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
-Data = Annotated[str, typer.Argument(metavar="DATA", help="A table, a study .toml, or a sample: wdbc, wine or iris.")]
+Data = Annotated[
+    str, typer.Argument(metavar="DATA", help="A table, a study .toml, or a sample: wdbc, wine, iris or diabetes.")
+]
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a study or a comparison.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 Trust = Annotated[bool, typer.Option("--trust", help="Load a model that is not one of ours. That can run code.")]
@@ -56,7 +58,7 @@ def _root(
 def run(data: Data, as_json: Json = False, **options: Any) -> None:
     """Search a table for columns and settings. Try: swarmsift run wdbc"""
     Settings.gather(data, options)  # Refuses a bad option before the slow imports.
-    _drive(lambda observer: swarmsift.run(data, observer=observer, **options), as_json)
+    _drive(lambda observer: swarmsift.run(data, observer=observer, **options), as_json, options["verbose"])
 
 
 @app.command()
@@ -73,6 +75,7 @@ def compare(
     _drive(
         lambda observer: swarmsift.compare(data, searchers=searchers, seeds=seeds, observer=observer, **options),
         as_json,
+        options["verbose"],
     )
 
 
@@ -86,7 +89,11 @@ def resume(
 ) -> None:
     """Carry on with a stopped study, or extend a finished one. Options default to the study's own."""
     open_folder(folder)
-    _drive(lambda observer: swarmsift.resume(folder, budget=budget, observer=observer, **options), as_json)
+    _drive(
+        lambda observer: swarmsift.resume(folder, budget=budget, observer=observer, **options),
+        as_json,
+        options["verbose"],
+    )
 
 
 @app.command()
@@ -132,7 +139,7 @@ def inspect(data: Data, as_json: Json = False, **options: Any) -> None:
     from swarmsift.tables.dataset import load_dataset
 
     schema = load_dataset(settings.data, settings).schema
-    _print(schema, [*summary.describe_table(schema), "", *summary.describe_columns(schema)], as_json)
+    _print(schema, [*describe_table(schema), "", *describe_columns(schema)], as_json)
 
 
 @app.command()
@@ -160,6 +167,22 @@ def predict(
 
 
 @app.command()
+@with_settings(FileSettings)
+def evaluate(
+    folder: Folder,
+    data: Annotated[str, typer.Argument(metavar="DATA", help="New rows, with the target column.")],
+    trust: Trust = False,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Score a study's frozen model and threshold on a new labelled table."""
+    study, settings = StudyFolder.existing(folder), FileSettings.of(options)
+    from swarmsift.delivery.evaluation import evaluate as evaluate_rows
+
+    _report(evaluate_rows(study, data, settings, trust, tell), as_json)
+
+
+@app.command()
 def ui(
     folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="Use this study's store.")] = None,
     tracking_uri: Annotated[str | None, typer.Option(metavar="URI", help="Use this store.")] = None,
@@ -180,10 +203,10 @@ def ui(
     serve(uri, port, page=studies_page(uri, stored.experiment))
 
 
-def _drive(study: Callable[[TerminalObserver], Result | Comparison], as_json: bool) -> None:
+def _drive(study: Callable[[TerminalObserver], Result | Comparison], as_json: bool, verbose: bool = False) -> None:
     try:
         # Ray prints its warnings to standard output, which is for the result alone.
-        with TerminalObserver() as observer, redirect_stdout(io.StringIO()):
+        with TerminalObserver() as observer, redirect_stdout(sys.stderr if verbose else io.StringIO()):
             result = study(observer)
     except Stopped as stopped:  # Here, since Typer would take it for a bare Ctrl-C.
         tell(f"Stopped. Carry on with: swarmsift resume {shell_path(stopped.folder)}")
@@ -192,8 +215,10 @@ def _drive(study: Callable[[TerminalObserver], Result | Comparison], as_json: bo
     _report(result, as_json)
 
 
-def _report(record: Result | Status | Comparison, as_json: bool) -> None:
-    _print(record, summary.describe(record), as_json)
+def _report(record: Result | Status | Comparison | Evaluation, as_json: bool) -> None:
+    from swarmsift.cli.summary import describe
+
+    _print(record, describe(record), as_json)
 
 
 def _print(record: BaseModel, lines: list[str], as_json: bool) -> None:

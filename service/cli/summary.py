@@ -1,109 +1,147 @@
-"""Tables, results and progress in words."""
+"""Results and progress in words. A study's result fits on one screen."""
 
-import shutil
-import textwrap
-from collections import defaultdict
-from typing import Any
-
+from swarmsift.cli.layout import assignments, fitted, left_out, row, with_interval, wrap
 from swarmsift.comparison.result import Comparison
 from swarmsift.errors import listing
 from swarmsift.paths import shell_path
-from swarmsift.study.result import Interval, Result, Status
-from swarmsift.tables.schema import WHY_LEFT_OUT, Schema
+from swarmsift.study.result import Evaluation, Interval, Point, Result, Status
 from swarmsift.trainables.metrics import describe as describe_metric
 
-MOST_NAMES = 40
-LABEL_WIDTH = 20
+NAMES_LETTERS = 200
+SHOWN_POINTS = 5
+# By the number of classes: none, two, or more.
+OTHER_METRICS = {0: ["r2", "rmse", "mae"], 2: ["sensitivity", "specificity", "precision", "npv"]}
+MANY_CLASS_METRICS = ["accuracy", "balanced_accuracy"]
 
 
-def describe(record: Result | Status | Comparison) -> list[str]:
+def describe(record: Result | Status | Comparison | Evaluation) -> list[str]:
     if isinstance(record, Comparison):
         return describe_comparison(record)
+    if isinstance(record, Evaluation):
+        return describe_evaluation(record)
     return describe_result(record) if isinstance(record, Result) else describe_status(record)
 
 
-def describe_table(schema: Schema) -> list[str]:
-    numbers, categories = len(schema.named("number")), len(schema.named("category"))
-    lines = [
-        f"{schema.rows:,} rows, {numbers + categories:,} features ({numbers:,} numeric, {categories:,} categorical)."
-    ]
-    if schema.classes:
-        counts = listing([f"{name} ({count:,})" for name, count in schema.classes.items()], 15)
-        positive = f" The positive class is {schema.positive}." if schema.positive else ""
-        lines.append(f"Target {schema.named('target')[0]}: {counts}.{positive}")
-    if schema.left_out:
-        hint = " To use one, see --numeric and --categorical." if schema.named("identifier", "text") else ""
-        lines.append(f"Left out: {_left_out(schema.left_out)}.{hint}")
-    return lines + schema.notes
+def describe_result(result: Result) -> list[str]:
+    return [*_choice(result), "", *_estimate(result), *_cautions(result), "", *_next_commands(result)]
 
 
-def describe_columns(schema: Schema) -> list[str]:
-    width = min(max(len("column"), *(len(column.name) for column in schema.columns)), 40)
-    lines = [f"{'column':{width}}  {'kind':10}  {'gaps':>7}  {'values':>7}"]
-    for column in schema.columns:
-        remark = "left out" if column.kind in WHY_LEFT_OUT else listing(column.categories, 5)
+def _choice(result: Result) -> list[str]:
+    count = f"{len(result.features):,} of {result.available_features:,}"
+    count += "" if result.cost is None else f", costing {result.cost:,g}"
+    lines = [row("Chosen columns", f"{count}: {fitted(result.features, NAMES_LETTERS)}")]
+    if helpers := result.inputs[len(result.features) :]:
+        lines.append(row("Also needed", f"{listing(helpers)}, to fill gaps"))
+    if result.left_out:
+        lines.append(row("Left out", left_out(result.left_out)))
+    lines.append(
+        row("Settings", ", ".join(filter(None, [result.model.removeprefix("python:"), assignments(result.params)])))
+    )
+    if result.positive is not None:
+        aim = f", to find {result.min_sensitivity:.0%} of them" if result.min_sensitivity else ""
         lines.append(
-            f"{column.name:{width}}  {column.kind:10}  {column.gaps:7,}  {column.distinct:7,}  {remark}".rstrip()
+            row("Positive class", f"{result.positive}, predicted from a probability of {result.threshold:.3g}{aim}")
         )
     return lines
 
 
-def describe_result(result: Result) -> list[str]:
-    title, folder = describe_metric(result.metric).title, shell_path(result.folder)
+def _estimate(result: Result) -> list[str]:
+    if not (result.estimate and result.baseline and result.difference and result.metrics and result.linear):
+        return ["There is no estimate for unseen rows, since --outer was 0."]
+    title, folds = describe_metric(result.metric).title, len(result.estimate.folds)
+    others = [name for name in OTHER_METRICS.get(len(result.classes), MANY_CLASS_METRICS) if name != result.metric]
+    figures = [f"{describe_metric(name).title} {with_interval(result.metrics[name], '')}" for name in others]
     lines = [
-        _row(
-            "Chosen columns",
-            f"{len(result.features):,} of {result.available_features:,}: {listing(result.features, MOST_NAMES)}",
-        )
+        f"Estimated {title} on unseen rows ({folds} outer folds, approximate 95% intervals)",
+        row("  with selection", with_interval(result.estimate)),
+        row("  all columns", f"{with_interval(result.baseline)}, difference {with_interval(result.difference, '+')}"),
+        row("  linear model", with_interval(result.linear)),
+        *(row("" if at else "  also", " " + ", ".join(figures[at : at + 2])) for at in range(0, len(figures), 2)),
     ]
-    if result.left_out:
-        lines.append(_row("Left out", _left_out(result.left_out)))
-    lines.append(_row("Settings", f"{result.model}, {_settings(result.params)}"))
-    if result.positive is not None:
-        lines.append(
-            _row("Positive class", f"{result.positive}, predicted from a probability of {result.threshold:.3g}")
-        )
-    lines.append("")
-    if result.estimate and result.baseline and result.difference and result.metrics:
-        others = [name for name in ("accuracy", "sensitivity", "specificity", "rmse") if name in result.metrics]
-        also = ", ".join(f"{name} {result.metrics[name].mean:.3f}" for name in others)
-        lines += [
-            f"Estimated {title} on unseen rows ({len(result.estimate.folds)} outer folds, approximate 95% intervals)",
-            _row("  with selection", _interval(result.estimate)),
-            _row("  all columns", f"{_interval(result.baseline)}  the tuned baseline"),
-            _row("  difference", _interval(result.difference, "+")),
-            _row("  also", also if result.positive else f"{also} (rates are means over the classes)"),
-            "",
-            _wrap(_verdict(result, result.estimate, result.difference, title)),
-        ]
-    else:
-        lines.append("There is no estimate for unseen rows, since --outer was 0.")
-    lines.append(_wrap(f"The search's own {title}, {result.search_score:.3f}, is optimistic: do not report it."))
+    if len(points := _shown_points(result)) > 1:
+        means = ", ".join(f"{point.limit:,g}: {point.estimate.mean:.3f}" for point in points if point.estimate)
+        lines.append(row("  by size" if result.cost is None else "  by cost", f" {means}"))
+    if result.stability and result.stability.index is not None:
+        always = sum(result.stability.frequency[name] == 1 for name in result.features)
+        agreement = f"{always} of the {len(result.features)} columns chosen in every fold"
+        lines.append(row("  stability", f"{result.stability.index: .2f}, with {agreement}"))
+    return [*lines, "", wrap(_verdict(result, result.estimate, result.difference, title))]
+
+
+def _shown_points(result: Result) -> list[Point]:
+    if result.cost is None and len(front := [p for p in result.front if p.limit in (1, 3, 5, 10, 20)]) > 2:
+        return front
+    return result.front[:: max(-(-len(result.front) // SHOWN_POINTS), 1)]
+
+
+def _cautions(result: Result) -> list[str]:
+    lines = [f"The search's own score, {result.search_score:.3f}, is optimistic: do not report it."]
+    if leaks := [name for name in result.features if name in result.leaks]:
+        lines.append(f"Check {listing(leaks)}: a column that alone predicts the target so well may be a leak.")
+    if result.pick is not None:
+        lines.append(f"You picked the point at {result.pick:,g}. Picking by the estimates flatters them a little.")
+    if result.stopped_by:
+        why = "stalled" if result.stopped_by == "stall" else "ran out of time"
+        lines.append(f"The search {why} after {result.proposals:,} proposals.")
     if result.failed_candidates:
         lines.append(f"Failed candidates: {result.failed_candidates:,}. The causes are in candidates.csv.")
-    return [
-        *lines,
-        "",
-        _row("Predict", "") + f"swarmsift predict {folder} NEW_ROWS.csv",
-        _row("Browse in MLflow", "") + f"swarmsift ui {folder}",
-        _row("Search longer", "") + f"swarmsift resume {folder} --budget {2 * result.budget}",
+    return [wrap(line) for line in lines]
+
+
+def _next_commands(result: Result) -> list[str]:
+    folder = shell_path(result.folder)
+    commands = {
+        "Report": shell_path(result.folder / "report.html"),
+        "Predict": f"swarmsift predict {folder} NEW_ROWS.csv",
+    }
+    price = len(result.features) if result.cost is None else result.cost
+    if smaller := [point for point in _shown_points(result) if point.limit < price]:
+        label, option = ("Fewer columns", "--max-features") if result.cost is None else ("Lower cost", "--max-cost")
+        commands[label] = f"swarmsift pick {folder} {option} {smaller[-1].limit:.15g}"
+    longer = "--time-limit 0" if result.stopped_by == "time limit" else f"--budget {2 * result.budget}"
+    commands |= {"Search longer": f"swarmsift resume {folder} {longer}", "Browse in MLflow": f"swarmsift ui {folder}"}
+    return [row(label, "") + command for label, command in commands.items()]
+
+
+def describe_evaluation(evaluation: Evaluation) -> list[str]:
+    counts = listing([f"{count:,} {name}" for name, count in evaluation.classes.items()])
+    lines = [f"{evaluation.rows:,} rows" + (f": {counts}." if counts else ".")]
+    if evaluation.positive is not None:
+        lines.append(f"The positive class is {evaluation.positive}, from a probability of {evaluation.threshold:.3g}.")
+    estimates: dict[str, Interval] = evaluation.estimates or {}
+    lines += ["", row("", "") + f"{'these rows (95% interval)':32}" + "the study's estimate" * bool(estimates)]
+    for name, interval in evaluation.metrics.items():
+        if not name.startswith("neg_"):
+            expected = with_interval(estimates[name], "") if name in estimates else ""
+            lines.append(
+                (row(describe_metric(name).title, "") + f"{with_interval(interval, ''):32}{expected}").rstrip()
+            )
+    cautions = [f"Column {name!r} has shifted: {change}." for name, change in evaluation.shifts.items()]
+    if copies := evaluation.rows_in_training:
+        cautions.insert(0, f"{copies:,} of these rows were in the training table, so the figures are too good.")
+    cautions += [
+        f"{count:,} rows have a value of {name!r} that the training table has. If they are the same cases, "
+        "this is no independent test."
+        for name, count in evaluation.identifiers_in_training.items()
+        if count > copies
     ]
+    return [*lines, "", *map(wrap, cautions or ["No row was in the training table, and no column has shifted."])]
 
 
 def describe_status(status: Status) -> list[str]:
     lines = [
         f"The study is {status.state}.",
-        _row("Main search", f"{status.scored:,} of {status.budget:,} candidates"),
+        row("Main search", f"{status.scored:,} of {status.budget:,} candidates"),
     ]
     if outer := status.outer_scored:
-        lines.append(_row("For the estimate", f"{sum(outer):,} of {len(outer) * status.budget:,} candidates"))
+        lines.append(row("For the estimate", f"{sum(outer):,} of {len(outer) * status.budget:,} candidates"))
     if status.search_score is not None:
         lines += [
-            _row(
+            row(
                 "Best so far",
-                f"{status.search_score:.3f} (optimistic), {_settings(status.params)}",
+                f"{status.search_score:.3f} (optimistic), {assignments(status.params)}",
             ),
-            _row("Its columns", listing(status.features, MOST_NAMES)),
+            row("Its columns", fitted(status.features, NAMES_LETTERS)),
         ]
     if status.state == "stopped":
         lines.append(f"Carry on with: swarmsift resume {shell_path(status.folder)}")
@@ -120,7 +158,9 @@ def describe_comparison(comparison: Comparison) -> list[str]:
         )
         rows = [["", title, "minus all columns", f"minus {first}", "columns"]]
         for standing in comparison.searchers:
-            gaps = [_interval(gap, "+") if gap else "" for gap in (standing.against_baseline, standing.against_first)]
+            gaps = [
+                with_interval(gap, "+") if gap else "" for gap in (standing.against_baseline, standing.against_first)
+            ]
             rows.append([standing.searcher, f"{standing.estimate.mean:.3f}", *gaps, f"{standing.n_features:.1f}"])
         rows.append(["all columns", f"{comparison.baseline.mean:.3f}", "", "", ""])
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -139,7 +179,8 @@ def describe_comparison(comparison: Comparison) -> list[str]:
     if comparison.finished_studies < comparison.studies:
         lines.append(f"{comparison.finished_studies} of {comparison.studies} studies are finished.")
         return [*lines, "It is running." if comparison.running else f"Carry on with: swarmsift resume {folder}"]
-    return [*lines, _row("Browse in MLflow", "") + f"swarmsift ui {folder}"]
+    report = row("Report", "") + shell_path(comparison.folder / "report.html")
+    return [*lines, report, row("Browse in MLflow", "") + f"swarmsift ui {folder}"]
 
 
 def _verdict(result: Result, estimate: Interval, difference: Interval, title: str) -> str:
@@ -156,35 +197,3 @@ def _verdict(result: Result, estimate: Interval, difference: Interval, title: st
     if estimate.low == estimate.high:
         verdict += " Every fold gave the same score, so the interval is narrower than the real uncertainty."
     return verdict
-
-
-def _left_out(reasons: dict[str, str]) -> str:
-    by_reason = defaultdict(list)
-    for name, reason in reasons.items():
-        by_reason[reason].append(name)
-    return "; ".join(f"{listing(names)} ({reason})" for reason, names in by_reason.items())
-
-
-def _settings(params: dict[str, Any]) -> str:
-    return ", ".join(f"{name} = {value}" for name, value in params.items())
-
-
-def _interval(interval: Interval, sign: str = " ") -> str:
-    ends = sign.strip()
-    return f"{interval.mean:{sign}.3f}  ({interval.low:{ends}.3f} to {interval.high:{ends}.3f})"
-
-
-def _row(label: str, text: str) -> str:
-    return _wrap(text, f"{label:{LABEL_WIDTH}}") or f"{label:{LABEL_WIDTH}}"
-
-
-def _wrap(text: str, lead: str = "") -> str:
-    width = max(min(shutil.get_terminal_size((100, 24)).columns, 120), 60)
-    return textwrap.fill(
-        text,
-        width,
-        initial_indent=lead,
-        subsequent_indent=" " * len(lead),
-        break_long_words=False,
-        break_on_hyphens=False,
-    )

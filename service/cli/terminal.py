@@ -9,7 +9,7 @@ from typing import Self
 from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeRemainingColumn
 
-from swarmsift.cli.summary import describe_table
+from swarmsift.cli.table_summary import describe_table
 from swarmsift.paths import shell_path
 from swarmsift.study.observer import Observer
 from swarmsift.tables.schema import Schema

@@ -68,7 +68,7 @@ def run_comparison(
         all_settings = [reopen(study, budget, options, objects) for study in studies]
         shared = all_settings[0]
         if shared.engine == "tune" and not all(study.current_result() for study in studies):
-            stack.enter_context(ray_session(shared.address, shared.workers, stop.install))
+            stack.enter_context(ray_session(shared, stop.install))
         observer.opened(folder.path, studies[0].read_schema())
         for number, (study, settings) in enumerate(zip(studies, all_settings, strict=True), start=1):
             stop.check()

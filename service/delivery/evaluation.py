@@ -27,11 +27,11 @@ def evaluate(
 ) -> Evaluation:
     frozen, training = Frozen(folder, trust), load_snapshot(folder)
     result, schema = frozen.result, frozen.schema
-    new = read_new_rows(data, settings, schema, result.inputs, labelled=True, also=list(training.features.columns))
+    new = read_new_rows(data, settings, schema, result.inputs, labelled=True)
     for message in new.notes:
         note(message)
     assert new.labels is not None
-    answers, predicted = frozen.apply(new.features)
+    answers, predicted = frozen.apply(new.features[result.inputs])
     keys = [pd.factorize(column.replace("", None))[0] for _, column in new.identifiers.items()]
     groups = link_rows(keys or [np.arange(len(predicted))])
     copies, same_identifier = seen_before(training, new)
@@ -61,7 +61,8 @@ def _measure(
             measured = {
                 name: measured[name] for name in [*ONE_CLASS_METRICS, *own_rate, "rmse", "mae"] if name in measured
             }
-        rng, n_groups, draws = np.random.default_rng(0), groups.max() + 1, []
+        rng, n_groups = np.random.default_rng(0), groups.max() + 1
+        draws: list[dict[str, float]] = []
         while len(draws) < min(max(RESAMPLED_ROWS // len(labels), FEWEST_RESAMPLES), RESAMPLES):
             times = np.bincount(rng.integers(n_groups, size=n_groups), minlength=n_groups)
             rows = np.arange(len(labels)).repeat(times[groups])

@@ -16,7 +16,8 @@ GAP_SHARE, OUTSIDE_SHARE, DISTRIBUTION_GAP = 0.1, 0.05, 0.25
 def seen_before(training: Dataset, new: NewRows) -> tuple[int, dict[str, int]]:
     """How many new rows copy a training row; and, by identifier column, how many have a training row's value."""
     both = pd.concat([training.features[new.features.columns], new.features], ignore_index=True)
-    old_keys, new_keys = np.split(find_copies(both), [len(training.features)])
+    codes = [pd.factorize(column)[0] for _, column in both.items()]
+    old_keys, new_keys = np.split(find_copies(codes, len(both)), [len(training.features)])
     copies = np.isin(new_keys, old_keys[old_keys >= 0])
     shared = {
         name: column.isin(set(training.identifiers[name]) - {""})

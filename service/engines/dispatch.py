@@ -18,7 +18,7 @@ def evaluate(problem: Problem, work: Workload, settings: RunSettings, observer: 
     from swarmsift.engines.ray_session import ray_session
 
     observer.stage("Starting the workers")
-    with ray_session(settings.address, settings.workers, stop.install) as session:
+    with ray_session(settings, stop.install) as session:
         from swarmsift.engines.tune import evaluate_on_tune
 
         evaluate_on_tune(problem, work, settings.workers, stop, session)

@@ -6,7 +6,7 @@ import secrets
 import site
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,6 +15,7 @@ from unittest.mock import patch
 from swarmsift.engines.sweeper import marking, swept_folder
 from swarmsift.environment import environment
 from swarmsift.errors import StudyError
+from swarmsift.settings import RunSettings
 
 RAY_ENVIRONMENT = {
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -30,11 +31,15 @@ class Session(NamedTuple):
 
 
 @contextmanager
-def ray_session(
-    address: str | None = None, cpus: int | None = None, take_signals_back: Callable[[], None] = lambda: None
-) -> Iterator[Session]:
+def ray_session(settings: RunSettings, take_signals_back: Callable[[], None] = lambda: None) -> Iterator[Session]:
     """Ray replaces the SIGTERM handler when it starts, so `take_signals_back` is called then."""
-    with environment(**RAY_ENVIRONMENT), _quiet_ray(), swept_folder() as scratch, ExitStack() as stack:
+    address, verbose = settings.address, settings.verbose
+    with (
+        environment(**RAY_ENVIRONMENT),
+        nullcontext() if verbose else _quiet_ray(),
+        swept_folder() as scratch,
+        ExitStack() as stack,
+    ):
         import ray
         from ray._private import ray_constants
 
@@ -43,10 +48,10 @@ def ray_session(
         # A Ray job belongs on the cluster that it was submitted to.
         address = address or ("auto" if "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ else "local")
         if not (borrowed := ray.is_initialized()):
-            options: dict[str, Any] = {"log_to_driver": False, "configure_logging": False}
+            options: dict[str, Any] = {"log_to_driver": verbose, "configure_logging": False}
             try:
                 if address == "local":
-                    _start_local(stack, scratch, num_cpus=cpus, **options)
+                    _start_local(stack, scratch, num_cpus=settings.workers, **options)
                 else:
                     stack.callback(ray.shutdown)
                     ray.init(address=address, **options)

@@ -4,9 +4,8 @@ import shutil
 import tempfile
 import time
 import warnings
+from collections import Counter
 from pathlib import Path
-
-import numpy as np
 
 from swarmsift import __version__
 from swarmsift.environment import undisturbed
@@ -70,14 +69,14 @@ def search(problem: Problem, settings: Settings) -> tuple[Scored, list[Entry]]:
 
 def _result(problem: Problem, searches: Searches, settings: Settings) -> Result:
     fields, labels = Findings(problem, searches, settings).fields(), problem.labels
-    classes = np.unique(problem.model.target(labels), return_counts=True) if problem.n_classes else ([], [])
+    classes = Counter(map(str, problem.model.target(labels) if problem.n_classes else []))
     return Result(
         **fields,
         **settings.model_dump(include={"metric", "task", "searcher", "model", "seed", "budget"}),
         rows=len(labels),
         inputs=fields["features"],
         target="y",
-        classes={str(name): int(count) for name, count in zip(*classes, strict=True)},
+        classes=classes,
         available_features=problem.space.n_features,
         version=__version__,
     )

@@ -37,7 +37,7 @@ class StudyFolder(Folder):
         return Settings.of(read_study_file(self.settings_file))
 
     def write_settings(self, settings: Settings) -> None:
-        values = settings.model_dump(exclude_none=True, exclude={"out"})
+        values = settings.model_dump(exclude_none=True, exclude={"out", "verbose"})
         if settings.tracking_uri:
             values["tracking_uri"] = without_password(settings.tracking_uri)
         write_text(self.settings_file, tomli_w.dumps({"format": FORMAT_VERSION} | values))

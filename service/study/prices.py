@@ -11,7 +11,9 @@ from swarmsift.sections import Section, Texts, validated
 from swarmsift.settings import read_toml
 from swarmsift.spaces import Costs
 from swarmsift.tables.cells import fold
+from swarmsift.tables.columns import clean, find_unit
 from swarmsift.tables.grid import read_grid, split_entries
+from swarmsift.tables.schema import Column
 from swarmsift.tables.settings import FileSettings
 
 
@@ -55,7 +57,8 @@ def _read_file(path: str) -> dict[str, Any]:
         raise InputError(f"--costs: {path} needs the columns name, cost and, for bundles, columns.")
     cost = next((name for name in grid.names if fold(name) in ("cost", "price")), grid.names[1])
     item, *members = [name for name in grid.names if name != cost]
-    amounts = grid.column(cost).numbers()
+    cells = grid.column(cost)
+    amounts = clean(grid, Column(name=cost, kind="number", unit=find_unit(cells, True)), cells, "Correct it.")
     if (bad := ~(amounts >= 0)).any():
         raise InputError(f"--costs: {grid.locate(cost, bad)}, which is not a price.")
     names = grid.text(item).tolist()

@@ -1,5 +1,6 @@
 """New rows for a finished study, cleaned as its table was."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,7 +25,7 @@ class NewRows:
 
 
 def read_new_rows(data: Data, settings: FileSettings, schema: Schema, columns: list[str], labelled: bool) -> NewRows:
-    """The named feature columns. If `labelled`, also the target, and rows without one are left out."""
+    """The named feature columns. If `labelled`, also the target and all other features that the file has."""
     grid = read_grid(data, settings, expected=[column.name for column in schema.columns], usual_decimal=schema.decimal)
     if not grid.has_header and not settings.names:
         grid = _name_as_in_study(grid, schema)
@@ -43,6 +44,15 @@ def read_new_rows(data: Data, settings: FileSettings, schema: Schema, columns: l
         grid, labels = _labelled_rows(grid, schema)
     identifiers = {name: grid.text(name) for name in schema.named("identifier", "groups") if name in grid}
     features = _read_features(grid, schema, columns, notes)
+    if labelled:  # They only show which rows were trained on, so a fault in one is no reason to stop.
+        others = {}
+        for column in schema.columns:
+            if column.kind in ("number", "category") and column.name in grid and column.name not in features:
+                with suppress(InputError):
+                    others[column.name] = clean(
+                        grid, column, grid.column(column.name, column.missing, column.categories)
+                    )
+        features = pd.concat([features, feature_frame(dict(others), len(features))], axis=1)
     return NewRows(features, pd.DataFrame(identifiers, features.index), labels, notes)
 
 

@@ -51,7 +51,7 @@ class Tracker:
             [sys.executable, "-P", "-m", "swarmsift.tracking.writer"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
+            stderr=None if settings.verbose else subprocess.DEVNULL,
             env=NO_RETRIES | os.environ | MLFLOW_OFFLINE,
             text=True,
             process_group=0,  # Ctrl-C is for the driver, which then tells the writer.

@@ -24,9 +24,9 @@ def test_run_prints_the_answer_and_show_repeats_it(cli, table):
         *result.features,
         f"C = {result.params['C']}",
         "patient_id (identifier)",
-        "Positive class      ill",
+        "Positive class     ill",
     ]:
-        assert expected in " ".join(ran.stdout.split("\n" + " " * 20))
+        assert expected in " ".join(ran.stdout.split("\n" + " " * 19))
     assert all(f"{interval.mean:.3f}" in ran.stdout for interval in (result.estimate, result.baseline))
     assert cli("show", result.folder).stdout == ran.stdout
     assert json.loads(cli("show", result.folder, "--json").stdout)["features"] == result.features

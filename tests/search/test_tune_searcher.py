@@ -12,6 +12,7 @@ from ray.tune.search import ConcurrencyLimiter
 
 from swarmsift.engines.ray_session import ray_session
 from swarmsift.search import GASearcher, GOASearcher, PSOSearcher
+from swarmsift.settings import RunSettings
 from tests.helpers import finish, start, wait_until
 
 FEATURES = list("abcdefgh")
@@ -67,7 +68,7 @@ def test_a_batch_limiter_wider_than_the_population_and_a_failing_trial_still_fin
             return {"score": len(config["features"])}
         raise RuntimeError("the first trial fails")
 
-    with ray_session(cpus=2):
+    with ray_session(RunSettings(workers=2)):
         searcher = ConcurrencyLimiter(GASearcher(FEATURES, seed=0, population=6), max_concurrent=10, batch=True)
         results = tune.Tuner(
             objective,
@@ -94,7 +95,7 @@ USERS_SCRIPT = """
             calls.write("x")
         return {"loss": len(config["features"]) + config["C"]}
 
-    with ray_session(cpus=1):
+    with ray_session(RunSettings(workers=1)):
         if tune.Tuner.can_restore(f"{here}/mine"):
             tuner = tune.Tuner.restore(f"{here}/mine", objective)
         else:

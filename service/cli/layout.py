@@ -1,0 +1,49 @@
+"""Pieces of the terminal's text."""
+
+import shutil
+import textwrap
+from collections import defaultdict
+from itertools import accumulate
+from typing import Any
+
+from swarmsift.errors import listing
+from swarmsift.study.result import Interval
+
+LABEL_WIDTH = 19
+
+
+def fitted(names: list[str], letters: int) -> str:
+    """As many of the names as fit in about so many letters."""
+    return listing(names, max(sum(total <= letters for total in accumulate(len(name) + 2 for name in names)), 1))
+
+
+def left_out(reasons: dict[str, str]) -> str:
+    by_reason = defaultdict(list)
+    for name, reason in reasons.items():
+        by_reason[reason].append(name)
+    return "; ".join(f"{listing(names)} ({reason})" for reason, names in by_reason.items())
+
+
+def assignments(params: dict[str, Any]) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in params.items()).replace("python:", "")
+
+
+def with_interval(interval: Interval, sign: str = " ") -> str:
+    ends, form = sign.strip(), ",.0f" if abs(interval.mean) >= 1000 else ".3f"
+    return f"{interval.mean:{sign}{form}} ({interval.low:{ends}{form}} to {interval.high:{ends}{form}})"
+
+
+def row(label: str, text: str) -> str:
+    return wrap(text, f"{label:{LABEL_WIDTH}}") or f"{label:{LABEL_WIDTH}}"
+
+
+def wrap(text: str, lead: str = "") -> str:
+    width = max(min(shutil.get_terminal_size((100, 24)).columns, 120), 60)
+    return textwrap.fill(
+        text,
+        width,
+        initial_indent=lead,
+        subsequent_indent=" " * len(lead),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )

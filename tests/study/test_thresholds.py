@@ -1,0 +1,104 @@
+"""Thresholds, probabilities, and the frozen model on a new table."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import metrics
+
+import swarmsift
+from swarmsift.trainables.calibration import Calibration, ThresholdRule
+from tests.helpers import clinic, save, study
+
+
+def weak(rows, seed=0):
+    """A rare class that the columns only hint at."""
+    table = clinic(rows, seed)
+    risk = (table.glucose - 100) / 20 + np.random.default_rng(seed).normal(size=rows)
+    return table.assign(outcome=np.where(risk > 1.2, "ill", "well"))
+
+
+@pytest.mark.parametrize("wanted", [0.8, 0.95])
+def test_a_threshold_holds_its_sensitivity_on_average_and_is_no_lower_than_it_must_be(wanted):
+    rng, labels, found = np.random.default_rng(0), np.arange(100) % 4 // 3, []
+    for _ in range(100):
+        scores = rng.normal(size=(100, 1)) + 2 * labels[:, None]
+        calibration = Calibration.fit(np.arange(100), scores, labels, ThresholdRule(min_sensitivity=wanted))
+        found.append(calibration.apply(rng.normal(2, size=(500, 1)))[1].mean())
+    assert wanted - 0.015 < np.mean(found) < wanted + 0.04
+
+
+def test_the_threshold_follows_the_aim_and_the_estimate_foretells_new_rows():
+    table, new = save(weak(600)), weak(4000, seed=1)
+    aims = {"even": {}, "accurate": {"metric": "accuracy"}, "sensitive": {"min_sensitivity": 0.9}}
+    estimated = {aim: study(table, aim, model="logistic", budget=12, outer=4, **aims[aim]).metrics for aim in aims}
+    found = {aim: swarmsift.evaluate(aim, new).metrics for aim in aims}
+    assert found["even"]["sensitivity"].mean == pytest.approx(found["even"]["specificity"].mean, abs=0.12)
+    assert found["accurate"]["accuracy"].mean > found["even"]["accuracy"].mean + 0.03
+    assert found["sensitive"]["sensitivity"].mean == pytest.approx(0.9, abs=0.06)
+    for name in ("sensitivity", "specificity", "precision", "npv", "brier"):
+        assert estimated["even"][name].low < found["even"][name].mean < estimated["even"][name].high
+
+
+def test_out_of_fold_predictions_carry_identifiers_and_give_the_results_figures(table):
+    result = study(table, outer=3)
+    rows = pd.read_csv("study/out_of_fold.csv")
+    assert rows.patient_id.equals(clinic().patient_id)
+    assert rows.actual.equals(clinic().outcome)
+    folds = [fold for _, fold in rows.groupby("fold")]
+    assert [metrics.roc_auc_score(f.actual == "ill", f.probability_ill) for f in folds] == pytest.approx(
+        result.estimate.folds
+    )
+    assert [(f.actual == f.prediction).mean() for f in folds] == pytest.approx(result.metrics["accuracy"].folds)
+
+
+def test_a_rate_that_every_fold_gets_right_still_has_an_interval():
+    table = clinic(60).assign(glucose=lambda rows: rows.glucose + 500 * (rows.outcome == "ill"))
+    result = study(save(table), max_features=1)
+    assert result.metrics["sensitivity"].mean == 1
+    assert 0.75 < result.metrics["sensitivity"].low < 0.9
+    assert list(result.leaks) == ["glucose"]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    root = tmp_path_factory.mktemp("frozen")
+    return study(save(clinic(300), root / "t.csv"), root / "study", keep="glucose,pressure,smoker", max_features=3).folder
+
+
+def fresh(rows=200):
+    return clinic(rows, seed=5).assign(patient_id=np.arange(rows) + 9000)
+
+
+def test_evaluate_equals_scikit_learn_on_the_predictions(cli, folder):
+    new = fresh()
+    found = json.loads(cli("evaluate", folder, save(new, sep=";", decimal=","), "--json").stdout)
+    rows = swarmsift.predict(folder, new)
+    assert found["metrics"]["roc_auc"]["mean"] == pytest.approx(metrics.roc_auc_score(new.outcome == "ill", rows.probability_ill))
+    assert found["metrics"]["mcc"]["mean"] == pytest.approx(metrics.matthews_corrcoef(new.outcome, rows.prediction))
+    assert all(one["low"] < one["mean"] < one["high"] for one in found["metrics"].values())
+    assert (found["rows_in_training"], found["identifiers_in_training"], found["shifts"]) == (0, {}, {})
+    assert "No row was in the training table" in cli("evaluate", folder, "table.csv").stdout
+
+
+def test_evaluate_says_which_rows_were_trained_on(cli, folder):
+    mixed = pd.concat([fresh(), clinic(300)[:30]])
+    assert swarmsift.evaluate(folder, mixed.drop(columns="patient_id")).rows_in_training == 30
+    assert "30 of these rows were in the training table" in cli("evaluate", folder, save(mixed)).stdout
+    revisits = swarmsift.evaluate(folder, clinic(200, seed=5))
+    assert (revisits.rows_in_training, revisits.identifiers_in_training) == (0, {"patient_id": 200})
+
+
+def test_evaluate_names_shifted_ranges_and_gaps(folder):
+    new = fresh().assign(glucose=lambda rows: rows.glucose / 18)
+    new.loc[::2, "pressure"] = np.nan
+    shifts = swarmsift.evaluate(folder, new).shifts
+    assert shifts.keys() == {"glucose", "pressure"}
+    assert "outside the training range" in shifts["glucose"]
+    assert "are gaps" in shifts["pressure"]
+
+
+def test_evaluate_on_one_class_gives_only_what_can_be_measured(cli, folder):
+    assert swarmsift.evaluate(folder, fresh().query("outcome == 'ill'")).metrics.keys() == {"accuracy", "brier", "sensitivity"}
+    assert "lacks the target" in cli("evaluate", folder, save(fresh().drop(columns="outcome"))).stderr
