@@ -46,7 +46,7 @@ class SearchSpace:
             raise ValueError(f"{len(kept)} features must be kept, but at most {self.max_size} are allowed")
         if self.min_size > self.max_size:
             raise ValueError(f"at least {self.min_size} features are asked for, but at most {self.max_size}")
-        if costs and (least := costs.total(self._cheapest(costs))) > self.max_cost:
+        if costs and (least := costs.total(self.cheapest(costs))) > self.max_cost:
             raise ValueError(f"the cheapest subset found costs {least:g}, but at most {self.max_cost:g} is allowed")
 
     @property
@@ -105,14 +105,14 @@ class SearchSpace:
         """The limits at which the front has a point."""
         if not self.costs:
             return list(self.round_sizes())
-        least = self.costs.total(self._cheapest(self.costs))
+        least = self.costs.total(self.cheapest(self.costs))
         most = min(self.costs.total(np.ones(self.n_features, bool)), self.max_cost)
         extras = self.costs.to_add(self.kept)[~self.kept]
         first = least or min(extras[extras > 0], default=most)
         between = np.geomspace(first, most, COST_STEPS).tolist() if 0 < first < most else []
         return sorted({least, most, *(step for step in (float(f"{x:.2g}") for x in between) if least < step < most)})
 
-    def _cheapest(self, costs: Costs) -> np.ndarray:
+    def cheapest(self, costs: Costs) -> np.ndarray:
         mask = self.kept.copy()
         while mask.sum() < self.min_size:
             mask[np.where(mask, np.inf, costs.to_add(mask)).argmin()] = True
@@ -128,7 +128,7 @@ class SearchSpace:
             if not fits.any():
                 break
             mask[order[fits[order].argmax()]] = True
-        return mask if mask.sum() >= self.min_size else self._cheapest(costs)
+        return mask if mask.sum() >= self.min_size else self.cheapest(costs)
 
     def _top(self, priority: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         order = np.argsort(np.where(self.kept, -np.inf, -priority), axis=1, kind="stable")

@@ -22,5 +22,5 @@ def test_an_example_runs_and_reports_a_good_score(name, capsys):
 
 def test_the_tuner_example_runs():
     with ray_session(RunSettings(workers=1)):
-        results = runpy.run_path(ROOT / "examples" / "own_tuner.py")["results"]
+        results = runpy.run_path(ROOT / "examples" / "own_tuner.py", run_name="__main__")["results"]
     assert (len(results), results.num_errors) == (12, 0)

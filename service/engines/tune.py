@@ -10,19 +10,17 @@ import gc
 import pickle
 from collections import deque
 from contextlib import ExitStack, suppress
-from functools import cache
 from typing import Any, Literal
-from unittest.mock import patch
 
 from ray import tune
 from ray.tune.experiment import Trial
-from ray.tune.experiment import trial as trial_module
 from ray.tune.progress_reporter import TrialProgressCallback
 from ray.tune.schedulers import FIFOScheduler, TrialScheduler
 from ray.tune.search import Searcher
 
 from swarmsift.engines.cluster import Cluster
 from swarmsift.engines.ray_session import Session
+from swarmsift.engines.tune_internals import cheap_trials, forget_ended_trials
 from swarmsift.environment import MLFLOW_OFFLINE, environment
 from swarmsift.errors import StudyError
 from swarmsift.study.journal import Origin
@@ -57,9 +55,7 @@ def evaluate_on_tune(
     pool = _WorkerPool(work, workers, Cluster(check_versions=not session.local))
     with (
         environment(**TUNE_ENVIRONMENT),
-        # Tune would fetch the one trainable from the cluster's store three times for each trial.
-        patch.object(trial_module, "get_trainable_cls", cache(trial_module.get_trainable_cls)),
-        patch.object(trial_module, "validate_trainable", cache(trial_module.validate_trainable)),
+        cheap_trials(),
         suppress(_Leave, _LeaveAtOnce),
         ExitStack() as stack,
     ):
@@ -204,6 +200,8 @@ class _Events(TrialProgressCallback):
     def on_step_end(self, iteration: int, trials: list[Trial], **info: Any) -> None:
         self._pool.turn = None
         self._pool.settle()
+        if self._pool.controller:
+            forget_ended_trials(self._pool.controller)
         while self._failures and not self._stop.requested:
             self._pool.failed(self._failures.pop())
         if self._pool.work.done or self._stop.requested:

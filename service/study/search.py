@@ -160,12 +160,15 @@ class Search:
         thinned = slice(None) if self._cut is None else slice(2, None, 3)  # Time has run out already.
         limits = plan.space.round_prices()[thinned] if plan.front else []
         limits = sorted({*limits, plan.pick} - {UNLIMITED})
-        (overall,) = algorithm.choose(history, [UNLIMITED])
+        *front, overall = algorithm.choose(history, [*limits, UNLIMITED])
         assert overall is not None
         if limits and not algorithm.maps_front:
-            history += yield from self._probe(plan.space.round_sizes()[thinned])
-        front = {limit: one for limit, one in zip(limits, algorithm.choose(history, limits), strict=True) if one}
-        self.answers = front | {UNLIMITED: overall}
+            front = algorithm.choose(history + (yield from self._probe(plan.space.round_sizes()[thinned])), limits)
+        answers = dict(zip(limits, front, strict=True))
+        if None in front:  # The smallest or cheapest subset answers whatever the search has left open.
+            least = yield from self._probe([plan.space.min_size])
+            answers = {limit: one or Algorithm.choose(algorithm, least, [limit])[0] for limit, one in answers.items()}
+        self.answers = {limit: one for limit, one in answers.items() if one} | {UNLIMITED: overall}
         if plan.pick not in self.answers:
             raise StudyError(f"The {plan.name} search has nothing within {plan.pick:g}. Pick another point.")
 
@@ -177,6 +180,8 @@ class Search:
             for name in (("top", "thrifty") if space.costs else ("top",))
             for size in sizes
         ]
+        if space.costs:
+            probes.append(space.decode(space.cheapest(space.costs), space.typical_genes(space.min_size)))
         yield from self._await(Purpose.PROBE, probes)
         outcomes = {probe: self.outcomes[Purpose.PROBE, probe] for probe in probes}
         return [Scored(probe.resolved(one.bits), one.score) for probe, one in outcomes.items() if not one.error]

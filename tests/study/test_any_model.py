@@ -1,9 +1,6 @@
 """Regression, many classes, the papers' studies, and estimators or scorers that users bring."""
 
 import json
-import logging
-import os
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -16,9 +13,9 @@ from sklearn.tree import DecisionTreeClassifier
 
 import swarmsift
 from swarmsift import InputError
+from swarmsift.settings import Settings
 from swarmsift.study.creation import check_study, read_table
 from swarmsift.study.objects import Objects
-from swarmsift.settings import Settings
 from tests.helpers import ROOT, answer, clinic, finish, query, save, shared, start, study
 from tests.study.test_study import candidates, stopped_study
 
@@ -88,7 +85,9 @@ def test_with_time_each_row_is_predicted_from_earlier_ones():
     ],
 )
 def test_each_published_method_runs_from_its_file(example, file):
-    result = swarmsift.run(ROOT / f"examples/{example}.toml", table=file and shared(file), budget=40, outer=2, **RUNNING)
+    result = swarmsift.run(
+        ROOT / f"examples/{example}.toml", table=file and shared(file), budget=40, outer=2, **RUNNING
+    )
     assert result.search_score > 0.7
     assert not result.failed_candidates
 
@@ -104,15 +103,15 @@ def test_the_diabetes_protocol_gives_the_papers_rows_and_its_correlation_subset(
 def test_a_zero_is_a_gap_in_new_rows_too_and_a_grouping_column_is_needed(table):
     result = study(table, zero_gaps="pressure", impute_by="pressure=ward", keep="pressure", max_features=1)
     assert (result.features, result.inputs) == (["pressure"], ["pressure", "ward"])
-    new = pd.DataFrame({"pressure": [0, np.nan, np.nan], "ward": ["east", "east", "west"]})
-    zero, gap, elsewhere = swarmsift.predict("study", new).probability_ill
+    new = pd.DataFrame({"pressure": [0, np.nan, np.nan, 80], "ward": ["east", "east", "west", "west"]})
+    zero, gap, elsewhere, _ = swarmsift.predict("study", new).probability_ill
     assert zero == gap != elsewhere
 
 
 def test_class_weights_can_be_searched(table):
     study(table, searcher="random", class_weight="search", metric="sensitivity", params={"C": 0.1}, min_features=9)
-    scores = candidates().fillna("none").groupby("class_weight").score.mean()
-    assert scores["balanced"] > scores["none"] + 0.2
+    scores = candidates().groupby(candidates().class_weight.notna()).score.mean()
+    assert scores[True] > scores[False] + 0.2
 
 
 def test_a_stock_estimator_is_data_and_resumes_from_the_command_line(cli, table):

@@ -64,7 +64,9 @@ def test_a_rate_that_every_fold_gets_right_still_has_an_interval():
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     root = tmp_path_factory.mktemp("frozen")
-    return study(save(clinic(300), root / "t.csv"), root / "study", keep="glucose,pressure,smoker", max_features=3).folder
+    return study(
+        save(clinic(300), root / "t.csv"), root / "study", keep="glucose,pressure,smoker", max_features=3
+    ).folder
 
 
 def fresh(rows=200):
@@ -75,7 +77,9 @@ def test_evaluate_equals_scikit_learn_on_the_predictions(cli, folder):
     new = fresh()
     found = json.loads(cli("evaluate", folder, save(new, sep=";", decimal=","), "--json").stdout)
     rows = swarmsift.predict(folder, new)
-    assert found["metrics"]["roc_auc"]["mean"] == pytest.approx(metrics.roc_auc_score(new.outcome == "ill", rows.probability_ill))
+    assert found["metrics"]["roc_auc"]["mean"] == pytest.approx(
+        metrics.roc_auc_score(new.outcome == "ill", rows.probability_ill)
+    )
     assert found["metrics"]["mcc"]["mean"] == pytest.approx(metrics.matthews_corrcoef(new.outcome, rows.prediction))
     assert all(one["low"] < one["mean"] < one["high"] for one in found["metrics"].values())
     assert (found["rows_in_training"], found["identifiers_in_training"], found["shifts"]) == (0, {}, {})
@@ -100,5 +104,9 @@ def test_evaluate_names_shifted_ranges_and_gaps(folder):
 
 
 def test_evaluate_on_one_class_gives_only_what_can_be_measured(cli, folder):
-    assert swarmsift.evaluate(folder, fresh().query("outcome == 'ill'")).metrics.keys() == {"accuracy", "brier", "sensitivity"}
+    assert swarmsift.evaluate(folder, fresh().query("outcome == 'ill'")).metrics.keys() == {
+        "accuracy",
+        "brier",
+        "sensitivity",
+    }
     assert "lacks the target" in cli("evaluate", folder, save(fresh().drop(columns="outcome"))).stderr
