@@ -183,6 +183,19 @@ def evaluate(
 
 
 @app.command()
+def figures(
+    folder: Folder,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="By default, figures/ in the study.")] = None,
+) -> None:
+    """Save the report's figures as SVG files."""
+    study = StudyFolder.existing(folder)
+    from swarmsift.report.study import save_figures
+
+    for path in save_figures(study, study.finished_result(), lasting(out or study.path / "figures")):
+        print(printable(shell_path(path)))
+
+
+@app.command()
 def ui(
     folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="Use this study's store.")] = None,
     tracking_uri: Annotated[str | None, typer.Option(metavar="URI", help="Use this store.")] = None,

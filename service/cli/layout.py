@@ -4,7 +4,6 @@ import shutil
 import textwrap
 from collections import defaultdict
 from itertools import accumulate
-from typing import Any
 
 from swarmsift.errors import listing
 from swarmsift.study.result import Interval
@@ -22,10 +21,6 @@ def left_out(reasons: dict[str, str]) -> str:
     for name, reason in reasons.items():
         by_reason[reason].append(name)
     return "; ".join(f"{listing(names)} ({reason})" for reason, names in by_reason.items())
-
-
-def assignments(params: dict[str, Any]) -> str:
-    return ", ".join(f"{name} = {value}" for name, value in params.items()).replace("python:", "")
 
 
 def with_interval(interval: Interval, sign: str = " ") -> str:

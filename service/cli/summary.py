@@ -1,9 +1,10 @@
 """Results and progress in words. A study's result fits on one screen."""
 
-from swarmsift.cli.layout import assignments, fitted, left_out, row, with_interval, wrap
+from swarmsift.cli.layout import fitted, left_out, row, with_interval, wrap
 from swarmsift.comparison.result import Comparison
 from swarmsift.errors import listing
 from swarmsift.paths import shell_path
+from swarmsift.report import words
 from swarmsift.study.result import Evaluation, Interval, Point, Result, Status
 from swarmsift.trainables.metrics import describe as describe_metric
 
@@ -35,7 +36,7 @@ def _choice(result: Result) -> list[str]:
     if result.left_out:
         lines.append(row("Left out", left_out(result.left_out)))
     lines.append(
-        row("Settings", ", ".join(filter(None, [result.model.removeprefix("python:"), assignments(result.params)])))
+        row("Settings", ", ".join(filter(None, [words.plain(result.model), words.assignments(result.params)])))
     )
     if result.positive is not None:
         aim = f", to find {result.min_sensitivity:.0%} of them" if result.min_sensitivity else ""
@@ -65,7 +66,7 @@ def _estimate(result: Result) -> list[str]:
         always = sum(result.stability.frequency[name] == 1 for name in result.features)
         agreement = f"{always} of the {len(result.features)} columns chosen in every fold"
         lines.append(row("  stability", f"{result.stability.index: .2f}, with {agreement}"))
-    return [*lines, "", wrap(_verdict(result, result.estimate, result.difference, title))]
+    return [*lines, "", wrap(words.verdict(result))]
 
 
 def _shown_points(result: Result) -> list[Point]:
@@ -78,14 +79,7 @@ def _cautions(result: Result) -> list[str]:
     lines = [f"The search's own score, {result.search_score:.3f}, is optimistic: do not report it."]
     if leaks := [name for name in result.features if name in result.leaks]:
         lines.append(f"Check {listing(leaks)}: a column that alone predicts the target so well may be a leak.")
-    if result.pick is not None:
-        lines.append(f"You picked the point at {result.pick:,g}. Picking by the estimates flatters them a little.")
-    if result.stopped_by:
-        why = "stalled" if result.stopped_by == "stall" else "ran out of time"
-        lines.append(f"The search {why} after {result.proposals:,} proposals.")
-    if result.failed_candidates:
-        lines.append(f"Failed candidates: {result.failed_candidates:,}. The causes are in candidates.csv.")
-    return [wrap(line) for line in lines]
+    return [wrap(line) for line in lines + words.remarks(result)]
 
 
 def _next_commands(result: Result) -> list[str]:
@@ -139,7 +133,7 @@ def describe_status(status: Status) -> list[str]:
         lines += [
             row(
                 "Best so far",
-                f"{status.search_score:.3f} (optimistic), {assignments(status.params)}",
+                f"{status.search_score:.3f} (optimistic), {words.assignments(status.params)}",
             ),
             row("Its columns", fitted(status.features, NAMES_LETTERS)),
         ]
@@ -181,19 +175,3 @@ def describe_comparison(comparison: Comparison) -> list[str]:
         return [*lines, "It is running." if comparison.running else f"Carry on with: swarmsift resume {folder}"]
     report = row("Report", "") + shell_path(comparison.folder / "report.html")
     return [*lines, report, row("Browse in MLflow", "") + f"swarmsift ui {folder}"]
-
-
-def _verdict(result: Result, estimate: Interval, difference: Interval, title: str) -> str:
-    if result.verdict == "better":
-        verdict = "Selection helped: it beat using all columns."
-    elif result.verdict == "worse":
-        verdict = "Selection did not help: it did worse than using all columns. Keep them all if you can."
-    else:
-        verdict = "Selection did not help the score: there is no clear difference from using all columns."
-        if difference.low <= -0.0005 and len(result.features) < result.available_features:
-            verdict += f" Doing without the others may cost up to {-difference.low:.3f} of {title}."
-    if result.metric == "roc_auc" and estimate.low <= 0.5:
-        verdict += " The model is not clearly better than chance (0.5)."
-    if estimate.low == estimate.high:
-        verdict += " Every fold gave the same score, so the interval is narrower than the real uncertainty."
-    return verdict

@@ -11,6 +11,7 @@ from swarmsift.comparison.tabulation import tabulate
 from swarmsift.engines.ray_session import ray_session
 from swarmsift.errors import InputError
 from swarmsift.folders import write_text
+from swarmsift.report.comparison import write_report
 from swarmsift.settings import Settings
 from swarmsift.study.creation import check_study, read_table, write_study
 from swarmsift.study.driver import drive
@@ -75,6 +76,7 @@ def run_comparison(
             observer.note(f"Study {number} of {len(studies)}: {settings.searcher}, seed {settings.seed}")
             drive(study, settings, objects, observer, stop)
     comparison = tabulate(folder)
+    write_report(folder, comparison)
     write_text(folder.result_file, comparison.model_dump_json(indent=2) + "\n")
     return comparison
 

@@ -7,7 +7,6 @@ import pandas as pd
 
 from swarmsift.delivery.model import class_values, load_model
 from swarmsift.delivery.tables import prediction_table
-from swarmsift.errors import InputError
 from swarmsift.study.folder import StudyFolder
 from swarmsift.tables.grid import Data
 from swarmsift.tables.new_rows import read_new_rows
@@ -16,9 +15,7 @@ from swarmsift.tables.settings import FileSettings
 
 class Frozen:
     def __init__(self, folder: StudyFolder, trust: bool) -> None:
-        if (result := folder.read_result()) is None:
-            raise InputError(f"The study in {folder.path} has no model yet. Finish it with `swarmsift resume`.")
-        self.result, self.schema = result, folder.read_schema()
+        self.result, self.schema = folder.finished_result(), folder.read_schema()
         self._model = load_model(folder.model_folder, trust)
 
     def apply(self, features: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:

@@ -10,6 +10,7 @@ from swarmsift.delivery.model import fit_model, save_model
 from swarmsift.delivery.tables import as_csv, out_of_fold_table
 from swarmsift.errors import Stopped
 from swarmsift.folders import replacing, write_text
+from swarmsift.report.study import write_report
 from swarmsift.settings import Settings
 from swarmsift.study.candidates import write_candidates
 from swarmsift.study.findings import Findings
@@ -90,6 +91,7 @@ class _Driver:
         write_candidates(folder.candidates_file, islice(self._journal.entries(MAIN), main.settled), problem.space)
         if findings.held_out:
             write_text(folder.out_of_fold_file, as_csv(out_of_fold_table(self._dataset, findings.held_out)))
+        write_report(folder, result)
         with replacing(folder.model_folder) as draft:
             save_model(model, draft, stock=not is_label(self._settings.model))
             folder.result_file.unlink(missing_ok=True)  # No result may stand beside another's model.

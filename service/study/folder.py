@@ -4,6 +4,7 @@ from pathlib import Path
 
 import tomli_w
 
+from swarmsift.errors import InputError
 from swarmsift.folders import Folder, write_text
 from swarmsift.settings import FORMAT_VERSION, Settings, read_study_file
 from swarmsift.study.result import Result
@@ -52,6 +53,11 @@ class StudyFolder(Folder):
         except FileNotFoundError:
             return None
         return Result.model_validate_json(stored).model_copy(update={"folder": self.path})
+
+    def finished_result(self) -> Result:
+        if (result := self.read_result()) is None:
+            raise InputError(f"The study in {self.path} has no result yet. Finish it with `swarmsift resume`.")
+        return result
 
     def current_result(self) -> Result | None:
         """The result, unless the study is unfinished or is being extended."""

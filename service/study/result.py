@@ -5,6 +5,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from swarmsift.errors import listing
+
 Verdict = Literal["better", "no clear difference", "worse"]
 
 
@@ -84,6 +86,17 @@ class Result(BaseModel):
     failed_candidates: int
     version: str
     folder: Path = Field(Path(), exclude=True)
+
+    def _repr_html_(self) -> str:
+        from swarmsift.report.study import answer_html
+
+        return answer_html(self)
+
+    def __str__(self) -> str:
+        from swarmsift.report import words
+
+        columns = f"Chose {words.chosen(self)}: {listing(self.features, 20)}."
+        return "\n".join(filter(None, [columns, words.answer(self), words.verdict(self)]))
 
 
 class Evaluation(BaseModel):

@@ -30,6 +30,13 @@ def test_run_prints_the_answer_and_show_repeats_it(cli, table):
     assert all(f"{interval.mean:.3f}" in ran.stdout for interval in (result.estimate, result.baseline))
     assert cli("show", result.folder).stdout == ran.stdout
     assert json.loads(cli("show", result.folder, "--json").stdout)["features"] == result.features
+    assert len(ran.stdout.splitlines()) <= 24
+    assert (
+        "<svg" in (result.folder / "report.html").read_text()
+        or "svg+xml" in (result.folder / "report.html").read_text()
+    )
+    assert all(Path(line).read_text().count("<svg") == 1 for line in cli("figures", result.folder).stdout.split())
+    assert result.features[0] in result._repr_html_()
     cli("run", table, *flags(**QUICK))
     assert Path("studies/table-sift-svm-2/result.json").exists()
 
@@ -38,12 +45,12 @@ def test_run_prints_the_answer_and_show_repeats_it(cli, table):
     ("gains", "words"),
     [
         ([0.1, 0.11, 0.1], "Selection helped"),
-        ([-0.1, -0.11, -0.1], "Selection did not help: it did worse"),
-        ([0.05, -0.02, 0.0], "Selection did not help the score"),
+        ([-0.1, -0.11, -0.1], "Selection did worse"),
+        ([0.05, -0.02, 0.0], "no clear difference"),
     ],
 )
 def test_the_verdict_is_plain(table, gains, words):
-    result = study(table, budget=2)
+    result = study(table, budget=2, max_features=3)
     difference = OverFolds("roc_auc", 1 / 2).difference(gains, [0] * 3)
     changed = result.model_copy(update={"difference": difference, "verdict": difference.verdict})
     assert words in "\n".join(describe_result(changed))
