@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 Value = Any
@@ -32,7 +33,7 @@ class Range:
             raise ValueError(f"a log range must start above 0, not at {self.low}")
 
     def decode(self, gene: float) -> float:
-        low, high = self._ends()
+        low, high = self._ends
         value = low + gene * (high - low)
         if self.log:
             value = math.exp(value)
@@ -41,7 +42,7 @@ class Range:
         return float(min(max(round(value, self._decimals(value)), self.low), self.high))
 
     def encode(self, value: float) -> float:
-        low, high = self._ends()
+        low, high = self._ends
         position = math.log(value) if self.log else value
         return (position - low) / (high - low) if high > low else 0.5
 
@@ -50,6 +51,7 @@ class Range:
             return 0.5
         return self.encode(min(max(self.typical / (size if self.per_feature else 1), self.low), self.high))
 
+    @cached_property
     def _ends(self) -> tuple[float, float]:
         # Half a step at each end gives the first and last integers their full share.
         margin = 0.5 if self.integer else 0.0

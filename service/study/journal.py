@@ -7,7 +7,8 @@ import sqlite3
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from itertools import takewhile
+from functools import cache
+from itertools import starmap, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ from swarmsift.trainables.folds import Scope
 from swarmsift.trainables.tasks import EVALUATOR_VERSION, Outcome, Purpose, Task
 
 MAIN = "main"
+_decode = json.JSONDecoder().raw_decode  # Twice as fast as `loads` on a few characters.
 
 SCHEMA = """
 CREATE TABLE facts (key TEXT PRIMARY KEY, value TEXT NOT NULL);
@@ -120,22 +122,21 @@ class Journal:
         rows = self._db.execute("SELECT splits FROM folds ORDER BY scope")
         return [Scope(**np.load(io.BytesIO(splits))) for (splits,) in rows]
 
-    def proposals(self, search: str) -> list[Candidate]:
-        rows = self._db.execute("SELECT mask, params, rule FROM proposals WHERE search = ? ORDER BY position", [search])
-        return [_candidate(*row) for row in rows]
-
     def propose(self, search: str, start: int, candidates: list[Candidate]) -> None:
         rows = [(search, position, *_columns(candidate)) for position, candidate in enumerate(candidates, start)]
         self._commit("INSERT INTO proposals VALUES (?, ?, ?, ?, ?)", rows)
 
-    def outcomes(self, search: str) -> dict[tuple[Purpose, Candidate], Outcome]:
-        """Only this evaluator version's, so that no ranking mixes two."""
+    def history(self, search: str) -> tuple[list[Candidate], dict[tuple[Purpose, Candidate], Outcome]]:
+        """The proposals in order, and this evaluator version's outcomes: no ranking may mix two versions."""
+        candidate, purposes = cache(_candidate), {purpose.value: purpose for purpose in Purpose}
+        rows = self._db.execute("SELECT mask, params, rule FROM proposals WHERE search = ? ORDER BY position", [search])
+        proposals = list(starmap(candidate, rows))
         rows = self._db.execute(
             "SELECT purpose, mask, params, rule, score, iif(purpose = 'score', NULL, detail), error, seconds, picked "
-            "FROM outcomes WHERE evaluator = ? AND search = ?",
+            "FROM outcomes NOT INDEXED WHERE evaluator = ? AND search = ?",
             [EVALUATOR_VERSION, search],
         )
-        return {(Purpose(row[0]), _candidate(*row[1:4])): _outcome(*row[4:]) for row in rows}
+        return proposals, {(purposes[row[0]], candidate(*row[1:4])): _outcome(*row[4:]) for row in rows}
 
     def count_scored(self, search: str) -> int:
         statement = "SELECT count(*) FROM outcomes WHERE evaluator = ? AND search = ? AND purpose = 'score'"
@@ -188,8 +189,8 @@ def _columns(candidate: Candidate) -> tuple[bytes, str, str]:
 
 
 def _candidate(mask: bytes, params: str, recipe: str) -> Candidate:
-    rule, partition = json.loads(recipe) if recipe else (None, 0)
-    return Candidate(mask, tuple(json.loads(params).items()), rule and Rule(*rule), partition)
+    rule, partition = _decode(recipe)[0] if recipe else (None, 0)
+    return Candidate(mask, tuple(_decode(params)[0].items()), rule and Rule(*rule), partition)
 
 
 def _outcome(score: float | None, detail: str | None, error: str | None, seconds: float, picked: bytes) -> Outcome:

@@ -40,8 +40,7 @@ class SearchPlan:
 class Search:
     def __init__(self, plan: SearchPlan, journal: Journal, warn: Callable[[str], None]) -> None:
         self.plan = plan
-        self.outcomes = journal.outcomes(plan.name)
-        self._history = journal.proposals(plan.name)
+        self._history, self.outcomes = journal.history(plan.name)
         self._journal, self._warn = journal, warn
         self._reset()
 

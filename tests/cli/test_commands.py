@@ -31,10 +31,7 @@ def test_run_prints_the_answer_and_show_repeats_it(cli, table):
     assert cli("show", result.folder).stdout == ran.stdout
     assert json.loads(cli("show", result.folder, "--json").stdout)["features"] == result.features
     assert len(ran.stdout.splitlines()) <= 24
-    assert (
-        "<svg" in (result.folder / "report.html").read_text()
-        or "svg+xml" in (result.folder / "report.html").read_text()
-    )
+    assert "svg+xml" in (result.folder / "report.html").read_text()
     assert all(Path(line).read_text().count("<svg") == 1 for line in cli("figures", result.folder).stdout.split())
     assert result.features[0] in result._repr_html_()
     cli("run", table, *flags(**QUICK))

@@ -1,0 +1,127 @@
+"""Whole commands and the estimator, each beside its peer. Our times include every start-up cost.
+
+python -m benchmarks.commands [packed default trials estimator papers] [--data FOLDER]
+"""
+
+import argparse
+import io
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import redirect_stdout
+from pathlib import Path
+
+from scipy.stats import loguniform
+from sklearn.datasets import load_breast_cancer
+from sklearn.svm import SVC
+
+from benchmarks import peers
+from benchmarks.papers import EXAMPLES, GOA, PSO
+from swarmsift import SiftSearchCV
+from swarmsift.environment import MLFLOW_OFFLINE
+from swarmsift.study.folder import StudyFolder
+
+
+def timed(scratch, *arguments):
+    """Seconds for `swarmsift run` with a new MLflow store, and the study's folder."""
+    folder = Path(tempfile.mkdtemp(dir=scratch))
+    command = [sys.executable, "-m", "swarmsift", "run", *map(str, arguments), "--out", "study"]
+    started = time.perf_counter()
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    return time.perf_counter() - started, folder / "study"
+
+
+def against_joblib(what, scratch, sample, *arguments):
+    ours, folder = timed(scratch, *arguments, "--pack", "auto", "--outer", 0)
+    theirs, distinct, gaps = peers.joblib_on_candidates(folder, sample)
+    check = f"{distinct:,} distinct" + (f"; median score gap {gaps.median():.0e}" if len(gaps) else "")
+    return what, "joblib", theirs, ours, check
+
+
+def packed(scratch, _):
+    for model, budget, sample in [("svm", 20_000, 300), ("adaboost", 10_000, 24)]:
+        for searcher in ("sift", "pso"):
+            options = ["--model", model, "--budget", budget, "--searcher", searcher]
+            yield against_joblib(f"{budget:,} packed, {searcher}, {model}", scratch, sample, "wdbc", *options)
+
+
+def papers(scratch, data):
+    for engine in ("tune", "inline"):
+        if (kidney := data.absolute() / "kidney_disease.csv").exists():
+            arguments = [EXAMPLES / f"{PSO}.toml", "--table", kidney, "--engine", engine]
+            yield against_joblib(f"The kidney paper's search, {engine}", scratch, 150, *arguments)
+        yield against_joblib(
+            f"The GOA paper's search, {engine}", scratch, 400, EXAMPLES / f"{GOA}.toml", "--engine", engine
+        )
+
+
+def default(scratch, _):
+    for model, share in [("svm", 1), ("adaboost", 0.05)]:
+        ours, folder = timed(scratch, "wdbc", "--model", model)
+        theirs, auc = peers.nested_optuna(model, share)
+        check = f"outer AUC {StudyFolder(folder).finished_result().estimate.mean:.3f}, peer {auc:.3f}"
+        yield f"The default command, {model}", "nested Optuna", theirs, ours, check
+
+
+def trials(scratch, _):
+    ours, _ = timed(scratch, "wdbc", "--searcher", "random", "--budget", 1000, "--outer", 0)
+    with redirect_stdout(io.StringIO()):
+        theirs = 1000 * peers.plain_tune(scratch, trials=20)
+    yield "1,000 candidates, each a trial and a run", "Tune and its callback", theirs, ours, ""
+
+
+def estimator(*_):
+    X, y = load_breast_cancer(return_X_y=True)
+    theirs, count = peers.genetic_opt(X, y, generations=12)
+    ranges = {"C": loguniform(0.1, 1000), "gamma": loguniform(0.001, 1)}
+    for searcher in ("sift", "ga"):
+        search = SiftSearchCV(SVC(), ranges, searcher=searcher, cv=5, scoring="roc_auc", random_state=0)
+        search.set_params(budget=2).fit(X, y)  # Loads the kernels, as the peer's imports are not counted either.
+        started = time.perf_counter()
+        search.set_params(budget=count).fit(X, y)
+        yield (
+            f"`SiftSearchCV`, {searcher}",
+            "sklearn-genetic-opt",
+            theirs,
+            time.perf_counter() - started,
+            f"{count} candidates",
+        )
+
+
+def main():
+    parts = {part.__name__: part for part in (packed, default, trials, estimator, papers)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(parts))
+    parser.add_argument("--data", type=Path, default=Path("data"))
+    options = parser.parse_args()
+    os.environ.update(MLFLOW_OFFLINE)
+    print("| What | Peer | Peer, s | swarmsift, s | Ratio | Check |\n|---|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as scratch:
+        for model in (
+            "svm",
+            "adaboost",
+            "boosted-svm",
+        ):  # Compiles the kernels, which happens once for an installation.
+            timed(
+                scratch,
+                "iris",
+                "--model",
+                model,
+                "--budget",
+                2,
+                "--outer",
+                0,
+                "--engine",
+                "inline",
+                "--tracking-uri",
+                "none",
+            )
+        for name in options.parts:
+            for what, peer, theirs, ours, check in parts[name](scratch, options.data):
+                print(f"| {what} | {peer} | {theirs:,.1f} | {ours:.2f} | {theirs / ours:.1f} | {check} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
