@@ -148,6 +148,8 @@ def compare(table, features, labels, name):
 
 def peak_megabytes(name):
     """Of a process that prepares every fold of a default study of the large table, and fits on all columns."""
+    import swarmsift.trainables.trainable  # noqa: F401  (A worker holds Ray's libraries too.)
+
     problem = pose(*load(LARGE, None), name, outer=5)
     evaluator, space = Evaluator(problem), problem.space
     everything = space.decode(np.ones(space.n_features, bool), space.typical_genes(space.n_features))

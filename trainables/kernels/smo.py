@@ -41,7 +41,7 @@ MIN_SHRINK = 512  # and at least this many cannot.
 SHRUNK_STEPS = 16  # For each sample, the steps after which those left out get another look.
 MIN_BATCH_WIDTH = 12  # On fewer columns a batch of rows is hardly cheaper than its rows one by one.
 MAX_NEWTON = 1024  # Its two matrices then take 16 MB.
-NEWTON_DELAY = 3  # Steps for each sample before the first Newton step. Most solves are over by then.
+NEWTON_DELAY = 10  # Steps for each sample before the first Newton step. Until then the path is close to libsvm's.
 
 
 @inner(forceinline=True)

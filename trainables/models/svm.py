@@ -13,7 +13,7 @@ from swarmsift.trainables.models.model import CompiledModel, Params, sample_weig
 if TYPE_CHECKING:
     from swarmsift.trainables.preparation import PreparedFold
 
-KERNEL_CACHE_BYTES = 256 * 2**20
+KERNEL_CACHE_BYTES = 200 * 2**20
 
 
 def max_iterations(n_rows: int) -> int:
