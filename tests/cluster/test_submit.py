@@ -9,6 +9,16 @@ from tests.helpers import ROOT, answer, clinic, outcome_count, query, save, stud
 from tests.hosts import ended
 
 OPTIONS = "--budget 600 --folds 3 --outer 2"
+OWN_ESTIMATOR = """
+import scipy.stats, sklearn.tree, swarmsift
+
+class Own(sklearn.tree.DecisionTreeClassifier):
+    pass
+
+own = {"model": Own(), "params": {"max_depth": scipy.stats.poisson(2, 1)}, "metric": lambda m, X, y: m.score(X, y)}
+for out, options in [("cluster", {"address": "auto"}), ("inline", {"engine": "inline"})]:
+    swarmsift.run("iris", out=out, budget=10, outer=2, tracking_uri="none", **own, **options)
+"""
 
 
 def cluster_file(laptop, head, worker):
@@ -64,11 +74,16 @@ def test_a_ray_job_runs_on_the_cluster_and_its_study_outlives_the_working_direct
 
     job = 'swarmsift run "my table.csv" --target outcome --budget 40 --folds 3 --outer 2'
     output = head.run(f"ray job submit --working-dir project -- {job}")
-    folder = head.home / "studies" / "my-table-pso-svm"
-    assert "swarmsift predict /mnt/studies/my-table-pso-svm" in output
+    folder = head.home / "studies" / "my-table-sift-svm"
+    assert "swarmsift predict /mnt/studies/my-table-sift-svm" in output
     assert answer(folder) == answer("local")
     assert query(folder, "SELECT DISTINCT node FROM outcomes") == [(worker.address,)]
     assert (head.home / "mlflow.db").exists()
 
-    head.run("ray job submit --working-dir project -- swarmsift resume studies/my-table-pso-svm --budget 50")
+    head.run("ray job submit --working-dir project -- swarmsift resume studies/my-table-sift-svm --budget 50")
     assert json.loads((folder / "result.json").read_text())["budget"] == 50
+
+    (head.home / "own.py").write_text(OWN_ESTIMATOR)
+    head.run("python own.py")
+    assert answer(head.home / "cluster") == answer(head.home / "inline")
+    assert query(head.home / "cluster", "SELECT DISTINCT node FROM outcomes") == [(worker.address,)]
