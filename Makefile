@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SOURCE_FOLDERS := $(shell find service spaces search trainables -type d -not -name __pycache__)
 
-.PHONY: install demo test test-cluster test-services lint bench papers wheel constraints
+.PHONY: install demo test test-cluster test-services lint bench papers report-picture wheel constraints
 
 install: .venv/.linked
 
@@ -49,6 +49,9 @@ SEEDS ?= 10
 
 papers: install
 	$(BIN)/python -m benchmarks.papers "$(DATA)" --seeds $(SEEDS)
+
+report-picture: install
+	$(BIN)/python docs/report_picture.py
 
 # Built from a source archive, so that nothing stale in build/ gets in.
 wheel: install

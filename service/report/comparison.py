@@ -13,7 +13,7 @@ from swarmsift.report.drawing import BLUE, FULL, INK, SERIES, Drawing, Sheet, ow
 from swarmsift.report.evidence import read_trials
 from swarmsift.report.names import short
 from swarmsift.report.pages import render, table_name
-from swarmsift.report.words import Scale, count
+from swarmsift.report.words import Scale, count, joined
 from swarmsift.study.result import Interval
 from swarmsift.study.snapshot import load_snapshot
 
@@ -63,7 +63,7 @@ def _against(differences: dict[str, Interval], rival: str, scale: Scale) -> str:
         if gap.verdict != "no clear difference"
     ]
     if level := [name for name, gap in differences.items() if gap.verdict == "no clear difference"]:
-        clear.append(f"There is no clear difference between {rival} and {' or '.join(level)}.")
+        clear.append(f"Against {rival}, there is no clear difference for {joined(level, 'or')}.")
     return " ".join(clear)
 
 
@@ -73,7 +73,7 @@ def _differences(comparison: Comparison, scale: Scale) -> Drawing:
     rows += [(f"{one.searcher} minus {first}", one.against_first) for one in standings if one.against_first]
     places = [row + 0.6 * (row >= len(standings)) for row in range(len(rows))]
     sheet = Sheet(FULL, 0.8 + 0.26 * len(rows))
-    axes = sheet.axes(f"Difference in {short(scale.title, 40)} on unseen rows", left=1.9, top=0.1)
+    axes = sheet.axes(f"Difference in {scale.title} on unseen rows", left=1.9, top=0.1)
     axes.axvline(0, color=INK, linewidth=0.8)
     axes.hlines(places, [gap.low for _, gap in rows], [gap.high for _, gap in rows], color=BLUE, linewidth=2)
     axes.plot([gap.mean for _, gap in rows], places, "o", color=BLUE, markersize=6)
@@ -84,7 +84,7 @@ def _differences(comparison: Comparison, scale: Scale) -> Drawing:
 
 
 def _convergence(folder: ComparisonFolder, comparison: Comparison, scale: Scale) -> Drawing:
-    sheet, entries = Sheet(FULL, 3.0), []
+    sheet, entries, floors = Sheet(FULL, 3.0), [], []
     axes = sheet.axes("Proposals", f"Best {short(scale.title, 24)} so far", top=0.3)
     for standing, style in zip(comparison.searchers, cycle(SERIES)):
         studies = [folder.study(standing.searcher, seed) for seed in comparison.seeds]
@@ -94,6 +94,10 @@ def _convergence(folder: ComparisonFolder, comparison: Comparison, scale: Scale)
         best = np.array([run[np.minimum(shown, len(run) - 1)] for run in runs])
         axes.fill_between(shown + 1, best.min(axis=0), best.max(axis=0), color=style["color"], alpha=0.1, linewidth=0)
         entries.append((*axes.plot(shown + 1, best.mean(axis=0), **style), standing.searcher))
+        floors.append(best[:, len(shown) // 10].min())
+    # The first few proposals would else squeeze all that follows into a line.
+    if (floor := np.min(floors)) < (top := axes.dataLim.y1):
+        axes.set_ylim(floor - 0.2 * (top - floor), top + 0.05 * (top - floor))
     whole_numbers(axes.xaxis)
     sheet.legend(entries, columns=len(entries))
     caption = (

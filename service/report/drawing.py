@@ -36,6 +36,7 @@ _STYLE: dict[Any, Any] = {
     "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"],
     "font.size": 8,
     "text.color": INK,
+    "axes.labelcolor": INK,
     "axes.edgecolor": PALE,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -46,7 +47,9 @@ _STYLE: dict[Any, Any] = {
     "lines.markersize": 4,
     "legend.frameon": False,
     "legend.fontsize": 7.5,
-    "legend.columnspacing": 1.2,
+    "legend.columnspacing": 1.0,
+    "legend.handlelength": 1.7,
+    "legend.markerscale": 0.85,
     "legend.handletextpad": 0.5,
     **{f"{axis}tick.{key}": value for axis in "xy" for key, value in (("labelcolor", INK), ("major.size", 0))},
 }

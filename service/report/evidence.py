@@ -40,6 +40,11 @@ def read_trials(folder: StudyFolder, proposals: int | None = None) -> Trials:
     return Trials(np.array(scores), dict(params))
 
 
+def read_budgets(folder: StudyFolder) -> list[int]:
+    with Journal.open(folder.journal_file) as journal:
+        return journal.fact("budgets")
+
+
 def read_predictions(folder: StudyFolder, result: Result) -> Predictions:
     """Columns are taken by their place from the right, so the identifiers before them are never loaded."""
     width = len(pd.read_csv(folder.out_of_fold_file, nrows=0).columns)

@@ -1,17 +1,16 @@
 """A methods paragraph that is true of one study, with the works that it cites."""
 
 import platform
-from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 
-from swarmsift.errors import listing
 from swarmsift.report import words
-from swarmsift.report.names import short
+from swarmsift.report.names import inline, listed, short
 from swarmsift.report.sources import MODELS, SEARCHERS
-from swarmsift.report.words import count, plain
+from swarmsift.report.words import count, joined, plain
+from swarmsift.search import ALGORITHMS
 from swarmsift.settings import Settings
 from swarmsift.study.result import Result
 from swarmsift.study.searches import BASELINE_BUDGET
@@ -22,7 +21,8 @@ SCALERS = {"standard": "standardised", "min-max": "scaled to the range 0 to 1", 
 LIBRARIES = {"scikit-learn": " (Pedregosa et al., 2011)", "NumPy": "", "SciPy": "", "Numba": ""}
 
 
-def of_study(result: Result, settings: Settings, dataset: Dataset) -> str:
+def of_study(result: Result, settings: Settings, dataset: Dataset, budgets: list[int]) -> str:
+    """`budgets` are all that the study has had."""
     searcher = SEARCHERS.get(result.searcher, f"the {result.searcher} searcher")
     constants = f" Its constants were {words.assignments(settings.constants)}." * bool(settings.constants)
     return _paragraph(
@@ -32,10 +32,10 @@ def of_study(result: Result, settings: Settings, dataset: Dataset) -> str:
         f"The search used {searcher}.{constants}",
         _limits(settings),
         _scoring(result, settings),
-        _ending(result, settings),
+        _splits(result, settings, dataset),
+        _ending(result, settings, budgets),
         _calibration(result, settings),
         _estimate(result, settings),
-        _splits(result, settings, dataset),
         _final(result),
         _software(f"seed {result.seed}", result.version, [result.searcher]),
     )
@@ -51,28 +51,29 @@ def of_comparison(result: Result, settings: Settings, dataset: Dataset, searcher
         f"The searchers were: {described}.",
         _limits(settings),
         _scoring(result, settings),
-        _early_stops(settings),
+        _splits(result, settings, dataset),
+        _patience(settings),
+        f"Each study had a time limit of {plain(settings.time_limit)} seconds." * bool(settings.time_limit),
         _calibration(result, settings),
         _nesting(settings),
-        _splits(result, settings, dataset),
         "Under each seed all searchers had the same folds, as had a baseline of the same model on all columns with "
         f"the best of up to {BASELINE_BUDGET} random settings. Differences were paired by fold, and the folds of all "
         "seeds were pooled. Approximate 95% intervals use the corrected resampled t (Nadeau and Bengio, 2003), "
         "with no adjustment for the number of comparisons.",
-        _software(f"seed{'s' * (len(seeds) > 1)} {_joined(list(map(str, seeds)))}", result.version, searchers),
+        _software(f"seed{'s' * (len(seeds) > 1)} {joined(list(map(str, seeds)))}", result.version, searchers),
     )
 
 
 def _table(result: Result) -> str:
     kind = count(len(result.classes), "class", "classes") if result.classes else "a quantity"
     if result.positive is not None:
-        kind = f"positive class {short(result.positive)}, {count(result.classes[result.positive], 'row')}"
+        kind = f"positive class {inline(result.positive)}, {count(result.classes[result.positive], 'row')}"
     text = (
-        f"We predicted {short(result.target)} ({kind}) from a table of {count(result.rows, 'row')} and "
+        f"We predicted {inline(result.target)} ({kind}) from a table of {count(result.rows, 'row')} and "
         f"{count(result.available_features, 'candidate column')}."
     )
     if result.leaks:
-        text += f" Flagged as a possible leak of the target, and kept as a candidate: {_names(list(result.leaks))}."
+        text += f" Flagged as a possible leak of the target, and kept as a candidate: {listed(list(result.leaks))}."
     return text
 
 
@@ -82,7 +83,7 @@ def _preparation(settings: Settings, dataset: Dataset) -> str:
     if "number" in with_gaps:
         steps.append(f"missing numbers were replaced by the {settings.imputer}")
     steps += [
-        f"gaps in {short(name)} were filled with its mean among rows with the same {short(by)}"
+        f"gaps in {inline(name)} were filled with its mean among rows with the same {inline(by)}"
         for name, by in settings.impute_by.items()
     ]
     if "category" in with_gaps:
@@ -91,10 +92,10 @@ def _preparation(settings: Settings, dataset: Dataset) -> str:
         steps.append(f"categories were {'one-hot encoded' if settings.encoding == 'one-hot' else 'coded as integers'}")
     if schema.named("number") or settings.encoding == "ordinal":
         steps.append(f"numbers were {SCALERS[settings.scaler]}")
-    text = f"{_joined(steps)}, with each step fitted on training rows only."
+    text = f"{joined(steps)}, with each step fitted on training rows only."
     text = text[0].upper() + text[1:]
     if settings.zero_gaps:
-        text = f"Zeros in {_names(settings.zero_gaps)} were treated as missing. {text}"
+        text = f"Zeros in {listed(settings.zero_gaps)} were treated as missing. {text}"
     if settings.outliers == "iqr":
         text += (
             f" Rows with a value more than {FENCE} interquartile ranges beyond the quartiles were left out of the "
@@ -118,19 +119,19 @@ def _range(setting: Any) -> str:
     if isinstance(setting, dict):
         return f"from {plain(setting['low'])} to {plain(setting['high'])}{' on a log scale' * setting['log']}"
     if isinstance(setting, list):
-        return f"among {listing([short(plain(value)) for value in setting], 12)}"
+        return f"among {listed([plain(value) for value in setting])}"
     return f"drawn from {plain(setting)}"
 
 
 def _limits(settings: Settings) -> str:
     limits = [
-        settings.keep and f"include {_names(settings.keep)}",
+        settings.keep and f"include {listed(settings.keep)}",
         settings.min_features > 1 and f"hold at least {count(settings.min_features, 'column')}",
         settings.max_features and f"hold at most {count(settings.max_features, 'column')}",
         settings.max_cost is not None and f"cost at most {plain(settings.max_cost)}",
     ]
     given = [limit for limit in limits if isinstance(limit, str)]
-    return f"Every subset had to {_joined(given)}." if given else ""
+    return f"Every subset had to {joined(given)}." if given else ""
 
 
 def _scoring(result: Result, settings: Settings) -> str:
@@ -141,21 +142,23 @@ def _scoring(result: Result, settings: Settings) -> str:
         how = f"in {settings.folds}-fold {'forward-chaining validation' if settings.time else 'cross-validation'}"
     if settings.repeats > 1:
         how += f", drawn {settings.repeats} times"
-    title = short(words.scale_of(result).title)
+    title = words.scale_of(result).title
     if len(result.classes) > 2 and result.metric in ("roc_auc", "average_precision", "f1", "sensitivity"):
         title += " (the mean over the classes, each against the rest)"
     return f"Candidates were scored by {title} {how}, with a budget of {count(result.budget, 'proposal')} a search."
 
 
-def _early_stops(settings: Settings) -> str:
-    stops = [f"after {count(settings.patience, 'proposal')} without a better score"] if settings.patience else []
-    stops += [f"at a time limit of {plain(settings.time_limit)} seconds"] if settings.time_limit else []
-    return f"A search could end early, {' or '.join(stops)}." if stops else ""
+def _patience(settings: Settings) -> str:
+    if not settings.patience:
+        return ""
+    return f"A search was set to stop after {count(settings.patience, 'proposal')} without a better score."
 
 
-def _ending(result: Result, settings: Settings) -> str:
+def _ending(result: Result, settings: Settings, budgets: list[int]) -> str:
+    stages = joined([f"{budget:,}" for budget in budgets])
     return _paragraph(
-        _early_stops(settings.model_copy(update={"time_limit": None})),
+        f"The budget was raised in stages ({stages}), each starting from the best so far." * (len(budgets) > 1),
+        _patience(settings),
         "A time limit ended the searches early." * (result.stopped_by == "time limit"),
         f"The main search made {count(result.proposals, 'proposal')}." * bool(result.stopped_by),
         f"{count(result.failed_candidates, 'candidate')} failed to give a score." * bool(result.failed_candidates),
@@ -205,36 +208,32 @@ def _estimate(result: Result, settings: Settings) -> str:
 
 def _splits(result: Result, settings: Settings, dataset: Dataset) -> str:
     if settings.time:
-        text = f"Splits followed the order of {short(settings.time)}, so training rows always came before test rows"
+        text = f"Splits followed the order of {inline(settings.time)}, so training rows always came before test rows"
     else:
         text = f"Splits were random and stratified by {'class' if result.classes else 'bands of the target'}"
     if (groups := len(np.unique(dataset.groups))) < result.rows:
-        related = f"Rows with the same {short(settings.groups)}" if settings.groups else "Repeated or related rows"
+        related = f"Rows with the same {inline(settings.groups)}" if settings.groups else "Repeated or related rows"
         text += f". {related} were never on both sides of a split ({count(groups, 'group')})"
     return f"{text}."
 
 
 def _final(result: Result) -> str:
-    picked = (
-        "" if result.pick is None else f", picked afterwards as the best within {words.limit(result, result.pick)},"
-    )
     params = f" ({words.assignments(result.params)})" * bool(result.params)
-    text = f"The final model{picked} came from a search on the whole table and uses {words.chosen(result)}{params}"
-    return text + ("." if result.threshold is None else f", with a threshold of {result.threshold:.3g}.")
+    threshold = "" if result.threshold is None else f", with a threshold of {result.threshold:.3g}"
+    text = f"The final model came from a search on the whole table and uses {words.chosen(result)}{params}{threshold}."
+    if result.pick is None:
+        return text
+    probes = " and the top of a feature ranking at each size" * (not ALGORITHMS[result.searcher].maps_front)
+    return (
+        f"{text} It was picked after the search, as the best within {words.limit(result, result.pick)} among the "
+        f"search's candidates{probes}{'; each outer fold applied the same limit' * bool(result.estimate)}."
+    )
 
 
 def _software(seeds: str, own_version: str, searchers: list[str]) -> str:
     libraries = LIBRARIES | ({"Optuna": ""} if "tpe" in searchers else {})
     versions = [f"{name} {version(name)}{source}" for name, source in libraries.items()]
-    return f"We used swarmsift {own_version} with {seeds}, on Python {platform.python_version()}, {_joined(versions)}."
-
-
-def _names(names: Sequence[str]) -> str:
-    return listing([short(name, 60) for name in names], 12)
-
-
-def _joined(parts: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+    return f"We used swarmsift {own_version} with {seeds}, on Python {platform.python_version()}, {joined(versions)}."
 
 
 def _paragraph(*sentences: str) -> str:

@@ -7,9 +7,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from swarmsift.errors import listing
 from swarmsift.report import sources, words
-from swarmsift.report.names import short
+from swarmsift.report.names import listed, short
 from swarmsift.text import printable
 
 
@@ -35,7 +34,7 @@ def _environment() -> Environment:
     environment.globals.update(words=words, cited_in=sources.cited_in)
     environment.filters.update(
         short=short,
-        listing=lambda names, most: listing([short(name, 40) for name in names], most),
+        listed=listed,
         percent=lambda share: f"{share:.0%}" if share == 1 or share < 0.995 else f"{min(share, 0.999):.1%}",
         svg_address=lambda svg: f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}",
     )

@@ -19,10 +19,11 @@ MOST_CURVES, MOST_CLASSES = 6, 10
 FALSE_ALARMS = np.linspace(0, 1, 51)
 
 
-def draw(result: Result, predictions: Predictions) -> list[Drawing]:
+def draw(result: Result, predictions: Predictions) -> list[Drawing | None]:
     if not result.classes:
         return [_agreement(result, predictions), _residuals(predictions)]
-    return [_roc(result, predictions), _calibration(result, predictions), _confusion(result, predictions)]
+    thresholds = _thresholds(result.threshold, predictions) if result.threshold is not None else None
+    return [_roc(result, predictions), thresholds, _calibration(result, predictions), _confusion(result, predictions)]
 
 
 def bands(values: np.ndarray) -> list[np.ndarray]:
@@ -47,7 +48,7 @@ def mean_roc(predictions: Predictions, label: int) -> np.ndarray | None:
     return np.mean(curves, axis=0) if curves else None
 
 
-def _roc(result: Result, predictions: Predictions) -> Drawing:
+def _roc(result: Result, predictions: Predictions) -> Drawing | None:
     sheet, names = Sheet(), list(result.classes)
     entries: list[tuple[Any, ...]] = []
     axes = _unit_square(sheet, "1 \N{MINUS SIGN} specificity", "Sensitivity")
@@ -55,6 +56,8 @@ def _roc(result: Result, predictions: Predictions) -> Drawing:
     for label, style in zip(labels, SERIES, strict=False):
         if (curve := mean_roc(predictions, label)) is not None:
             entries.append((*axes.plot([0, *FALSE_ALARMS], [0, *curve], **style), short(names[label], 12)))
+    if not entries:
+        return None
     assert result.metrics
     caption = "The mean of the outer folds' curves"
     if result.positive is not None:
@@ -67,9 +70,26 @@ def _roc(result: Result, predictions: Predictions) -> Drawing:
     else:
         which = "each class" if len(entries) == len(names) else f"each of the {len(entries)} largest classes"
         caption += f", for {which} against the rest."
-    if entries:
-        sheet.legend(entries, columns=3)
+    sheet.legend(entries, columns=3)
     return sheet.finish("roc", "ROC curve", caption)
+
+
+def _thresholds(threshold: float, predictions: Predictions) -> Drawing:
+    sheet, stated = Sheet(), predictions.probabilities[:, 1]
+    axes = sheet.axes("Threshold on the probability", "Share")
+    # With rare positives, all that matters happens near 0.
+    grid = np.linspace(0, 1, len(FALSE_ALARMS)) * np.clip(10 * threshold, 0.01, 1)
+    sides = (np.sort(stated[predictions.actual == label]) for label in (1, 0))
+    missed, cleared = (side.searchsorted(grid) / len(side) for side in sides)
+    entries = [
+        (*axes.plot(grid, 1 - missed, **SERIES[0]), "Sensitivity"),
+        (*axes.plot(grid, cleared, **SERIES[1]), "Specificity"),
+        (axes.axvline(threshold, color=INK, linewidth=0.8), "This model"),
+    ]
+    axes.set_ylim(-0.02, 1.02)
+    sheet.legend(entries, columns=3)
+    caption = "What another threshold would trade, over all tested rows. To ask for one, see --min-sensitivity."
+    return sheet.finish("thresholds", "The threshold", caption)
 
 
 def _calibration(result: Result, predictions: Predictions) -> Drawing:
@@ -95,7 +115,7 @@ def _calibration(result: Result, predictions: Predictions) -> Drawing:
 def _confusion(result: Result, predictions: Predictions) -> Drawing:
     names = list(result.classes)
     named = [1, 0] if result.positive is not None else named_classes(result.classes, MOST_CLASSES)
-    labels = [names[label] for label in named] + ["(others)"] * (len(named) < len(names))
+    labels = [names[label] for label in named] + ["(rest)"] * (len(named) < len(names))
     size, place = len(labels), np.full(len(names), len(named))
     place[named] = range(len(named))
     counts = np.bincount(place[predictions.actual] * size + place[predictions.predicted], minlength=size**2)

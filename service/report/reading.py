@@ -4,13 +4,13 @@ import re
 from collections import defaultdict
 
 from swarmsift.errors import listing
-from swarmsift.report.names import short
+from swarmsift.report.names import inline, listed, short
 from swarmsift.report.words import count
 from swarmsift.tables.schema import Schema
 
 MOST_NAMES, FEW_ROWS = 12, 5
-# Leaks have a place of their own, and a rare label may be anything that was typed into a cell.
-_WITHHELD = ("Possible leak", "Classes with under")
+_LEAK = "Possible leak"  # These have a place of their own.
+_RARE_LABELS = "Classes with under"  # A rare label may be anything that was typed into a cell.
 _QUOTED = re.compile(r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
 
 
@@ -23,22 +23,26 @@ def facts(schema: Schema) -> list[tuple[str, str]]:
     if schema.classes:
         found.append(("Classes", _classes(schema)))
     gappy = sorted((column for column in features if column.gaps), key=lambda column: -column.gaps)
-    worst = listing([f"{short(column.name, 60)} ({column.gaps:,})" for column in gappy], MOST_NAMES)
+    worst = listing([f"{inline(column.name)} ({column.gaps:,})" for column in gappy], MOST_NAMES)
     share = sum(column.gaps for column in gappy) / (schema.rows * len(features))
     found.append(("Gaps", f"{100 * share:.2g}% of the cells, in {worst}" if gappy else "None"))
     by_reason = defaultdict(list)
     for name, reason in schema.left_out.items():
-        by_reason[reason].append(short(name, 60))
-    return found + [(f"Left out ({reason})", listing(names, MOST_NAMES)) for reason, names in by_reason.items()]
+        by_reason[reason].append(name)
+    return found + [(f"Left out ({reason})", listed(names, MOST_NAMES)) for reason, names in by_reason.items()]
 
 
 def notes(schema: Schema) -> list[str]:
     """The reader's notes, but for those that quote anything other than a column's name."""
-    names = {repr(column.name) for column in schema.columns}
-    told = [note for note in schema.notes if not note.startswith(_WITHHELD[0])]
-    kept = [note for note in told if not note.startswith(_WITHHELD) and names.issuperset(_QUOTED.findall(note))]
+    names = "\n".join(f"{column.name!r} {column.name}" for column in schema.columns)
+    told = [note for note in schema.notes if not note.startswith(_LEAK)]
+    kept = [
+        note
+        for note in told
+        if not note.startswith(_RARE_LABELS) and all(quoted in names for quoted in _QUOTED.findall(note))
+    ]
     if withheld := len(told) - len(kept):
-        kept.append(f"Not shown, for quoting the file: {count(withheld, 'note')}. See table.json.")
+        kept.append(f"table.json has {count(withheld, 'more note')}, left out here for quoting the file.")
     return [short(note, 1000) for note in kept]
 
 
@@ -51,7 +55,7 @@ def named_classes(classes: dict[str, int], most: int) -> list[int]:
 
 def _classes(schema: Schema) -> str:
     entries, named = list(schema.classes.items()), named_classes(schema.classes, MOST_NAMES)
-    parts = [f"{short(entries[number][0], 60)} ({count(entries[number][1], 'row')})" for number in named]
+    parts = [f"{inline(entries[number][0])} ({count(entries[number][1], 'row')})" for number in named]
     if rest := len(entries) - len(named):
         rows = schema.rows - sum(entries[number][1] for number in named)
         parts.append(f"{count(rest, 'smaller class', 'smaller classes')} ({count(rows, 'row')})")

@@ -4,8 +4,11 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import PercentFormatter
+from rich.cells import cell_len
+from scipy.stats import binom
 
 from swarmsift.report import words
 from swarmsift.report.drawing import (
@@ -30,7 +33,7 @@ from swarmsift.report.names import short
 from swarmsift.settings import Settings
 from swarmsift.study.result import Result
 
-MOST_BARS, MOST_PANELS, MOST_CHOICES = 20, 6, 5
+MOST_BARS, MOST_PANELS, MOST_CHOICES = 30, 6, 5
 # From the worst candidates to the best: the share of them that is left behind, a colour and a size.
 TIERS = ((0.0, "#d5dbe1", 3.0), (0.5, SKY, 3.5), (0.75, BLUE, 4.0), (0.9, INK, 4.5))
 
@@ -68,12 +71,14 @@ def frequency(result: Result) -> Drawing | None:
     if not result.stability or result.stability.index is None:
         return None
     shares, chosen = result.stability.frequency, set(result.features)
-    # The model's own columns come first among equals, and are the last to be cut.
-    shown = sorted(shares, key=lambda name: name not in chosen)[:MOST_BARS]
+    if len(chosen) > MOST_BARS:
+        return _frequency_in_bulk(result, shares)
+    # The model's own columns come first among equals, and are never cut.
+    shown = sorted(shares, key=lambda name: name not in chosen)[: min(max(len(chosen) + 5, 15), MOST_BARS)]
     shown.sort(key=lambda name: -shares[name])
     labels, searches = [short(name, 36) for name in shown], len(result.outer_features)
-    sheet = Sheet(FULL, 0.8 + 0.165 * len(shown))
-    axes = sheet.axes(f"Share of the {searches} outer searches that chose the column", left=2.7, right=0.3, top=0.28)
+    sheet, left = Sheet(FULL, 0.8 + 0.165 * len(shown)), 0.4 + 0.075 * max(map(cell_len, labels))
+    axes = sheet.axes(f"Share of the {searches} outer searches that chose the column", left=left, right=0.3, top=0.28)
     entries = []
     for is_chosen, color, fill, label in ((True, BLUE, BLUE, "In this model"), (False, GREY, "white", "Not in it")):
         if rows := [row for row, name in enumerate(shown) if (name in chosen) == is_chosen]:
@@ -85,25 +90,41 @@ def frequency(result: Result) -> Drawing | None:
     for row, label in enumerate(labels):
         axes.text(-0.02, row, label, ha="right", va="center", transform=axes.get_yaxis_transform())
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    sheet.legend(entries)
+    by_chance = axes.axvline(sum(shares.values()) / result.available_features, color=RED, ls="--", lw=1.1)
+    sheet.legend([*entries, (by_chance, "By chance")], columns=3)
     rest = f" {len(shown)} of {len(shares):,} columns are shown; result.json has all." * (len(shares) > len(shown))
-    caption = f"Each outer search saw different rows. A column that they all chose does not depend on luck.{rest}"
+    caption = f"The dashed line is the share that a column would get if as many were picked at random.{rest}"
     return sheet.finish("frequency", "How often each column was chosen", caption)
 
 
-def convergence(result: Result, trials: Trials) -> Drawing:
-    sheet, scores = Sheet(), trials.scores
+def _frequency_in_bulk(result: Result, shares: dict[str, float]) -> Drawing:
+    """The commonest few of very many columns would look stable by luck alone."""
+    searches, sheet = len(result.outer_features), Sheet(FULL, 2.3)
+    axes = sheet.axes(f"Number of the {searches} outer searches that chose the column", "This model's columns", top=0.3)
+    times = np.arange(searches + 1)
+    counts = np.bincount([round(shares[name] * searches) for name in result.features], minlength=len(times))
+    expected = len(result.features) * binom.pmf(times, searches, sum(shares.values()) / result.available_features)
+    bars = axes.bar(times, counts, color=BLUE, width=0.7)
+    sheet.legend([(bars, "Observed"), (*axes.plot(times, expected, "o--", color=RED, lw=1.1), "By chance")])
+    whole_numbers(axes.xaxis)
+    caption = "The dashed line is what picking as many columns at random would give. result.json has each one's share."
+    return sheet.finish("frequency", "How often this model's columns were chosen", caption)
+
+
+def convergence(result: Result, trials: Trials, wide: bool) -> Drawing:
+    sheet, scores = Sheet(FULL, 2.6) if wide else Sheet(), trials.scores
     axes, best, shown = sheet.axes("Proposals", _metric(result)), np.fmax.accumulate(scores), thinned(len(scores))
     (dots,) = axes.plot(shown + 1, scores[shown], "o", color=PALE, markersize=2.5, markeredgewidth=0)
-    (line,) = axes.plot(np.arange(1, len(best) + 1), best, color=BLUE, drawstyle="steps-post")
+    steps = np.flatnonzero(np.r_[True, best[1:] != best[:-1]] | (np.arange(len(best)) == len(best) - 1))
+    (line,) = axes.plot(steps + 1, best[steps], color=BLUE, drawstyle="steps-post")
     entries = [(line, "Best so far"), (dots, "A candidate")]
     caption = "The main search's own scores, which are optimistic."
     if result.estimate:
-        entries.append((axes.axhline(result.estimate.mean, color=RED, ls="--", lw=1.1), "Estimate on unseen rows"))
+        entries.append((axes.axhline(result.estimate.mean, color=RED, ls="--", lw=1.1), "On unseen rows"))
         caption += " A longer search raises them, but need not raise the estimate."
     whole_numbers(axes.xaxis)
-    sheet.legend(entries)
-    return sheet.finish("convergence", "Convergence", caption + _sample(len(scores)))
+    sheet.legend(entries, columns=3)
+    return sheet.finish("convergence", "Convergence", caption + _sample(len(scores)) + _zoom(axes, result, scores))
 
 
 def landscape(result: Result, settings: Settings, trials: Trials) -> Drawing | None:
@@ -133,7 +154,7 @@ def _plane(result: Result, settings: Settings, varied: dict[str, list[Any]], sco
             (dots,) = axes.plot(x[inside], y[inside], "o", color=color, markersize=size, markeredgewidth=0)
             entries.append((dots, f"from {scale.number(low)}" if entries else "lower"))
     sheet.legend([(*axes.plot(x[-1], y[-1], **CHOSEN), "This model"), *reversed(entries)], columns=3)
-    return sheet, f"Each dot is a candidate, darker for a higher {short(scale.title, 40)}."
+    return sheet, f"Each dot is a candidate, darker for a higher {scale.title}."
 
 
 def _panels(result: Result, settings: Settings, varied: dict[str, list[Any]], scores: np.ndarray) -> tuple[Sheet, str]:
@@ -151,9 +172,10 @@ def _panels(result: Result, settings: Settings, varied: dict[str, list[Any]], sc
         x = _place(axes.xaxis, [*varied[name], result.params[name]], settings.params.get(name))
         (dots,) = axes.plot(x[:-1], scores, "o", color=BLUE, alpha=0.45, markersize=3, markeredgewidth=0)
         (star,) = axes.plot(x[-1], result.search_score, **CHOSEN)
+        cut = _zoom(axes, result, scores)
     sheet.legend([(star, "This model"), (dots, "A candidate")])
     rest = f" {len(names)} of {len(varied)} settings are shown." * (len(varied) > len(names))
-    return sheet, f"The search's own score against each setting that it varied.{rest}"
+    return sheet, f"The search's own score against each setting that it varied.{rest}{cut}"
 
 
 def _place(axis: Axis, values: list[Any], setting: Any) -> np.ndarray:
@@ -171,6 +193,17 @@ def _place(axis: Axis, values: list[Any], setting: Any) -> np.ndarray:
     axis.set_ticks(named, [short(choices[place], 30 // len(named)) for place in named], **upright)
     (axis.axes.set_ylim if upright else axis.axes.set_xlim)(-0.5, len(choices) - 0.5)
     return places + np.r_[np.random.default_rng(0).uniform(-0.2, 0.2, len(places) - 1), 0]
+
+
+def _zoom(axes: Axes, result: Result, scores: np.ndarray) -> str:
+    """Keeps a few wild scores from flattening the rest. Returns what the caption must then add."""
+    top, own = np.nanmax(scores), [result.search_score, *([result.estimate.mean] if result.estimate else [])]
+    floor = min(top - max(5 * (top - np.nanmedian(scores)), abs(top)), *own)
+    if not np.nanmin(scores) < floor < top:
+        return ""
+    margin = 0.05 * (top - floor)
+    axes.set_ylim(floor - margin, max(top, *own) + margin)
+    return " The worst lie below the figure."
 
 
 def _metric(result: Result) -> str:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def write_report(folder: StudyFolder, result: Result) -> None:
-    from swarmsift.report import methods, reading
+    from swarmsift.report import evidence, methods, reading
     from swarmsift.study.snapshot import load_snapshot
 
     settings, dataset = folder.read_settings(), load_snapshot(folder)
@@ -28,7 +28,7 @@ def write_report(folder: StudyFolder, result: Result) -> None:
         figures={drawing.name: drawing for drawing in _draw(folder, result)},
         facts=reading.facts(dataset.schema),
         notes=reading.notes(dataset.schema),
-        methods=methods.of_study(result, settings, dataset),
+        methods=methods.of_study(result, settings, dataset, evidence.read_budgets(folder)),
     )
     write_text(folder.report_file, page)
 
@@ -53,11 +53,12 @@ def _draw(folder: StudyFolder, result: Result) -> list[Drawing]:
 
     trials = evidence.read_trials(folder, result.proposals)
     with own_style():
+        landscape = search_figures.landscape(result, folder.read_settings(), trials)
         drawings = [
             search_figures.front(result),
             search_figures.frequency(result),
             *(prediction_figures.draw(result, evidence.read_predictions(folder, result)) if result.estimate else []),
-            search_figures.convergence(result, trials),
-            search_figures.landscape(result, folder.read_settings(), trials),
+            search_figures.convergence(result, trials, wide=not landscape or landscape.wide),
+            landscape,
         ]
     return [drawing for drawing in drawings if drawing]

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from swarmsift.report.names import listed, short
 from swarmsift.study.objects import PREFIX
 from swarmsift.study.result import Interval, Result
 from swarmsift.trainables.metrics import describe
@@ -11,6 +12,7 @@ from swarmsift.trainables.metrics import describe
 # Skipping columns is called safe if it can cost at most this share of what all of them gain over chance.
 SMALL_LOSS = 0.15
 STABLE, UNSTABLE = 0.75, 0.4  # Bands of Nogueira's index.
+NEGATED = "negative "  # How the title of a loss begins, once it is turned into a score.
 MEANINGS = {
     "roc_auc": "0.5 is chance and 1 is perfect",
     "r2": "0 is no better than the average and 1 is perfect",
@@ -28,9 +30,10 @@ class Scale:
     @classmethod
     def of(cls, metric: str, typical: float) -> "Scale":
         measured = describe(metric)
+        title = short(measured.title, 40)
         if 0 < measured.highest < math.inf or not 0 < abs(typical) < math.inf:
-            return cls(measured.title)
-        return cls(measured.title, min(max(2 - math.floor(math.log10(abs(typical))), 0), 12))
+            return cls(title)
+        return cls(title, min(max(2 - math.floor(math.log10(abs(typical))), 0), 12))
 
     def number(self, value: float, sign: str = "") -> str:
         return f"{value:{sign}z,.{self.decimals}f}"
@@ -39,7 +42,7 @@ class Scale:
         return f"{self.number(interval.low, sign)} to {self.number(interval.high, sign)}"
 
     def amount(self, difference: float) -> str:
-        return f"{self.number(abs(difference))} of {self.title.removeprefix('negative ')}"
+        return f"{self.number(abs(difference))} of {self.title.removeprefix(NEGATED)}"
 
 
 def scale_of(result: Result) -> Scale:
@@ -55,6 +58,10 @@ def plain(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:,.10g}"
     return str(value).removeprefix(PREFIX)
+
+
+def joined(parts: list[str], word: str = "and") -> str:
+    return f" {word} ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
 def assignments(params: dict[str, Any]) -> str:
@@ -76,10 +83,12 @@ def answer(result: Result) -> str:
             "There is no estimate for unseen rows, since --outer was 0. "
             f"The search's own {scale.title}, {scale.number(result.search_score)}, is optimistic: do not report it."
         )
+    estimate, meaning = result.estimate, MEANINGS.get(result.metric, "higher is better")
+    if (title := scale.title.removeprefix(NEGATED)) != scale.title:
+        estimate, meaning = Interval(mean=-estimate.mean, low=-estimate.high, high=-estimate.low), "lower is better"
     return (
-        f"On rows that it has not seen, expect the model's {scale.title} to be about "
-        f"{scale.number(result.estimate.mean)} (95% interval {scale.span(result.estimate)}; "
-        f"{MEANINGS.get(result.metric, 'higher is better')})."
+        f"On rows that it has not seen, expect the model's {title} to be about {scale.number(estimate.mean)} "
+        f"(95% interval {scale.span(estimate)}; {meaning})."
     )
 
 
@@ -116,6 +125,19 @@ def limit(result: Result, value: float) -> str:
     return count(int(value), "column") if result.cost is None else f"a cost of {plain(value)}"
 
 
+def front_choices(result: Result) -> list[str]:
+    """The columns of each point of the front, told by what is new where they hold those of the point before."""
+    told, before = [], set[str]()
+    for point in result.front:
+        if before and before.issubset(point.features):
+            added = [name for name in point.features if name not in before]
+            told.append(f"adds {listed(added, 4, 40)}" if added else "the same")
+        else:
+            told.append(listed(point.features, 4, 40))
+        before = set(point.features)
+    return told
+
+
 def remarks(result: Result) -> list[str]:
     """What set this study apart from a plain, complete one."""
     found = []
@@ -137,13 +159,18 @@ def stability(result: Result) -> str:
     if index is None:
         return f"{repeats}, and kept every column each time."
     size = count(sizes[0], "column") if min(sizes) == max(sizes) else f"{min(sizes):,} to {max(sizes):,} columns"
-    if index >= STABLE:
+    if len(result.features) == result.available_features:
+        reading = "On the whole table, it kept every column."
+    elif index >= STABLE:
         reading = "The choice depends little on the rows at hand."
     elif index >= UNSTABLE:
         reading = "Part of the choice depends on the rows at hand."
     else:
         reading = "The choice depends much on the rows at hand: take it as one set among many, not as the only one."
-    return f"{repeats}, and chose {size}. Their agreement is {index:z.2f} (1 is identical, 0 is chance). {reading}"
+    return (
+        f"{repeats}, and chose {size}. The estimate is the score of those searches' models on the rows that they left "
+        f"out. Their stability index is {index:z.2f}, where 1 means the same columns and 0 is chance. {reading}"
+    )
 
 
 def brier_by_chance(result: Result) -> float:
