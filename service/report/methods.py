@@ -223,10 +223,11 @@ def _final(result: Result) -> str:
     text = f"The final model came from a search on the whole table and uses {words.chosen(result)}{params}{threshold}."
     if result.pick is None:
         return text
-    probes = " and the top of a feature ranking at each size" * (not ALGORITHMS[result.searcher].maps_front)
+    probes = " among the search's candidates and the top of a feature ranking at each size"
+    probes *= not ALGORITHMS[result.searcher].maps_front
     return (
-        f"{text} It was picked after the search, as the best within {words.limit(result, result.pick)} among the "
-        f"search's candidates{probes}{'; each outer fold applied the same limit' * bool(result.estimate)}."
+        f"{text} It was picked after the search, as the best within {words.limit(result, result.pick)}"
+        f"{probes}{'; each outer fold applied the same limit' * bool(result.estimate)}."
     )
 
 

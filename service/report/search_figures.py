@@ -50,7 +50,7 @@ def front(result: Result) -> Drawing | None:
         whole_numbers(axes.xaxis)
     (own,) = axes.plot(limits, [point.search_score for point in points], ".:", color=GREY, linewidth=1)
     entries: list[tuple[Any, str]] = [(own, "Search's own (optimistic)")]
-    caption = "The search's own best score under each limit. It is optimistic, and more so for larger subsets."
+    caption = "The search's own best score under each limit. It is optimistic."
     if result.baseline and result.linear:
         low, mean, high = np.array([(p.estimate.low, p.estimate.mean, p.estimate.high) for p in points if p.estimate]).T
         band = axes.fill_between(limits, low, high, color=BLUE, alpha=0.13, linewidth=0)

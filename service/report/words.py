@@ -155,7 +155,7 @@ def remarks(result: Result) -> list[str]:
 def stability(result: Result) -> str:
     assert result.stability
     sizes, index = [len(features) for features in result.outer_features], result.stability.index
-    repeats = f"The search was repeated on {len(sizes)} overlapping parts of the table"
+    repeats = f"The search was repeated on {len(sizes)} different parts of the table"
     if index is None:
         return f"{repeats}, and kept every column each time."
     size = count(sizes[0], "column") if min(sizes) == max(sizes) else f"{min(sizes):,} to {max(sizes):,} columns"
@@ -199,7 +199,7 @@ def _against_all_columns(result: Result, baseline: Interval, difference: Interva
         return f"{level}, so {others} can be skipped at no measurable cost."
     if -difference.low <= SMALL_LOSS * abs(baseline.mean - (_chance(result) or 0)):
         return f"{level}, so {others} can be skipped, at a cost of at most about {loss}."
-    return f"{level}, but the data leave room for one: skipping {others} may cost up to {loss}."
+    return f"{level}, but a loss is not ruled out: skipping {others} may cost up to {loss}."
 
 
 def _chance(result: Result) -> float | None:

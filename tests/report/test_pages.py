@@ -110,7 +110,7 @@ def test_costs_a_picked_point_groups_and_a_raised_budget_are_all_told():
     options = {"costs": {"glucose": 10, "pressure": 2, "smoker": 1}, "groups": "site", "min_sensitivity": 0.8}
     study(save(table), repeats=2, class_weight="search", seed=7, **options | SMALL)
     result = swarmsift.resume("study", budget=30)
-    page = report(swarmsift.pick("study", result.front[1].limit))
+    page = report(swarmsift.pick("study", max_cost=result.front[1].limit))
     assert "Highest cost allowed" in page.labels("front")
     assert {"C", "gamma", "class_weight", "balanced"} <= set(page.labels("parameters"))
     for said in ("picked by hand", "(picked)", "same site", "(30 groups)", "drawn 2 times", "(20 and 30)", "seed 7"):
