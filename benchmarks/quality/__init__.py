@@ -1,0 +1,1 @@
+"""How well each method does on unseen rows, and with how many columns."""
