@@ -1,13 +1,150 @@
-"""The top of a ranking that is refitted in each fold, at each of a ladder of sizes."""
+"""The default searcher. It tries rules, "the top k of a ranking that is refitted in each fold", and no free masks.
 
-from swarmsift.search.algorithm import Constants
-from swarmsift.search.rule_grid import RuleGrid
-from swarmsift.spaces import Rule
+A search over masks has so many ways to fit its own folds that its winner is mostly luck. Here only the size
+and the model's settings are searched, each point is scored on several partitions into folds, and a larger
+subset has to earn its columns.
+"""
+
+import math
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from swarmsift.search.algorithm import SIZE_TIE_BREAK, Algorithm, Constants
+from swarmsift.spaces import Candidate, Rule, Scored
+
+# The size term is about linear up to this many features, and logarithmic past it.
+SIZE_SCALE = 20
+# A new point's parent is the best one with this chance, else the second best with this chance, and so on.
+GREED = 0.3
+# The standard deviations of a step in a gene and in the size's logarithm, and the chance of a gene drawn afresh.
+GENE_STEP, SIZE_STEP, GENE_RESET = 0.15, 0.25, 0.1
+# The share of new points that go to any size on the ladder. The front needs them, and so does a second peak.
+ROAMING = 0.4
+PARENTS = 40
+GOLDEN = (math.sqrt(5) - 1) / 2
 
 
-class Sift(RuleGrid[Constants]):
+class SiftConstants(Constants):
+    population: int = Field(30, ge=2, le=10_000)
+    parsimony: float = Field(0.01, ge=0, description="The size term's weight, as a share of the best score.")
+    caution: float = Field(1.0, ge=0, description="More weight, in standard deviations between partitions.")
+
+
+class _Point(NamedTuple):
+    """One rule with one set of parameters, on each partition that has scored it, the study's own first."""
+
+    trials: list[Scored]
+    score: float  # The mean, less a standard error.
+
+
+class Sift(Algorithm[SiftConstants]):
+    constants_type = SiftConstants
     maps_front = True
 
-    def rules(self) -> list[Rule]:
-        names = ("top", "thrifty") if self.space.costs else ("top",)
-        return [Rule(name, size) for name in names for size in self.space.round_sizes()]
+    def _begin(self) -> None:
+        space = self.space
+        self._names = ("top", "thrifty") if space.costs else ("top",)
+        self._sizes = space.round_sizes()
+        # Partition 1 is left alone, so that the winner is calibrated on folds that did not choose it.
+        affordable = max(self.horizon // (3 * len(self._sizes) * len(self._names)), 1)
+        self._partitions = [0, *range(2, space.partitions)][:affordable]
+        self._parents: list[_Point] = []
+
+        # A search that is cut short should have seen small and large subsets alike.
+        spread = [self._sizes[-1 - i] for i in np.argsort(np.arange(len(self._sizes)) * GOLDEN % 1)]
+        shift = self._shift(self.start) if self.start else 0.0
+        ladder = [self._point(name, size, shift) for size in spread for name in self._names]
+        self._waiting = deque(self._on_each_partition(ladder))
+        if self.start:
+            self._waiting.appendleft(self.start.proposal)
+
+    def _propose(self) -> list[Candidate]:
+        population = self.constants.population
+        count = math.ceil((population - len(self._waiting)) / len(self._partitions))
+        self._waiting += self._on_each_partition([self._child() for _ in range(count)])
+        return [self._waiting.popleft() for _ in range(population)]
+
+    def _learn(self, generation: list[Scored]) -> None:
+        known = [trial for parent in self._parents for trial in parent.trials]
+        self._parents = self._judge(known + generation, _level)[:PARENTS]
+
+    def choose(self, history: Sequence[Scored], limits: Sequence[float]) -> list[Scored | None]:
+        """Under a limit, the user has said what size is acceptable, so there is no size term."""
+        points = self._judge(history, self._burden)
+        by_score = [point.trials[0] for point in sorted(points, key=lambda point: -point.score)]
+        priced = [(one, self.space.price(one.candidate)) for one in by_score]
+        return [
+            points[0].trials[0] if limit == math.inf else next((one for one, price in priced if price <= limit), None)
+            for limit in limits
+        ]
+
+    def _child(self) -> Candidate:
+        """A step from a good point. Settings keep their distance from the typical ones as the size changes."""
+        rng, space = self.rng, self.space
+        name, size = self._names[rng.integers(len(self._names))], self._sizes[rng.integers(len(self._sizes))]
+        shift = rng.normal(0, GENE_STEP, space.n_genes)
+        if self._parents:
+            parent = self._parents[(rng.geometric(GREED) - 1) % len(self._parents)].trials[0].candidate
+            shift += self._shift(parent)
+            if rng.random() > ROAMING:
+                size = round(_level(parent) * rng.lognormal(0, SIZE_STEP))
+                size = min(max(size, space.min_size), space.max_size)
+        anywhere = rng.random(space.n_genes) - space.typical_genes(size)
+        return self._point(name, size, np.where(rng.random(space.n_genes) < GENE_RESET, anywhere, shift))
+
+    def _point(self, name: str, size: int, shift: np.ndarray | float) -> Candidate:
+        genes = (self.space.typical_genes(size) + shift).clip(0, 1)
+        return Candidate.by_rule(Rule(name, size), self.space.params(genes))
+
+    def _shift(self, candidate: Candidate) -> np.ndarray:
+        return self.space.encode(candidate)[1] - self.space.typical_genes(_level(candidate))
+
+    def _on_each_partition(self, points: list[Candidate]) -> list[Candidate]:
+        # Partition by partition, since a worker may have room for the folds of only one.
+        return [point._replace(partition=partition) for partition in self._partitions for point in points]
+
+    def _burden(self, candidate: Candidate) -> float:
+        """The size. With costs, its mean with the number of averagely priced features that cost as much."""
+        costs, width = self.space.costs, self.space.n_features
+        if not costs or not (total := costs.total(np.ones(width, bool))):
+            return candidate.size
+        return (candidate.size + width * self.space.price(candidate) / total) / 2
+
+    def _judge(self, history: Iterable[Scored], size_of: Callable[[Candidate], float]) -> list[_Point]:
+        """The points, best first: by score, less a size term in the metric's own scale."""
+        grouped: dict[tuple, dict[int, Scored]] = defaultdict(dict)
+        for trial in history:
+            if math.isfinite(trial.score):
+                grouped[trial.candidate.rule, trial.candidate.settings][trial.candidate.partition] = trial
+        if not grouped:
+            return []
+        points = [[trials[partition] for partition in sorted(trials)] for trials in grouped.values()]
+        scores = np.full((len(points), 1 + max(map(max, grouped.values()))), np.nan)
+        for row, trials in zip(scores, grouped.values(), strict=True):
+            row[list(trials)] = [trial.score for trial in trials.values()]
+        means, counts, noise = _pooled(scores)
+        weight = self.constants.parsimony * abs(means.max()) + self.constants.caution * noise or SIZE_TIE_BREAK
+        sizes = np.array([size_of(trials[0].candidate) for trials in points])
+        cautious = means - noise / np.sqrt(counts)
+        merits = cautious - weight * np.log1p(sizes / SIZE_SCALE)
+        return [_Point(points[place], cautious[place]) for place in np.argsort(-merits, kind="stable")]
+
+
+def _level(candidate: Candidate) -> int:
+    return int(candidate.rule.level) if candidate.rule else candidate.size
+
+
+def _pooled(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+    """From scores by point and partition: each point's mean and count, and the spread between partitions."""
+    seen = ~np.isnan(scores)
+    scores, counts = scores[:, seen.any(axis=0)], seen.sum(axis=1)
+    whole = scores[counts == scores.shape[1]]
+    if not len(whole) or scores.shape[1] == 1:
+        return np.nanmean(scores, axis=1), counts, 0.0
+    # Some partitions are kinder than others, which must not favour a point that was scored on those alone.
+    kindness = np.median(whole - whole.mean(axis=1, keepdims=True), axis=0)
+    return np.nanmean(scores - kindness, axis=1), counts, float(np.sqrt(np.median(whole.var(axis=1, ddof=1))))

@@ -1,11 +1,93 @@
-"""Ranks features on a fold's training rows."""
+"""Ranks features on a fold's training rows.
+
+Tests give each column a chance of being relevant. Random trees, which draw columns by that chance, measure
+what each explains beside the others. Features are then taken in turn, less what they share with those before.
+"""
 
 import numpy as np
 
-from swarmsift.trainables.correlations import with_target
 from swarmsift.trainables.preparation import PreparedFold
+from swarmsift.trainables.relevance import BLOCK, products, relevance, standardised
+
+# A long table is sampled down to this many cells, within these numbers of rows.
+MAX_CELLS, MIN_ROWS, MAX_ROWS = 4_000_000, 1_000, 20_000
+MAX_CLASSES, RARE_CLASS = 30, 5
+# A short table's trees are small, so it gets more: enough to hold this many rows together.
+TREES, FOREST_ROWS, MIN_TREES_A_CLASS = 100, 40_000, 20
+MIN_CUTS, MAX_LEAVES, URN = 3, 500, 8192
+# The features that are taken in turn, and the columns whose overlap with them counts.
+TURNS, COMPARED = 64, 512
 
 
-def rank(fold: PreparedFold) -> np.ndarray:
-    """The features' indices, best first."""
-    return np.argsort(-with_target(fold), kind="stable")
+def rank(fold: PreparedFold, kept: np.ndarray | None = None) -> np.ndarray:
+    """The features' indices, best first. Those marked as `kept` lead, so that their twins fall behind."""
+    rng = np.random.default_rng(fold.seed)
+    rows = _sample(fold, rng)
+    blocks = range(0, len(fold.train), BLOCK)
+    table = np.concatenate([_as_ranks(fold.train[start : start + BLOCK, rows]) for start in blocks])
+    targets = _as_ranks(_targets(fold, rows))
+    chances = relevance(table, targets, fold.column_feature)
+    worth = _explained(table, targets, chances, rng) + 1e-3 * chances  # The chances order those never drawn.
+    return _in_turn(table, worth * table.any(axis=1), fold.column_feature, kept)
+
+
+def _sample(fold: PreparedFold, rng: np.random.Generator) -> np.ndarray | slice:
+    """Rows are taken from the classes in turn, so that a rare one keeps all of its own."""
+    width, n_rows = fold.train.shape
+    count = np.clip(MAX_CELLS // width, MIN_ROWS, MAX_ROWS)
+    if n_rows <= count:
+        return slice(None)
+    turn = rng.permutation(n_rows)
+    for label in range(len(fold.classes)):
+        members = fold.train_labels == label
+        turn[members] = rng.permutation(members.sum())
+    return np.sort(turn.argsort(kind="stable")[:count])
+
+
+def _targets(fold: PreparedFold, rows: np.ndarray | slice) -> np.ndarray:
+    """The numeric target, or each class against the rest. Too rare a class would fit any column by chance."""
+    labels = fold.train_labels[rows]
+    if len(fold.classes) <= 2:
+        return labels[None]
+    sizes = np.bincount(labels)
+    largest = np.argsort(-sizes, kind="stable")[:MAX_CLASSES]
+    return labels == largest[sizes[largest] >= min(RARE_CLASS, sizes.max()), None]
+
+
+def _as_ranks(table: np.ndarray) -> np.ndarray:
+    """Ranks make outliers and units harmless. Ties share their mean rank."""
+    order = table.argsort(axis=1)
+    ordered, is_first = np.take_along_axis(table, order, axis=1), np.ones(table.shape, bool)
+    is_first[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
+    starts = np.flatnonzero(is_first)
+    lengths = np.diff(starts, append=table.size)
+    middles = (starts % table.shape[1] + lengths / 2).astype(np.float32)
+    ranks = np.empty(table.shape, np.float32)
+    np.put_along_axis(ranks, order, middles.repeat(lengths).reshape(table.shape), axis=1)
+    return standardised(ranks)
+
+
+def _explained(table: np.ndarray, targets: np.ndarray, chances: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    from swarmsift.trainables.kernels.trees import tree_gains
+
+    n_rows = table.shape[1]
+    urn = chances.cumsum().searchsorted((np.arange(URN) + 0.5) / URN * chances.sum())
+    trees = max(max(TREES, FOREST_ROWS // n_rows) // len(targets), MIN_TREES_A_CLASS)
+    cuts, smallest = max(int(np.sqrt(chances.sum() / chances.max())), MIN_CUTS), n_rows // MAX_LEAVES
+    return np.sum([tree_gains(table, target, urn, trees, cuts, smallest, rng) for target in targets], axis=0)
+
+
+def _in_turn(table: np.ndarray, worth: np.ndarray, owner: np.ndarray, kept: np.ndarray | None) -> np.ndarray:
+    """A column's worth is cut by its largest squared correlation with a column that is already taken."""
+    first = [] if kept is None else np.flatnonzero(kept).tolist()
+    compared = np.lexsort((-worth, ~np.isin(owner, first)))[:COMPARED]
+    unshared = (1 - (products(table[compared], table[compared]) / table.shape[1]) ** 2).clip(1e-4)
+    left, order = worth.copy(), list[int]()
+    while True:
+        offers = np.bincount(owner, left)
+        offers[first], offers[order] = np.inf, -1
+        if len(order) == min(TURNS, len(offers)):
+            return np.concatenate([order, np.argsort(-offers, kind="stable")[: len(offers) - len(order)]])
+        order.append(int(offers.argmax()))
+        own = unshared[owner[compared] == order[-1]].min(axis=0, initial=1)
+        left[compared] = np.minimum(left[compared], worth[compared] * own)

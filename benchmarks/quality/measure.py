@@ -4,7 +4,9 @@ import json
 import time
 import warnings
 
-from benchmarks.quality import peers, tables
+from sklearn.metrics import r2_score
+
+from benchmarks.quality import ours, peers, tables
 
 
 def measure(method, name, seed, data, cache):
@@ -20,12 +22,14 @@ def measure(method, name, seed, data, cache):
 
 
 def _fold(method, table, train, test, seed):
-    started = time.process_time()
-    split = peers.Split.prepared(table.values[train], table.target[train], table.values[test])
-    columns, scores = peers.PEERS[method](split, seed)
+    started, given = time.process_time(), (table.values[train], table.target[train], table.values[test])
+    if method in peers.PEERS:
+        columns, scores = peers.PEERS[method](peers.Split.prepared(*given), seed)
+    else:
+        columns, scores = ours.study(method, *given, seed)
     return {
-        "score": peers.auc(table.target[test], scores),
+        "score": (r2_score if table.regression else peers.auc)(table.target[test], scores),
         "columns": columns.tolist(),
-        "width": split.width,
+        "width": table.values.shape[1],
         "seconds": time.process_time() - started,
     }

@@ -65,7 +65,7 @@ class Validation:
 
 
 def auc(target, scores):
-    return METRICS["roc_auc"](target, scores[:, None])
+    return METRICS["roc_auc"](target, scores[:, None], 2)
 
 
 def all_features(split, seed):

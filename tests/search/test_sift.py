@@ -1,0 +1,145 @@
+"""sift on score surfaces with a known peak, and in whole studies."""
+
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import swarmsift
+from benchmarks.quality.tables import load
+from swarmsift.search import Sift
+from swarmsift.spaces import Candidate, Choice, Range, Rule, Scored, SearchSpace
+from swarmsift.spaces.costs import Costs
+
+WIDTH = 60
+PARAMETERS = {"C": Range(0.1, 1000, log=True, typical=1), "kind": Choice(tuple("abcdef"))}
+
+
+def make_space(parameters=PARAMETERS, partitions=4, **limits):
+    return SearchSpace(map(str, range(WIDTH)), parameters, partitions=partitions, **limits)
+
+
+def resolved(candidate):
+    return candidate.resolved(np.packbits(np.arange(WIDTH) < candidate.rule.level).tobytes())
+
+
+def peaked(candidate):
+    """Seven columns are enough, and the best settings are far from the typical ones."""
+    params = candidate.params
+    return 0.9 - 0.03 * max(7 - candidate.rule.level, 0) - 0.02 * abs(math.log10(params["C"] / 50))
+
+
+def search(score, space=None, budget=300, seed=0, **constants):
+    algorithm, proposed = Sift(space or make_space(), horizon=budget, seed=seed, **constants), []
+    while len(proposed) < budget:
+        generation = [Scored(resolved(candidate), score(candidate)) for candidate in algorithm.ask()]
+        algorithm.tell([one.score for one in generation])
+        proposed += generation
+    return algorithm, [one for one in proposed[:budget] if not math.isnan(one.score)]
+
+
+def answer(score, **options):
+    algorithm, history = search(score, **options)
+    return algorithm.choose(history, [math.inf])[0].candidate
+
+
+def trials(size, scores, C=1.0):
+    """A point's scores on partitions 0, 2, 3."""
+    candidates = [Candidate.by_rule(Rule("top", size), {"C": C, "kind": "a"}, partition) for partition in (0, 2, 3)]
+    return [Scored(resolved(candidate), score) for candidate, score in zip(candidates, scores, strict=False)]
+
+
+def chosen_size(history, limit=math.inf, space=None):
+    return Sift(space or make_space(), horizon=1, seed=0).choose(history, [limit])[0].candidate.size
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_it_finds_a_size_off_the_ladder_and_settings_off_the_typical(seed):
+    best = answer(peaked, seed=seed)
+    assert best.size == 7
+    assert 20 < best.params["C"] < 125
+
+
+def test_it_reaches_every_value_of_a_choice():
+    assert answer(lambda candidate: peaked(candidate) + 0.05 * (candidate.params["kind"] == "f")).params["kind"] == "f"
+
+
+def test_the_unit_of_the_metric_changes_nothing():
+    assert answer(lambda one: peaked(one) - 1) == answer(lambda one: (peaked(one) - 1) * 2**15)
+
+
+@pytest.mark.parametrize("level", [-3.0, 0.0, 0.5])
+def test_equal_scores_give_the_smallest_subset(level):
+    assert answer(lambda _: level, space=make_space(min_features=3)).size == 3
+
+
+@pytest.mark.parametrize("budget", [14, 40, 300])
+def test_the_history_covers_the_ladder(budget):
+    _, history = search(peaked, budget=budget)
+    assert {one.candidate.size for one in history} >= set(make_space().round_sizes())
+
+
+def test_a_tiny_budget_sees_small_and_large_subsets():
+    assert answer(peaked, budget=1).size == WIDTH
+    assert min(one.candidate.size for one in search(peaked, budget=3)[1]) <= 5
+
+
+def test_the_budget_is_spent_on_distinct_candidates_and_leaves_a_partition_for_calibration():
+    candidates = [one.candidate for one in search(peaked)[1]]
+    assert len(set(candidates)) > 280
+    assert {candidate.partition for candidate in candidates} == {0, 2, 3}
+    assert {one.candidate.partition for one in search(peaked, make_space(partitions=1))[1]} == {0}
+
+
+def test_sizes_keep_to_the_limits():
+    sizes = {one.candidate.size for one in search(peaked, make_space(min_features=4, max_features=6))[1]}
+    assert sizes == {4, 5, 6}
+
+
+def test_failures_are_searched_around():
+    assert answer(lambda one: math.nan if one.rule.level < 9 or one.partition == 3 else peaked(one)).size in (9, 10)
+
+
+def test_one_lucky_partition_does_not_win():
+    assert chosen_size(trials(5, [0.80, 0.80, 0.80]) + trials(4, [0.84, 0.74, 0.74])) == 5
+
+
+def test_a_point_scored_only_on_a_kind_partition_does_not_win():
+    assert chosen_size(trials(5, [0.85, 0.80, 0.80]) + trials(6, [0.83, 0.78, 0.78]) + trials(4, [0.84])) == 5
+
+
+def test_more_columns_need_a_clearer_gain_when_scores_are_noisy():
+    def history(noise):
+        return trials(3, 0.80 + noise * np.array([1, 0, -1])) + trials(30, 0.82 + noise * np.array([-1, 0, 1]))
+
+    assert (chosen_size(history(0.001)), chosen_size(history(0.03))) == (30, 3)
+
+
+def test_under_a_limit_the_best_score_wins_whatever_its_size():
+    history = trials(3, [0.800] * 3) + trials(10, [0.801] * 3)
+    assert [chosen_size(history, limit) for limit in (9, 10, math.inf)] == [3, 10, 3]
+
+
+def test_a_dear_column_must_earn_more_than_a_cheap_one():
+    history = trials(3, [0.800] * 3) + trials(4, [0.802] * 3)
+    dear = Costs(WIDTH, [(1000 if feature == 3 else 1, [feature]) for feature in range(WIDTH)])
+    assert (chosen_size(history), chosen_size(history, space=make_space(costs=dear))) == (4, 3)
+
+
+def study(tmp_path, values, target, **options):
+    frame = pd.DataFrame(values).add_prefix("x").assign(y=target)
+    return swarmsift.run(frame, target="y", engine="inline", tracking_uri="none", out=tmp_path / "study", **options)
+
+
+def test_a_study_finds_pairs_that_no_single_column_shows(tmp_path):
+    table = load("pairs", tmp_path, seed=7)
+    result = study(tmp_path, table.values, table.target, searcher="sift", outer=0)
+    assert set(result.features) == {f"x{column}" for column in np.flatnonzero(table.signal >= 0)}
+    assert {1, 2, 3, 4} <= {point.limit for point in result.front}
+
+
+def test_shuffled_labels_give_chance(tmp_path):
+    rng = np.random.default_rng(0)
+    result = study(tmp_path, rng.normal(size=(300, 200)), rng.permutation(300) % 2, searcher="sift", budget=60)
+    assert result.estimate.mean == pytest.approx(0.5, abs=0.1)  # Three standard errors.
