@@ -14,17 +14,21 @@ import numpy as np
 from pydantic import Field
 
 from swarmsift.search.algorithm import SIZE_TIE_BREAK, Algorithm, Constants
+from swarmsift.search.scores import pooled, smoothed
 from swarmsift.spaces import Candidate, Rule, Scored
 
 # The size term is about linear up to this many features, and logarithmic past it.
 SIZE_SCALE = 20
 # A new point's parent is the best one with this chance, else the second best with this chance, and so on.
 GREED = 0.3
+# The shares of new points that go to any size on the ladder, and that change the size alone. The rest change
+# the settings alone.
+ROAMING, RESIZING = 0.4, 0.3
 # The standard deviations of a step in a gene and in the size's logarithm, and the chance of a gene drawn afresh.
-GENE_STEP, SIZE_STEP, GENE_RESET = 0.15, 0.25, 0.1
-# The share of new points that go to any size on the ladder. The front needs them, and so does a second peak.
-ROAMING = 0.4
-PARENTS = 40
+GENE_STEP, SIZE_STEP, GENE_RESET = 0.15, 0.4, 0.1
+PARENTS, FINALISTS = 40, 200
+# A point this many times further behind than the median one is left out of the smoothing, which it would swamp.
+DISASTER = 30
 GOLDEN = (math.sqrt(5) - 1) / 2
 
 
@@ -35,10 +39,19 @@ class SiftConstants(Constants):
 
 
 class _Point(NamedTuple):
-    """One rule with one set of parameters, on each partition that has scored it, the study's own first."""
+    """One rule with one set of parameters."""
 
-    trials: list[Scored]
+    trials: list[Scored]  # One for each partition that has scored it, the study's own first.
     score: float  # The mean, less a standard error.
+    size_term: float
+
+    @property
+    def candidate(self) -> Candidate:
+        return self.trials[0].candidate
+
+    @property
+    def merit(self) -> float:
+        return self.score - self.size_term
 
 
 class Sift(Algorithm[SiftConstants]):
@@ -70,29 +83,48 @@ class Sift(Algorithm[SiftConstants]):
 
     def _learn(self, generation: list[Scored]) -> None:
         known = [trial for parent in self._parents for trial in parent.trials]
-        self._parents = self._judge(known + generation, _level)[:PARENTS]
+        self._parents = self._judge(known + generation, _level)[0][:PARENTS]
 
     def choose(self, history: Sequence[Scored], limits: Sequence[float]) -> list[Scored | None]:
-        """Under a limit, the user has said what size is acceptable, so there is no size term."""
-        points = self._judge(history, self._burden)
+        """Under a limit the best score wins, with no size term: the user has said what is acceptable."""
+        points, noise = self._judge(history, self._burden)
         by_score = [point.trials[0] for point in sorted(points, key=lambda point: -point.score)]
         priced = [(one, self.space.price(one.candidate)) for one in by_score]
         return [
-            points[0].trials[0] if limit == math.inf else next((one for one, price in priced if price <= limit), None)
+            next((one for one, price in priced if price <= limit), None)
+            if limit < math.inf
+            else self._winner(points[:FINALISTS], noise)
             for limit in limits
         ]
+
+    def _winner(self, points: list[_Point], noise: float) -> Scored:
+        """The best after smoothing, since a lone peak among poor neighbours is mostly luck."""
+        best, median = points[0].merit, points[len(points) // 2].merit
+        points = [point for point in points if best - point.merit <= DISASTER * (best - median + noise)]
+        merits = np.empty(len(points))
+        for name in {_name(point.candidate) for point in points}:
+            places, alike = zip(
+                *((n, one) for n, one in enumerate(points) if _name(one.candidate) == name), strict=True
+            )
+            scores, sizes = np.array([(one.score, one.candidate.size) for one in alike]).T
+            shifts = np.array([self._shift(one.candidate) for one in alike])
+            merits[list(places)] = smoothed(scores, noise, sizes, shifts) - [one.size_term for one in alike]
+        return points[merits.argmax()].trials[0]
 
     def _child(self) -> Candidate:
         """A step from a good point. Settings keep their distance from the typical ones as the size changes."""
         rng, space = self.rng, self.space
         name, size = self._names[rng.integers(len(self._names))], self._sizes[rng.integers(len(self._sizes))]
-        shift = rng.normal(0, GENE_STEP, space.n_genes)
+        shift, move = np.zeros(space.n_genes), rng.random()
         if self._parents:
-            parent = self._parents[(rng.geometric(GREED) - 1) % len(self._parents)].trials[0].candidate
-            shift += self._shift(parent)
-            if rng.random() > ROAMING:
-                size = round(_level(parent) * rng.lognormal(0, SIZE_STEP))
-                size = min(max(size, space.min_size), space.max_size)
+            parent = self._parents[(rng.geometric(GREED) - 1) % len(self._parents)].candidate
+            shift, size = self._shift(parent), size if move < ROAMING else _level(parent)
+            if move > 1 - RESIZING:
+                factor = rng.lognormal(0, SIZE_STEP)
+                other = math.ceil(size * factor) if factor > 1 else math.floor(size * factor)
+                if space.min_size <= other <= space.max_size:
+                    return self._point(name, other, shift)
+        shift += rng.normal(0, GENE_STEP, space.n_genes)
         anywhere = rng.random(space.n_genes) - space.typical_genes(size)
         return self._point(name, size, np.where(rng.random(space.n_genes) < GENE_RESET, anywhere, shift))
 
@@ -114,37 +146,29 @@ class Sift(Algorithm[SiftConstants]):
             return candidate.size
         return (candidate.size + width * self.space.price(candidate) / total) / 2
 
-    def _judge(self, history: Iterable[Scored], size_of: Callable[[Candidate], float]) -> list[_Point]:
-        """The points, best first: by score, less a size term in the metric's own scale."""
+    def _judge(self, history: Iterable[Scored], size_of: Callable[[Candidate], float]) -> tuple[list[_Point], float]:
+        """The points, best first, and the noise between partitions."""
         grouped: dict[tuple, dict[int, Scored]] = defaultdict(dict)
         for trial in history:
             if math.isfinite(trial.score):
                 grouped[trial.candidate.rule, trial.candidate.settings][trial.candidate.partition] = trial
         if not grouped:
-            return []
+            return [], 0.0
         points = [[trials[partition] for partition in sorted(trials)] for trials in grouped.values()]
         scores = np.full((len(points), 1 + max(map(max, grouped.values()))), np.nan)
         for row, trials in zip(scores, grouped.values(), strict=True):
             row[list(trials)] = [trial.score for trial in trials.values()]
-        means, counts, noise = _pooled(scores)
+        means, counts, noise = pooled(scores)
+        # Both parts are in the metric's own unit, whatever that is.
         weight = self.constants.parsimony * abs(means.max()) + self.constants.caution * noise or SIZE_TIE_BREAK
-        sizes = np.array([size_of(trials[0].candidate) for trials in points])
-        cautious = means - noise / np.sqrt(counts)
-        merits = cautious - weight * np.log1p(sizes / SIZE_SCALE)
-        return [_Point(points[place], cautious[place]) for place in np.argsort(-merits, kind="stable")]
+        size_terms = weight * np.log1p(np.array([size_of(trials[0].candidate) for trials in points]) / SIZE_SCALE)
+        judged = map(_Point, points, (means - noise / np.sqrt(counts)).tolist(), size_terms.tolist())
+        return sorted(judged, key=lambda point: -point.merit), noise
 
 
 def _level(candidate: Candidate) -> int:
     return int(candidate.rule.level) if candidate.rule else candidate.size
 
 
-def _pooled(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
-    """From scores by point and partition: each point's mean and count, and the spread between partitions."""
-    seen = ~np.isnan(scores)
-    scores, counts = scores[:, seen.any(axis=0)], seen.sum(axis=1)
-    whole = scores[counts == scores.shape[1]]
-    if not len(whole) or scores.shape[1] == 1:
-        return np.nanmean(scores, axis=1), counts, 0.0
-    # Some partitions are kinder than others, which must not favour a point that was scored on those alone.
-    kindness = np.median(whole - whole.mean(axis=1, keepdims=True), axis=0)
-    return np.nanmean(scores - kindness, axis=1), counts, float(np.sqrt(np.median(whole.var(axis=1, ddof=1))))
+def _name(candidate: Candidate) -> str | None:
+    return candidate.rule.name if candidate.rule else None

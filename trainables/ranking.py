@@ -16,7 +16,10 @@ MAX_CLASSES, RARE_CLASS = 30, 5
 TREES, FOREST_ROWS, MIN_TREES_A_CLASS = 100, 40_000, 20
 MIN_CUTS, MAX_LEAVES, URN = 3, 500, 8192
 # The features that are taken in turn, and the columns whose overlap with them counts.
-TURNS, COMPARED = 64, 512
+TURNS, COMPARED = 64, 256
+ALMOST_ALL = 0.9999  # Even exact copies keep their order.
+# Columns with a higher squared correlation are twins. Pooling looser ones would favour blocks of noise.
+TWINS = 0.8
 
 
 def rank(fold: PreparedFold, kept: np.ndarray | None = None) -> np.ndarray:
@@ -78,16 +81,22 @@ def _explained(table: np.ndarray, targets: np.ndarray, chances: np.ndarray, rng:
 
 
 def _in_turn(table: np.ndarray, worth: np.ndarray, owner: np.ndarray, kept: np.ndarray | None) -> np.ndarray:
-    """A column's worth is cut by its largest squared correlation with a column that is already taken."""
+    """A column offers its own worth and its twins', since the trees divide the credit between them.
+
+    Once it is taken, every other column loses the share of its worth that their squared correlation gives.
+    """
     first = [] if kept is None else np.flatnonzero(kept).tolist()
     compared = np.lexsort((-worth, ~np.isin(owner, first)))[:COMPARED]
-    unshared = (1 - (products(table[compared], table[compared]) / table.shape[1]) ** 2).clip(1e-4)
-    left, order = worth.copy(), list[int]()
+    owners = owner[compared]
+    shared = ((products(table[compared], table[compared]) / table.shape[1]) ** 2).clip(max=ALMOST_ALL)
+    twins = shared * (shared > TWINS) * (owners[:, None] != owners)
+    spent, offered, order = np.zeros(len(compared)), worth.copy(), list[int]()
     while True:
-        offers = np.bincount(owner, left)
+        left = worth[compared] * (1 - spent)
+        offered[compared] = left + (1 - spent) * np.einsum("ij,j->i", twins, left)
+        offers = np.bincount(owner, offered)
         offers[first], offers[order] = np.inf, -1
         if len(order) == min(TURNS, len(offers)):
             return np.concatenate([order, np.argsort(-offers, kind="stable")[: len(offers) - len(order)]])
         order.append(int(offers.argmax()))
-        own = unshared[owner[compared] == order[-1]].min(axis=0, initial=1)
-        left[compared] = np.minimum(left[compared], worth[compared] * own)
+        spent = np.maximum(spent, shared[owners == order[-1]].max(axis=0, initial=0))

@@ -15,7 +15,7 @@ SAMPLED_ROWS = 500
 DEVELOPMENT = ("hepatitis", "diabetes", "wdbc", "wpbc", "cleveland", "sonar", "ionosphere")
 HELD_OUT = ("wbc", "student", "spambase", "arrhythmia", "colon")
 REGRESSION = ("progression", "grades", "ames")
-GENERATED = ("pairs", "mixed", "twins", "wide")
+GENERATED = ("pairs", "mixed", "twins", "wide", "blocks")
 
 
 class Table(NamedTuple):
@@ -103,7 +103,7 @@ def _read(name, folder):
 
 
 def _generate(name, rng):
-    rows, width = {"pairs": (400, 50), "mixed": (400, 100), "twins": (400, 50), "wide": (100, 2000)}[name]
+    rows, width = {"pairs": (400, 50), "twins": (400, 50), "wide": (100, 2000)}.get(name, (400, 100))
     values, signal = rng.normal(size=(rows, width)), np.full(width, -1)
     x, noise = values.T, rng.logistic(size=rows)
     match name:
@@ -117,6 +117,10 @@ def _generate(name, rng):
             signal[:10] = [*range(5), *range(5)]
             target = np.linspace(2, 1, 5) @ x[:5] > noise
             x[5:10] = x[:5] + 0.2 * x[5:10]
+        case "blocks":  # Five slopes that stand alone, among blocks of correlated noise.
+            signal[:5] = range(5)
+            target = np.linspace(1.5, 0.7, 5) @ x[:5] > noise
+            x[20:] += 1.5 * rng.normal(size=(4, rows)).repeat(20, axis=0)
         case "wide":
             signal[:5] = range(5)
             target = np.arange(rows) % 2 == 1

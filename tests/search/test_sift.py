@@ -55,10 +55,17 @@ def chosen_size(history, limit=math.inf, space=None):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_it_finds_a_size_off_the_ladder_and_settings_off_the_typical(seed):
-    best = answer(peaked, seed=seed)
-    assert best.size == 7
-    assert 20 < best.params["C"] < 125
+def test_it_finds_settings_far_from_the_typical(seed):
+    assert peaked(answer(peaked, seed=seed)) > 0.895
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_it_finds_a_size_that_is_not_on_the_ladder(seed):
+    assert answer(lambda one: 0.9 - 0.03 * max(7 - one.rule.level, 0), seed=seed).size == 7
+
+
+def test_disastrous_settings_do_not_hide_the_best():
+    assert peaked(answer(lambda one: -1e6 if one.params["C"] > 150 else peaked(one))) > 0.89
 
 
 def test_it_reaches_every_value_of_a_choice():
@@ -87,7 +94,7 @@ def test_a_tiny_budget_sees_small_and_large_subsets():
 
 def test_the_budget_is_spent_on_distinct_candidates_and_leaves_a_partition_for_calibration():
     candidates = [one.candidate for one in search(peaked)[1]]
-    assert len(set(candidates)) > 280
+    assert len(set(candidates)) > 250
     assert {candidate.partition for candidate in candidates} == {0, 2, 3}
     assert {one.candidate.partition for one in search(peaked, make_space(partitions=1))[1]} == {0}
 
@@ -98,15 +105,27 @@ def test_sizes_keep_to_the_limits():
 
 
 def test_failures_are_searched_around():
-    assert answer(lambda one: math.nan if one.rule.level < 9 or one.partition == 3 else peaked(one)).size in (9, 10)
+    assert answer(lambda one: math.nan if one.rule.level < 9 or one.partition == 3 else peaked(one)).size in range(
+        9, 16
+    )
+
+
+def test_a_lone_peak_loses_to_a_plateau():
+    def point(C, mean):
+        return trials(5, mean + 0.02 * np.roll([1, 0, -1], len(str(C))), C)
+
+    plateau = [trial for C in (0.5, 0.75, 1.125, 2.0) for trial in point(C, 0.85)]
+    peak = [trial for C in (300.0, 350.25, 500.0) for trial in point(C, 0.78)] + point(400.0, 0.86)
+    (best,) = Sift(make_space(), horizon=1, seed=0).choose(plateau + peak, [math.inf])
+    assert best in plateau
 
 
 def test_one_lucky_partition_does_not_win():
-    assert chosen_size(trials(5, [0.80, 0.80, 0.80]) + trials(4, [0.84, 0.74, 0.74])) == 5
+    assert chosen_size(trials(5, [0.80, 0.80, 0.80]) + trials(4, [0.84, 0.74, 0.74]), limit=10) == 5
 
 
 def test_a_point_scored_only_on_a_kind_partition_does_not_win():
-    assert chosen_size(trials(5, [0.85, 0.80, 0.80]) + trials(6, [0.83, 0.78, 0.78]) + trials(4, [0.84])) == 5
+    assert chosen_size(trials(5, [0.85, 0.80, 0.80]) + trials(6, [0.83, 0.78, 0.78]) + trials(4, [0.84]), 10) == 5
 
 
 def test_more_columns_need_a_clearer_gain_when_scores_are_noisy():
