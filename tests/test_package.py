@@ -29,7 +29,8 @@ def test_the_wheel_holds_every_source_file_and_runs_the_main_job_outside_the_che
         for name, home in HOMES.items()
         for file in (ROOT / name).rglob("*.py")
     }
-    assert packed == sources | {"swarmsift/py.typed"}
+    templates = {f"swarmsift/report/templates/{file.name}" for file in (ROOT / "service/report/templates").iterdir()}
+    assert packed == sources | templates | {"swarmsift/py.typed"}
 
     search_path = {"PYTHONPATH": os.pathsep.join([str(Path("site").absolute()), sysconfig.get_path("purelib")])}
     stdout, _ = finish(start("run", "iris", "--budget", 20, env=search_path))

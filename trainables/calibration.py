@@ -29,7 +29,8 @@ class Calibration(NamedTuple):
         # A class that no test fold held gets one typical row, so that it has its column of probabilities.
         absent = np.setdiff1d(np.arange(n_classes), seen)
         padded = np.vstack([scores, np.tile(scores.mean(axis=0), (len(absent), 1))])
-        calibrator = make_pipeline(StandardScaler(), LogisticRegression(C=CALIBRATION_C, max_iter=1000))
+        strength = CALIBRATION_C / (n_classes - 1) ** 1.5  # It has a weight for each pair of classes.
+        calibrator = make_pipeline(StandardScaler(), LogisticRegression(C=strength, max_iter=1000))
         calibrator.fit(padded, np.concatenate([seen, absent]))
         if n_classes > 2:
             return cls(calibrator, None)
