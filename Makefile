@@ -23,7 +23,7 @@ demo: install
 	$(BIN)/swarmsift run wdbc
 
 test: install
-	$(BIN)/pytest $(PYTEST_ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal $(PYTEST_ARGS)
 
 # These two need root and the system packages that .ci/run installs.
 test-cluster: install

@@ -36,8 +36,8 @@ def undisturbed() -> Iterator[None]:
         yield
     finally:
         for name in os.environ.keys() - variables.keys():
-            if name.lstrip("_").startswith(("RAY_", "TUNE_", "MLFLOW_")):
-                os.environ.pop(name, None)
+            os.environ.pop(name, None)
+        os.environ.update(variables.items() - os.environ.items())
         sys.excepthook = hook
         logging.setLogRecordFactory(records)
         if threading.current_thread() is threading.main_thread() and on_terminate is not None:

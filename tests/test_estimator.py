@@ -94,7 +94,7 @@ def test_scores_equal_cross_val_score_for_any_estimator_scoring_and_cv(estimator
     ("estimator", "ranges", "compiled"),
     [
         (SVC(C=3, gamma="auto"), {}, True),
-        (SVC(), {"C": [1], "class_weight": [None, "balanced"]}, True),
+        (SVC(), {"C": [1], "class_weight": [None, "balanced"]}, False),
         (SVC(kernel="linear"), {}, False),
         (SVC(tol=0.5), {}, False),
         (SVC(), {"kernel": ["rbf"]}, False),

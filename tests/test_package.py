@@ -35,4 +35,4 @@ def test_the_wheel_holds_every_source_file_and_runs_the_main_job_outside_the_che
     search_path = {"PYTHONPATH": os.pathsep.join([str(Path("site").absolute()), sysconfig.get_path("purelib")])}
     stdout, _ = finish(start("run", "iris", "--budget", 20, env=search_path))
     assert "Estimated AUC on unseen rows" in stdout
-    assert list(Path("site").rglob("svm.fit_and_decide*.nbi")), "the workers ran the wheel's own kernels"
+    assert list(Path("site").rglob("smo.*.nbi")), "the workers ran the wheel's own kernels"

@@ -22,7 +22,7 @@ def test_run_prints_the_answer_and_show_repeats_it(cli, table):
     assert ran.code == 0
     for expected in [
         *result.features,
-        f"C = {result.params['C']}",
+        f"C = {result.params['C']:g}",
         "patient_id (identifier)",
         "Positive class     ill",
     ]:
@@ -129,7 +129,7 @@ def test_bad_input_gets_one_message_and_exit_2_and_writes_nothing(cli, arguments
     ran = cli("run", *(["bad.toml"] if " = " in arguments else arguments.split()))
     assert (ran.code, ran.stdout) == (2, "")
     assert message in ran.stderr
-    assert ran.stderr.count("Error: ") - ran.stderr.count("AttributeError: ") == 1
+    assert ran.stderr.replace("AttributeError", "").count("Error") == 1
     assert set(Path().rglob("*")) == before
 
 

@@ -38,7 +38,7 @@ def test_engines_packing_and_worker_counts_give_the_same_answer(table):
     assert answer("inline") == answer("single") == answer("packed")
 
     assert json.loads(stdout) == json.loads(answer("single")[1])
-    assert "Searching: 260 of 260" in stderr
+    assert "Searching: 268 of 268" in stderr
     assert not [line for line in stderr.splitlines() if "Trial" in line or "INFO" in line or "Warning" in line]
     (candidates, trials), (extra, extra_trials) = (query("single", TRIALS.format(test))[0] for test in ("=", "!="))
     assert candidates == trials

@@ -68,7 +68,9 @@ def test_a_default_run_keeps_to_itself(proxy, monkeypatch):
     assert len(listening) > 3
     assert [address for address in listening if not is_loopback(address.ip)] == []
     assert proxy.requests == []
-    assert list(home.iterdir()) == []
+    assert [
+        file for file in home.rglob("*") if file.is_file() and "matplotlib" not in file.parts
+    ] == []  # Its font list.
     stored = b"".join(file.read_bytes() for file in [Path("mlflow.db"), *Path("mlartifacts").glob("*/artifacts/*.*")])
     assert b"glucose" in stored
     assert b"PRIVATE" not in stored

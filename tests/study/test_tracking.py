@@ -76,6 +76,7 @@ def test_a_packed_study_logs_steps_a_table_and_only_the_best_children_with_whole
     assert {file.path for file in client.list_artifacts(parent.info.run_id)} == {
         "candidates.csv",
         "model",
+        "report.html",
         "result.json",
     }
     data = children[0].data

@@ -72,7 +72,7 @@ def test_a_candidate_that_always_kills_its_worker_fails_alone_after_a_few_tries(
     assert "worker was lost 4 times" in rows.error[deadly]
     assert rows.drop(deadly).drop(columns="error").equals(expected.drop(deadly).drop(columns="error"))
     assert len(Path("crashes").read_text()) in (4, 5)  # The first may come before its trial counts as started.
-    assert "Failed candidates: 1" in stdout
+    assert "1 candidate failed" in stdout
 
 
 def test_a_second_driver_is_refused_and_the_first_goes_on(table):

@@ -57,9 +57,9 @@ class Given(Model):
         if kernel is None:
             return self
         defaults = kind().get_params(deep=False)
-        weights = [own.get("class_weight"), *getattr(searched.get("class_weight"), "values", ())]
         touched = {name for name in own if repr(own[name]) != repr(defaults[name])} | set(searched)
-        if touched - INCIDENTAL <= set(kernel.settable()) and all(weight in (None, "balanced") for weight in weights):
+        # With balanced weights and a small C, rounding picks libsvm's intercept, and no kernel can follow that.
+        if touched - INCIDENTAL <= set(kernel.parameters(1, 1)):
             return GivenOnKernel(self._estimator, self._objects, self._classes, kernel)
         return self
 
