@@ -59,6 +59,7 @@ wheel: install
 	$(BIN)/uv build --quiet --offline --no-build-isolation --python $(BIN)/python
 	cp constraints.txt dist/
 
+# Keeps the pins that still fit. Delete the file first to upgrade them all.
 constraints:
 	echo uv | $(BIN)/uv pip compile --quiet pyproject.toml - --all-extras --universal \
-		--python-version 3.11 --no-header --no-annotate > constraints.txt
+		--python-version 3.11 --no-header --no-annotate --output-file constraints.txt
