@@ -34,11 +34,12 @@ class Calibration(NamedTuple):
         calibrator.fit(padded, np.concatenate([seen, absent]))
         if n_classes > 2:
             return cls(calibrator, None)
+        probabilities = calibrator.predict_proba(scores)[:, 1]
         if rule.min_sensitivity is not None:
-            positives = calibrator.predict_proba(scores[seen == 1])[:, 1]
-            return cls(calibrator, _holding(positives, len(np.unique(rows[seen == 1])), rule.min_sensitivity))
-        # With calibrated probabilities, 0.5 gives the best accuracy and the positive share the best balanced one.
-        return cls(calibrator, 0.5 if rule.for_accuracy else float(seen.mean()))
+            count = len(np.unique(rows[seen == 1]))
+            return cls(calibrator, _holding(probabilities[seen == 1], count, rule.min_sensitivity))
+        # With calibrated probabilities, 0.5 is right most often.
+        return cls(calibrator, 0.5 if rule.for_accuracy else _even(probabilities, seen))
 
     def apply(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Probabilities, shaped like `scores`, and predicted labels."""
@@ -46,6 +47,16 @@ class Calibration(NamedTuple):
         if self.threshold is None:
             return probabilities, probabilities.argmax(axis=1)
         return probabilities[:, 1:], (probabilities[:, 1] >= self.threshold).astype(int)
+
+
+def _even(probabilities: np.ndarray, labels: np.ndarray) -> float:
+    """Where sensitivity and specificity come closest to each other."""
+    values = np.unique(probabilities.round(9))
+    if len(values) == 1:
+        return float(labels.mean())
+    cuts = (values[1:] + values[:-1]) / 2
+    specificity, missed = (np.sort(probabilities[labels == k]).searchsorted(cuts) / (labels == k).sum() for k in (0, 1))
+    return float(cuts[np.abs(1 - missed - specificity).argmin()])
 
 
 def _holding(positives: np.ndarray, count: int, sensitivity: float) -> float:

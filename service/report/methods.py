@@ -176,7 +176,7 @@ def _calibration(result: Result, settings: Settings) -> str:
     elif result.metric == "accuracy":
         rule = "0.5, which favours accuracy"
     else:
-        rule = "the share of positives among these rows, which weighs sensitivity and specificity equally"
+        rule = "the one at which sensitivity and specificity on these rows were closest"
     return f"{fitted}. The decision threshold was {rule}."
 
 
