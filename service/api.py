@@ -68,9 +68,9 @@ def compare(
     """Run a study for each searcher and each of `seeds` seeds, counted from `seed`. The rest is as for `run`."""
     objects, names = Objects(), [searchers] if isinstance(searchers, str) else list(searchers)
     settings, frame = _gather(data, objects.labelled(options))
-    with new_comparison(settings, frame, objects, names, seeds) as folder:
+    with new_comparison(settings, frame, objects, names, seeds, observer := observer or Observer()) as folder:
         # The URI is handed on because its password is not stored.
-        return run_comparison(folder, None, {"tracking_uri": settings.tracking_uri}, objects, observer or Observer())
+        return run_comparison(folder, None, {"tracking_uri": settings.tracking_uri}, objects, observer)
 
 
 @undisturbed()

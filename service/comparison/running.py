@@ -26,7 +26,7 @@ from swarmsift.tables.grid import split_entries
 
 @contextmanager
 def new_comparison(
-    settings: Settings, frame: Any, objects: Objects, searchers: list[str], seeds: int
+    settings: Settings, frame: Any, objects: Objects, searchers: list[str], seeds: int, observer: Observer
 ) -> Iterator[ComparisonFolder]:
     """Yields the folder, locked. Every study is written first, so all have the table as it is now."""
     names = list(dict.fromkeys(settings.changed(searcher=name).searcher for name in split_entries(searchers)))
@@ -46,6 +46,8 @@ def new_comparison(
         )
         for name, seed in plan.pairs()
     }
+    if warning := next(iter(blueprints.values())).warning:
+        observer.note(f"For each study: {warning}")
     with ComparisonFolder.created(settings.out, settings.data, "compare") as folder:
         for pair, blueprint in blueprints.items():
             path = folder.study(*pair).path
