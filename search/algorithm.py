@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from swarmsift.spaces import Candidate, Scored, SearchSpace
+from swarmsift.spaces.space import Masks
 
 # Far below any real difference in score, and far above rounding error.
 SIZE_TIE_BREAK = 1e-9
@@ -27,6 +28,10 @@ class Constants(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     population: int = Field(20, ge=2, le=10_000)
+
+
+class SwarmConstants(Constants):
+    first_masks: Masks = Field("small", description="Small ones end with fewer columns, and score as well.")
 
 
 C = TypeVar("C", bound=Constants)
@@ -114,7 +119,8 @@ class MaskAlgorithm(Algorithm[C]):
     """Moves a population of free masks, `self.masks`, and their parameter genes, `self.genes`."""
 
     def _begin(self) -> None:
-        self.masks, self.genes = self.space.sample(self.constants.population, self.rng)
+        masks = self.constants.first_masks if isinstance(self.constants, SwarmConstants) else "any-size"
+        self.masks, self.genes = self.space.sample(self.constants.population, self.rng, masks)
         if self.start is not None:
             self.masks[0], self.genes[0] = self.space.encode(self.start)
 

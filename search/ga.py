@@ -10,13 +10,13 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from swarmsift.search.algorithm import Constants, MaskAlgorithm
+from swarmsift.search.algorithm import MaskAlgorithm, SwarmConstants
 
 # BLX-alpha (Eshelman and Schaffer, 1993): a child may land this far outside its parents' interval.
 BLEND_MARGIN = 0.25
 
 
-class GAConstants(Constants):
+class GAConstants(SwarmConstants):
     selection: Literal["tournament", "roulette"] = "tournament"
     tournament_size: int = Field(3, ge=1)
     crossover: Literal["uniform", "one-point"] = "uniform"

@@ -8,12 +8,12 @@ each feature, which is in from 0.5 up, and the parameter genes.
 import numpy as np
 from pydantic import Field
 
-from swarmsift.search.algorithm import Constants, MaskAlgorithm
+from swarmsift.search.algorithm import MaskAlgorithm, SwarmConstants
 
 THRESHOLD = 0.5
 
 
-class GOAConstants(Constants):
+class GOAConstants(SwarmConstants):
     c_max: float = Field(2.079, gt=0)
     c_min: float = Field(0.00004, ge=0)
     attraction: float = Field(0.5, ge=0, description="f in equation 3.")

@@ -8,10 +8,10 @@ genes move as in a continuous swarm.
 import numpy as np
 from pydantic import Field
 
-from swarmsift.search.algorithm import Constants, MaskAlgorithm
+from swarmsift.search.algorithm import MaskAlgorithm, SwarmConstants
 
 
-class PSOConstants(Constants):
+class PSOConstants(SwarmConstants):
     c1: float = Field(2.0, ge=0, description="Pull towards a particle's own best.")
     c2: float = Field(2.0, ge=0, description="Pull towards the swarm's best.")
     inertia: float = Field(1.0, ge=0, description="For bits. Below 1, settled bits drift back to coin flips.")

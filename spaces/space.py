@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from typing import Literal
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from swarmsift.spaces.parameters import Parameter, Range, Value
 
 ROUND_SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 50, 100, 200, 500, 1000, 2000, 5000)
 COST_STEPS = 12
+
+Masks = Literal["small", "any-size", "coin-flips"]
 
 
 class SearchSpace:
@@ -57,9 +60,14 @@ class SearchSpace:
     def n_genes(self) -> int:
         return len(self.parameters)
 
-    def sample(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        """Random masks and genes. Every allowed size is equally likely, where coin flips give only one."""
-        sizes = rng.integers(self.min_size, self.max_size, size=count, endpoint=True)
+    def sample(self, count: int, rng: np.random.Generator, masks: Masks = "any-size") -> tuple[np.ndarray, np.ndarray]:
+        """Random masks and genes. Sizes are equally likely, or so in their logarithm, or as coin flips give them."""
+        if masks == "any-size":
+            sizes = rng.integers(self.min_size, self.max_size, size=count, endpoint=True)
+        elif masks == "small":
+            sizes = np.exp(rng.uniform(np.log(self.min_size), np.log(self.max_size + 1), count)).astype(int)
+        else:
+            sizes = rng.binomial(self.n_features, 0.5, count)
         preference = rng.random((count, self.n_features))
         return self.repair(self._top(preference, sizes), preference), rng.random((count, self.n_genes))
 

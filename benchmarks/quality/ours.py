@@ -9,17 +9,13 @@ import pandas as pd
 import swarmsift
 from swarmsift.delivery.model import load_model
 
-# Constants that undo our changes to a paper's method.
-AS_PUBLISHED = {}
-
 
 def study(method, train, target, test, seed):
-    """`method` is a searcher, then any of: a model, `whole` to keep every column, `published` for the paper's form."""
+    """`method` is a searcher, and then after colons a model, or `whole` to keep every column: sift:adaboost:whole."""
     searcher, *variants = method.split(":")
     options = {"searcher": searcher, "seed": seed, "outer": 0, "engine": "inline", "workers": 1, "tracking_uri": "none"}
     for variant in variants:
-        special = {"whole": {"min_features": train.shape[1], "budget": 40}, "published": {"constants": AS_PUBLISHED}}
-        options |= special.get(variant, {"model": variant})
+        options |= {"min_features": train.shape[1], "budget": 40} if variant == "whole" else {"model": variant}
     regression = target.dtype.kind == "f"
     options |= {"task": "regression"} if regression else {"positive": ["1"]}
     train, test = (pd.DataFrame(rows).add_prefix("x") for rows in (train, test))

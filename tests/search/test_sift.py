@@ -8,7 +8,7 @@ import pytest
 
 import swarmsift
 from benchmarks.quality.tables import load
-from swarmsift.search import Sift
+from swarmsift.search import GA, GOA, PSO, Sift
 from swarmsift.spaces import Candidate, Choice, Range, Rule, Scored, SearchSpace
 from swarmsift.spaces.costs import Costs
 
@@ -144,6 +144,16 @@ def test_a_dear_column_must_earn_more_than_a_cheap_one():
     history = trials(3, [0.800] * 3) + trials(4, [0.802] * 3)
     dear = Costs(WIDTH, [(1000 if feature == 3 else 1, [feature]) for feature in range(WIDTH)])
     assert (chosen_size(history), chosen_size(history, space=make_space(costs=dear))) == (4, 3)
+
+
+@pytest.mark.parametrize("algorithm", [PSO, GA, GOA])
+def test_swarms_start_small_unless_told_otherwise(algorithm):
+    def sizes(**constants):
+        first = algorithm(make_space(min_features=2), horizon=300, seed=0, population=300, **constants).ask()
+        return np.percentile([candidate.size for candidate in first], [0, 50, 100])
+
+    assert sizes() == pytest.approx([2, 11, WIDTH], abs=3)
+    assert sizes(first_masks="coin-flips") == pytest.approx([20, 30, 40], abs=4)
 
 
 def study(tmp_path, values, target, **options):
