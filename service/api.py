@@ -104,6 +104,8 @@ def pick(
     if unknown:
         raise InputError(f"Unknown setting {min(unknown)!r}. Give max_features or max_cost.")
     study = StudyFolder.existing(folder)
+    if ComparisonFolder(study.path.parent).exists():
+        raise InputError(f"{folder} is part of a comparison, which a pick would change. Copy it elsewhere first.")
     with study.locked(), StopSignals(study.path) as stop:
         settings = take_point(study, max_features, max_cost, objects).changed(engine="inline", time_limit=0)
         return drive(study, settings, objects, observer or Observer(), stop)

@@ -164,6 +164,8 @@ class Settings(RunSettings, StudySettings):
         """`data` is a table, a sample's name or a study TOML. Overrides that are None were not given."""
         given = {key: value for key, value in overrides.items() if value is not None}
         path, table = Path(data).expanduser(), given.pop("table", None)
+        if "folds" in given and "holdout" in given:
+            raise InputError("Give --folds or --holdout, not both: a holdout split takes the place of the folds.")
         if path.suffix.lower() != ".toml":
             if table is not None:
                 raise InputError(f"--table replaces a study TOML's table, and {data} is no TOML.")
@@ -171,7 +173,8 @@ class Settings(RunSettings, StudySettings):
         stored = read_study_file(path)
         from swarmsift.tables.samples import SAMPLES
 
-        stored.pop("pick", None)
+        for key in ["pick", *["holdout"] * ("folds" in given)]:
+            stored.pop(key, None)
         for key in ("data", "out", "costs"):
             if isinstance(stored.get(key), str) and not (key == "data" and stored[key] in SAMPLES):
                 stored[key] = path.parent / Path(stored[key]).expanduser()

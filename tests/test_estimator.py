@@ -77,6 +77,8 @@ def test_the_seed_decides_whatever_the_threads_dtypes_or_column_order():
         (SVC(), {"class_weight": [None, {"b": 0.01}]}, make_scorer(f1_score, average="micro"), 3),
         (AdaBoostClassifier(DecisionTreeClassifier(max_depth=2), random_state=0), {"n_estimators": [3]}, None, 2),
         (LogisticRegression(), {"C": stats.expon()}, "neg_log_loss", 3),
+        (LogisticRegression(), {"C": stats.uniform(0, 4)}, None, 2),
+        (SVC(), {"C": [np.inf]}, None, 2),
         (make_pipeline(LogisticRegression()), {"logisticregression__C": [1]}, lambda m, X, y: m.score(X, y) ** 2, 3),
     ],
 )
@@ -139,6 +141,8 @@ def test_mistakes_are_value_errors_that_name_the_cause():
         (search(ranges={"gama": [1]}), "Did you mean 'gamma'"),
         (search(scoring=["accuracy", "f1"]), "one metric"),
         (search(scoring="neg_log_loss"), "predict_proba"),
+        (search(keep=[99]), "keep does not fit"),
+        (search(cv=[([0, 0, 1, 2], [3, 4])]), "repeats a row"),
         (search(costs={"glucos": 1}), "Did you mean 'glucose'"),
     ]:
         with pytest.raises(ValueError, match=cause):
@@ -163,3 +167,10 @@ def test_one_argument_runs_it_on_ray_and_one_logs_it():
     client = MlflowClient(uri)
     (run,) = client.search_runs([client.get_experiment_by_name("swarmsift").experiment_id], "tags.kind = 'study'")
     assert (run.info.status, run.data.metrics["search_score"]) == ("FINISHED", inline.best_score_)
+
+
+def test_dates_of_any_type_are_numbers_and_raw_timestamps_keep_their_detail():
+    days = pd.Timestamp("2020-01-01") + pd.to_timedelta(X.glucose.round(), "D")
+    for column in (days, days.dt.date, days.dt.to_period("D")):
+        assert search(budget=3, keep=[True]).fit(pd.DataFrame({"day": column}), Y).best_score_ > 0.7
+    assert search(Ridge(), {}, budget=1, scaler="none").fit(X[["glucose"]] + 1.7e9, X.glucose).best_score_ > 0.99

@@ -55,7 +55,7 @@ class Evaluator:
     def _assess(self, task: Task) -> tuple[float, dict[str, Any]]:
         problem, fit = self._problem, self._fit(task, Place(task.scope))
         if self._n_classes:
-            calibration = Calibration.fit(*self._out_of_fold(task), problem.labels, problem.threshold)
+            calibration = Calibration.fit(*self._out_of_fold(task), problem.labels, problem.aim)
             answers, predicted = calibration.apply(fit.scores())
             methods = {"predict": lambda: predicted, "predict_proba": lambda: answers}
         else:

@@ -125,6 +125,7 @@ METRICS: dict[str, Metric] = {
 }
 ALIASES = {
     "auc": "roc_auc",
+    "brier": "neg_brier_score",
     "recall": "sensitivity",
     "ppv": "precision",
     "matthews_corrcoef": "mcc",
@@ -134,8 +135,10 @@ ALIASES = {
 
 
 def describe(name: str) -> Metric:
-    """The title and range of any metric. Nothing is known of a scikit-learn scorer's."""
-    unknown = Metric(name.removeprefix("python:"), lambda *_: np.nan, lowest=-inf, highest=inf)
+    """The title and range of any metric. scikit-learn's named scorers end at 1, or at 0 if negated."""
+    unbounded = name.startswith("python:") or name in ("positive_likelihood_ratio", "mutual_info_score")
+    highest = inf if unbounded else float(not name.startswith("neg_"))
+    unknown = Metric(name.removeprefix("python:"), lambda *_: np.nan, lowest=-inf, highest=highest)
     return METRICS.get(name) or LOSSES.get(name) or unknown
 
 

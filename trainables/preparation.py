@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 # Rarer categories share one column, which bounds a fold's memory.
 MAX_CATEGORIES = 50
+FAR = 100
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,12 @@ class PreparedFold:
     train_labels: np.ndarray
     test_labels: np.ndarray
     seed: int
+    # Taken from each column that lies so far from 0 that float32 would lose its spread, as raw timestamps do.
+    offsets: np.ndarray | float = 0.0
+
+    def restored(self, table: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """Some columns of `train` or `test`, as a scikit-learn estimator takes them."""
+        return np.ascontiguousarray(table[columns].T, float) + np.broadcast_to(self.offsets, len(table))[columns]
 
     def by_feature(self, values: np.ndarray) -> np.ndarray:
         """For each feature, the largest value among its columns."""
@@ -132,7 +139,7 @@ class FoldMaker:
         from sklearn import clone, config_context
         from sklearn.preprocessing import OneHotEncoder
 
-        blocks, owners = [], []
+        blocks, owners, offsets = [], [], []
         with config_context(skip_parameter_validation=True, transform_output="default"):
             for steps, values, owner in self._parts:
                 block = values[np.concatenate([train, test])]
@@ -140,9 +147,14 @@ class FoldMaker:
                     block = step.fit(block[: len(train)]).transform(block)
                 if isinstance(step, OneHotEncoder):
                     owner = owner.repeat([min(len(seen), MAX_CATEGORIES) for seen in step.categories_])
-                blocks.append(block.T.astype(np.float32))
+                middle, spread = block[0], np.ptp(block[: len(train)], axis=0)
+                offsets.append(np.where(np.abs(middle) > FAR * spread, middle, 0))
+                blocks.append((block - offsets[-1]).T.astype(np.float32))
                 owners.append(owner)
         table, labels = np.concatenate(blocks), self._labels[train]
         classes, labels = (labels[:0], labels) if labels.dtype.kind == "f" else np.unique(labels, return_inverse=True)
         sides = map(np.ascontiguousarray, np.hsplit(table, [len(train)]))
-        return PreparedFold(next(sides), next(sides), np.concatenate(owners), classes, labels, self._labels[test], seed)
+        owner, test_labels = np.concatenate(owners), self._labels[test]
+        return PreparedFold(
+            next(sides), next(sides), owner, classes, labels, test_labels, seed, np.concatenate(offsets)
+        )

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from swarmsift.spaces import SearchSpace
-from swarmsift.trainables.calibration import ThresholdRule
 from swarmsift.trainables.folds import Scope
 from swarmsift.trainables.models import Model
 from swarmsift.trainables.models.linear import Logistic, Ridge
 from swarmsift.trainables.preparation import Preparation
+from swarmsift.trainables.thresholds import Aim
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Problem:
     scorer: Any = None  # A scikit-learn scorer, if the metric is not one of ours.
     seed: int = 0
     preparation: Preparation = field(default_factory=Preparation)
-    threshold: ThresholdRule = field(default_factory=ThresholdRule)
+    aim: Aim = field(default_factory=Aim)
 
     @property
     def n_classes(self) -> int:

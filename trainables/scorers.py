@@ -15,6 +15,10 @@ def only_needs_answers(scorer: Any) -> bool:
     return isinstance(scorer, type(make_scorer(np.dot)))
 
 
+def judges_labels(scorer: Any) -> bool:
+    return only_needs_answers(scorer) and scorer._response_method == "predict"
+
+
 def judge(scorer: Any, truth: np.ndarray, classes: np.ndarray, **methods: Answer) -> float:
     """`methods` are named as an estimator's. With two classes, their scores have one column."""
     stand_in = _Classifier() if len(classes) else BaseEstimator()

@@ -6,6 +6,7 @@ from swarmsift.errors import listing
 from swarmsift.paths import shell_path
 from swarmsift.report import words
 from swarmsift.study.result import Evaluation, Interval, Point, Result, Status
+from swarmsift.trainables.metrics import ALIASES
 from swarmsift.trainables.metrics import describe as describe_metric
 
 NAMES_LETTERS = 200
@@ -105,7 +106,7 @@ def describe_evaluation(evaluation: Evaluation) -> list[str]:
     estimates: dict[str, Interval] = evaluation.estimates or {}
     lines += ["", row("", "") + f"{'these rows (95% interval)':32}" + "the study's estimate" * bool(estimates)]
     for name, interval in evaluation.metrics.items():
-        if not name.startswith("neg_"):
+        if name not in ALIASES.values() or not name.startswith("neg_"):
             expected = with_interval(estimates[name], "") if name in estimates else ""
             lines.append(
                 (row(describe_metric(name).title, "") + f"{with_interval(interval, ''):32}{expected}").rstrip()

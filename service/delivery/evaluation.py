@@ -10,6 +10,8 @@ from swarmsift.delivery.predict import Frozen
 from swarmsift.delivery.shift import find_shifts, seen_before
 from swarmsift.study.estimate import CONFIDENCE, no_narrower_than_counts
 from swarmsift.study.folder import StudyFolder
+from swarmsift.study.objects import Objects, is_label
+from swarmsift.study.parts import find_metric
 from swarmsift.study.result import Evaluation, Interval
 from swarmsift.study.snapshot import load_snapshot
 from swarmsift.tables.grid import Data
@@ -17,6 +19,7 @@ from swarmsift.tables.groups import link_rows
 from swarmsift.tables.new_rows import read_new_rows
 from swarmsift.tables.settings import FileSettings
 from swarmsift.trainables.metrics import RATES, measure_all, rate_counts
+from swarmsift.trainables.scorers import judge, judges_labels
 
 RESAMPLES, FEWEST_RESAMPLES, RESAMPLED_ROWS = 1000, 200, 5_000_000
 ONE_CLASS_METRICS = ("accuracy", "brier")
@@ -38,7 +41,7 @@ def evaluate(
     return Evaluation(
         rows=len(predicted),
         metric=result.metric,
-        metrics=_measure(new.labels, answers, predicted, len(schema.classes), groups),
+        metrics=_measure(new.labels, answers, predicted, len(schema.classes), groups, result.metric),
         estimates=result.metrics,
         classes={name: int((new.labels == number).sum()) for number, name in enumerate(schema.classes)},
         positive=result.positive,
@@ -50,11 +53,22 @@ def evaluate(
 
 
 def _measure(
-    labels: np.ndarray, answers: np.ndarray, predicted: np.ndarray, n_classes: int, groups: np.ndarray
+    labels: np.ndarray, answers: np.ndarray, predicted: np.ndarray, n_classes: int, groups: np.ndarray, metric: str
 ) -> dict[str, Interval]:
     """Percentile bootstrap intervals. The rows of one identifier are drawn together."""
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        measured = measure_all(labels, answers, predicted, n_classes)
+    scorer = None if is_label(metric) else find_metric(metric, not n_classes, Objects())[1]
+
+    def measure(rows: np.ndarray | slice) -> dict[str, float]:
+        truth, given, called = labels[rows], answers[rows], predicted[rows]
+        figures = measure_all(truth, given, called, n_classes)
+        if scorer and (not n_classes or len(np.unique(truth)) == n_classes or judges_labels(scorer)):
+            figures[metric] = judge(
+                scorer, truth, np.arange(n_classes), predict=lambda: called, predict_proba=lambda: given
+            )
+        return figures
+
+    with warnings.catch_warnings(action="ignore"):
+        measured = measure(slice(None))
         varied = np.ptp(labels) > 0
         if not varied:  # Nothing can be ranked, and the other class has no rate.
             own_rate = [("specificity", "sensitivity")[int(labels[0])]] if n_classes == 2 else []
@@ -67,10 +81,12 @@ def _measure(
             times = np.bincount(rng.integers(n_groups, size=n_groups), minlength=n_groups)
             rows = np.arange(len(labels)).repeat(times[groups])
             if np.ptp(labels[rows]) > 0 or not varied:
-                draws.append(measure_all(labels[rows], answers[rows], predicted[rows], n_classes))
+                draws.append(measure(rows))
     intervals = {}
     for name, value in measured.items():
-        low, high = np.quantile([draw[name] for draw in draws], [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
+        low, high = np.quantile(
+            [draw[name] for draw in draws if name in draw], [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]
+        )
         intervals[name] = Interval(mean=value, low=min(low, value), high=max(high, value))
         if name in RATES and n_classes == 2:
             intervals[name] = no_narrower_than_counts(intervals[name], *rate_counts(name, labels, predicted))

@@ -4,11 +4,14 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_array, validate_data
 
 from swarmsift.tables.target import natural_order
+
+TIMES = {"date", "datetime", "datetime64", "period", "timedelta", "timedelta64"}
 
 
 class PlainFrame(TransformerMixin, BaseEstimator):
@@ -26,8 +29,8 @@ class PlainFrame(TransformerMixin, BaseEstimator):
         frame = self._framed(X, reset=False).set_axis(self.names_, axis=1).reset_index(drop=True)
         kinds = dict(zip(self.names_, self.categorical_, strict=True))
         numbers = frame[[name for name in kinds if not kinds[name]]]
-        times = numbers.select_dtypes(["datetime", "datetimetz", "timedelta"])
-        numbers = numbers.assign(**{name: _days(column) for name, column in times.items()})
+        others = numbers.loc[:, [dtype.kind in "OMm" for dtype in numbers.dtypes]].items()
+        numbers = numbers.assign(**{name: _days(column) for name, column in others if infer_dtype(column) in TIMES})
         values = numbers.to_numpy(float, na_value=np.nan)
         if np.isinf(values).any():
             raise ValueError(f"Column {numbers.columns[np.isinf(values).any(axis=0)][0]!r} of X holds infinity.")
@@ -53,7 +56,10 @@ def _is_categorical(column: pd.Series) -> bool:
 
 
 def _days(column: pd.Series) -> pd.Series:
-    since = column if column.dtype.kind == "m" else pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
+    if infer_dtype(column) == "period":
+        column = column.astype(object).map(lambda period: period.start_time, na_action="ignore")
+    is_length = infer_dtype(column).startswith("timedelta")
+    since = pd.to_timedelta(column) if is_length else pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
     return since / pd.Timedelta(days=1)
 
 

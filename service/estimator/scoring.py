@@ -38,7 +38,11 @@ def as_scope(estimator: Any, cv: Any, X: Any, y: np.ndarray, labels: np.ndarray,
     if groups is not None and (cv is None or isinstance(cv, int)):  # scikit-learn would ignore the groups, and leak.
         cv = (StratifiedGroupKFold if is_classifier(estimator) else GroupKFold)(cv or FOLDS)
     splitter = check_cv(cv, y, classifier=is_classifier(estimator))
-    splits = as_splits(len(y), splitter.split(X, y, groups))
+    rows = np.arange(len(y))
+    pairs = [(rows[train], rows[test]) for train, test in splitter.split(X, y, groups)]
+    if any(len(np.unique(side)) < len(side) for pair in pairs for side in pair):
+        raise ValueError("cv repeats a row on one side of a split, which the search cannot do.")
+    splits = as_splits(len(y), pairs)
     if not len(splits):
         raise ValueError("cv gave no splits. A generator is used up by one fit: pass a list to fit again.")
     return Scope(np.full(len(y), TRAIN, np.int8), splits[None])

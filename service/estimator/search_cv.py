@@ -179,14 +179,15 @@ class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         ranges = self.param_distributions or {}
         if not isinstance(ranges := ranges[0] if isinstance(ranges, list) and len(ranges) == 1 else ranges, Mapping):
             raise ValueError("param_distributions must be one dict, of SciPy distributions or lists.")
-        keep = [] if self.keep is None else [self.keep] if isinstance(self.keep, str) else self.keep
+        if callable(self.refit):
+            raise ValueError("The searcher makes the choice, so refit must be True or False.")
         options = {name: getattr(self, name) for name in PASSED_ON} | {
             "data": "X",
             "task": "regression" if classes is None else "classification",
             "model": self.estimator,
             "params": ranges,
             "metric": as_metric(self.estimator, self.scoring, classes),
-            "keep": [names[column] if isinstance(column, Integral) else column for column in keep],
+            "keep": self._kept(names),
             "costs": self.costs and read_prices(self.costs, names),
             "seed": seed,
             "outer": 0,
@@ -196,6 +197,13 @@ class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
             "tracking_uri": resolve_uri(self.tracking_uri or NO_TRACKING),
         }
         return Settings.of(objects.labelled(options))
+
+    def _kept(self, names: list[str]) -> list[str]:
+        keep = np.atleast_1d([] if self.keep is None else self.keep)
+        try:
+            return (np.array(names)[keep] if keep.dtype.kind in "biu" else keep).tolist()
+        except IndexError as error:
+            raise ValueError(f"keep does not fit the {len(names)} columns of X: {error}") from None
 
     def _results(self, entries: list[Entry], objects: Objects, order: np.ndarray) -> dict[str, Any]:
         params = [{name: objects.get(value, value) for name, value in one.candidate.settings} for one in entries]

@@ -57,7 +57,7 @@ def of_comparison(result: Result, settings: Settings, dataset: Dataset, searcher
         _calibration(result, settings),
         _nesting(settings),
         "Under each seed all searchers had the same folds, as had a baseline of the same model on all columns with "
-        f"the best of up to {BASELINE_BUDGET} random settings. Differences were paired by fold, and the folds of all "
+        f"the best of up to {BASELINE_BUDGET} proposals of settings. Differences were paired by fold, and the folds of all "
         "seeds were pooled. Approximate 95% intervals use the corrected resampled t (Nadeau and Bengio, 2003), "
         "with no adjustment for the number of comparisons.",
         _software(f"seed{'s' * (len(seeds) > 1)} {joined(list(map(str, seeds)))}", result.version, searchers),
@@ -170,11 +170,14 @@ def _calibration(result: Result, settings: Settings) -> str:
         return ""
     fitted = "Probabilities came from a logistic regression on the model's scores for its validation rows (Platt, 1999)"
     if result.positive is None:
+        fitted += ", with the classes weighted equally" * result.equal_classes
         return f"{fitted}, and the most probable class was predicted."
     if settings.min_sensitivity is not None:
         rule = f"the highest that these scores showed to keep an expected sensitivity of {settings.min_sensitivity:g}"
-    elif result.metric == "accuracy":
+    elif result.threshold_rule == "half":
         rule = "0.5, which favours accuracy"
+    elif result.threshold_rule == "metric":
+        rule = f"the one that gave the best {words.scale_of(result).title} on these rows"
     else:
         rule = "the one at which sensitivity and specificity on these rows were closest"
     return f"{fitted}. The decision threshold was {rule}."
@@ -196,7 +199,7 @@ def _estimate(result: Result, settings: Settings) -> str:
     return _paragraph(
         _nesting(settings),
         f"It was compared, on the same folds, with the same model on all columns (the best of up to {BASELINE_BUDGET} "
-        f"random settings) and with {'L2-' * bool(result.classes)}{words.linear_model(result)} on all columns.",
+        f"proposals of settings) and with {'L2-' * bool(result.classes)}{words.linear_model(result)} on all columns.",
         "Approximate 95% intervals for means and paired differences use the corrected resampled t "
         "(Nadeau and Bengio, 2003).",
         "Those of sensitivity, specificity, PPV and NPV were widened to cover the score interval of the pooled counts "

@@ -18,7 +18,7 @@ from swarmsift.study.folder import StudyFolder
 from swarmsift.study.journal import MAIN, Journal
 from swarmsift.study.objects import Objects, is_label
 from swarmsift.study.observer import Observer
-from swarmsift.study.posing import pose
+from swarmsift.study.posing import check_same_objects, pose
 from swarmsift.study.result import Result
 from swarmsift.study.searches import Searches
 from swarmsift.study.snapshot import load_snapshot
@@ -55,6 +55,8 @@ class _Driver:
         self._folder, self._settings, self._journal, self._observer = folder, settings, journal, observer
         self._dataset = dataset = load_snapshot(folder)
         _, self._problem = pose(settings, dataset.features, dataset.labels, journal.scopes(), objects)
+        if objects:
+            check_same_objects(self._problem, journal.entries(MAIN))
         self._searches = Searches(self._problem, settings, journal, observer)
 
     def search(self, stop: StopSignals, started: float) -> None:
@@ -70,7 +72,7 @@ class _Driver:
         calibration, best = None, main.best.candidate
         if problem.n_classes:
             rows, scores = (np.array(main.ending().detail[key]) for key in ("rows", "scores"))
-            calibration = Calibration.fit(rows, scores, problem.labels, problem.threshold)
+            calibration = Calibration.fit(rows, scores, problem.labels, problem.aim)
         model = stop.wait_for(lambda: fit_model(problem, best, calibration, list(schema.classes)))
 
         findings = Findings(problem, self._searches, self._settings)
@@ -83,6 +85,8 @@ class _Driver:
             inputs=problem.preparation.inputs(best.pick(problem.space.features)),
             positive=schema.positive,
             threshold=calibration.threshold if calibration else None,
+            threshold_rule=problem.aim.rule if schema.positive is not None else None,
+            equal_classes=problem.aim.equal_classes and problem.n_classes > 2,
             available_features=problem.space.n_features,
             left_out=schema.left_out,
             version=__version__,

@@ -3,6 +3,7 @@
 A study stores only a label for each, so opening one never runs code. To resume, the caller gives them again.
 """
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -16,6 +17,7 @@ from swarmsift.spaces import Choice, Range
 
 PREFIX = "python:"
 KEYS = ("model", "metric", "params")
+END_MARGIN = 1e-4
 NONE = "None"  # TOML has no null.
 
 
@@ -48,12 +50,14 @@ class Objects(dict[str, Any]):
         kind = getattr(getattr(given, "dist", None), "name", None)
         if kind in ("uniform", "loguniform", "reciprocal", "randint"):
             low, high = map(float, given.support())
+            if kind == "uniform":  # It never draws its ends, and an estimator often refuses 0 or 1.
+                low, high = low + (high - low) * END_MARGIN, high - (high - low) * END_MARGIN
             return {"low": low, "high": high, "log": kind in ("loguniform", "reciprocal"), "integer": kind == "randint"}
         return self._value(given)
 
     def _value(self, value: Any) -> Any:
         value = value.item() if isinstance(value, np.generic) else value
-        if value is None or isinstance(value, str | int | float):
+        if value is None or isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value)):
             return NONE if value is None else value
         label = PREFIX + _describe(value)
         while self.setdefault(label, value) is not value:

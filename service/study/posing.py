@@ -1,6 +1,8 @@
 """From settings and a table to the problem that workers solve. What cannot work is refused here."""
 
+import math
 import warnings
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -10,11 +12,11 @@ from swarmsift.errors import InputError
 from swarmsift.sections import validated
 from swarmsift.settings import Settings
 from swarmsift.spaces import SearchSpace
+from swarmsift.study.journal import Entry
 from swarmsift.study.objects import Objects
 from swarmsift.study.parts import find_metric, find_model, find_searcher
 from swarmsift.study.prices import as_costs
 from swarmsift.study.ranges import as_settings, with_ranges
-from swarmsift.trainables.calibration import ThresholdRule
 from swarmsift.trainables.evaluator import Evaluator
 from swarmsift.trainables.folds import TEST, TRAIN, Scope
 from swarmsift.trainables.models.given import Given
@@ -22,6 +24,7 @@ from swarmsift.trainables.models.model import response_method
 from swarmsift.trainables.preparation import Preparation
 from swarmsift.trainables.problem import Problem
 from swarmsift.trainables.tasks import Purpose, Task
+from swarmsift.trainables.thresholds import Aim
 
 REHEARSAL_ROWS = 300
 
@@ -62,8 +65,8 @@ def pose(
         raise InputError(f"The {settings.searcher} searcher cannot work here: {objection}.")
     constants = validated(algorithm.constants_type, settings.constants, "constants.").model_dump()
     preparation = Preparation(settings.imputer, settings.scaler, settings.encoding, settings.impute_by)
-    threshold = ThresholdRule(metric == "accuracy", settings.min_sensitivity)
-    problem = Problem(features, labels, scopes, space, model, metric, scorer, settings.seed, preparation, threshold)
+    aim = Aim(metric, scorer, settings.min_sensitivity, weighted=settings.class_weight == "balanced")
+    problem = Problem(features, labels, scopes, space, model, metric, scorer, settings.seed, preparation, aim)
     params = as_settings(parameters, settings.params)
     return settings.changed(model=model_name, metric=metric, params=params, constants=constants), problem
 
@@ -92,3 +95,16 @@ def rehearse(problem: Problem) -> None:
         f"The metric {problem.metric} cannot judge this model and target ({error}). "
         "Use the default metric, or a model such as logistic. A scorer sees classes as 0, 1, ..., with 1 positive."
     )
+
+
+def check_same_objects(problem: Problem, history: Iterable[Entry]) -> None:
+    """A function's description says nothing of its code, so one journalled candidate is scored again."""
+    if entry := next((entry for entry in history if not entry.outcome.error), None):
+        with warnings.catch_warnings(action="ignore"):
+            now = Evaluator(problem).evaluate(Task(Purpose.SCORE, 0, entry.candidate.proposal))
+        if not math.isclose(now.score, entry.outcome.score, rel_tol=1e-3, abs_tol=1e-9):
+            found = now.error or f"{now.score:.4g}"
+            raise InputError(
+                f"Candidate {entry.position} scored {entry.outcome.score:.4g}, and now gives {found}. "
+                "Resume with the same estimator and scorer as before, or run a new study."
+            )

@@ -38,7 +38,9 @@ def with_ranges(model: Model, settings: Settings, n_features: int, objects: Obje
 
 
 def as_settings(parameters: dict[str, Parameter], given: dict[str, Any]) -> dict[str, Any]:
-    return {name: given[name] if isinstance(one, Quantiles) else _setting(one) for name, one in parameters.items()}
+    """--class-weight stays a setting of its own, so that it can be overridden."""
+    named = {name: one for name, one in parameters.items() if name != "class_weight" or name in given}
+    return {name: given[name] if isinstance(one, Quantiles) else _setting(one) for name, one in named.items()}
 
 
 def _like_own_value(model: Model, name: str) -> Range:

@@ -73,7 +73,9 @@ class Result(BaseModel):
     classes: dict[str, int]
     positive: str | None = None
     threshold: float | None = None
+    threshold_rule: Literal["even", "half", "metric", "sensitivity"] | None = None
     min_sensitivity: float | None = None
+    equal_classes: bool = False  # Whether more than two classes are predicted as if they were equally common.
     available_features: int
     left_out: dict[str, str] = {}
     leaks: dict[str, str] = {}

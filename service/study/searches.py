@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 
 from swarmsift.engines.dispatch import evaluate
-from swarmsift.search import ALGORITHMS, Algorithm, RandomSearch
+from swarmsift.search import ALGORITHMS, Algorithm, Sift
 from swarmsift.search.algorithm import Constants
 from swarmsift.settings import Settings
 from swarmsift.spaces import Candidate, Choice, SearchSpace
@@ -24,6 +24,15 @@ LOGISTIC_PENALTIES = {"C": Choice((0.1, 1.0, 0.01, 10.0))}
 RIDGE_PENALTIES = {"alpha": Choice((10.0, 100.0, 1.0, 1000.0))}
 # About how many tasks each search still has once it is cut.
 CLOSING_TASKS = 5
+
+
+class _SettingsAlone(Sift):
+    """A baseline that is tuned with less care than the search would flatter the selection."""
+
+    def _propose(self) -> list[Candidate]:
+        return [
+            Candidate.of(self.space.kept, one.params)._replace(partition=one.partition) for one in super()._propose()
+        ]
 
 
 class _EachPenalty(Algorithm[Constants]):
@@ -64,7 +73,9 @@ class Searches:
         self.main = Search(main, journal, warn_once)
         self.outer = for_each_fold(lambda k: replace(main, name=names[k - 1], scope=k, ending=Purpose.ASSESS))
         self.baseline = for_each_fold(
-            lambda k: SearchPlan(f"baseline {k}", k, everything, RandomSearch, seed, [BASELINE_BUDGET])
+            lambda k: SearchPlan(
+                f"baseline {k}", k, everything, _SettingsAlone, seed, [BASELINE_BUDGET], {"population": 10}
+            )
         )
         self.linear = for_each_fold(
             lambda k: SearchPlan(f"linear {k}", k, linear, _EachPenalty, seed, [4], linear=True)

@@ -189,3 +189,15 @@ with ray_session(RunSettings(workers=1)), mlflow.start_run() as theirs:
     assert (mlflow.active_run().info.run_id, mlflow.get_tracking_uri()) == (theirs.info.run_id, "sqlite:///theirs.db")
 print(result.estimate.mean)
 """
+
+
+def test_another_function_of_the_same_name_cannot_join_a_study(table):
+    study(table, model="lda", metric=lambda model, X, y: model.score(X, y), budget=4, outer=0)
+    with pytest.raises(InputError, match="same estimator and scorer"):
+        swarmsift.resume("study", budget=8, metric=lambda model, X, y: 100 - model.score(X, y))
+
+
+def test_options_override_the_weights_and_the_holdout_of_a_study_file(table):
+    study(table, "first", class_weight="balanced", holdout=0.3, folds=None, budget=2, outer=0)
+    assert "class_weight" not in swarmsift.run("first/study.toml", class_weight="none", folds=3, out="study").params
+    assert "holdout" not in Path("study/study.toml").read_text()

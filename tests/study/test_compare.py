@@ -32,6 +32,7 @@ def test_searchers_share_folds_and_differences_are_paired(cli, table):
     margin = 3.182 * np.sqrt((1 / 4 + 1 / 1) * np.var(random - ga, ddof=1))
     assert (gap["mean"], gap["high"]) == pytest.approx(((random - ga).mean(), (random - ga).mean() + margin), abs=1e-4)
     assert "minus ga" in ran.stdout
+    assert "part of a comparison" in cli("pick", "both/ga-seed-5", "--max-features", 1).stderr
     assert f"{gap['mean']:+.3f} ({gap['low']:+.3f} to {gap['high']:+.3f})" in ran.stdout
     assert cli("show", "both").stdout == ran.stdout
 

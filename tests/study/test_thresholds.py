@@ -8,7 +8,8 @@ import pytest
 from sklearn import metrics
 
 import swarmsift
-from swarmsift.trainables.calibration import Calibration, ThresholdRule
+from swarmsift.trainables.calibration import Calibration
+from swarmsift.trainables.thresholds import Aim
 from tests.helpers import clinic, save, study
 
 
@@ -24,7 +25,7 @@ def test_a_threshold_holds_its_sensitivity_on_average_and_is_no_lower_than_it_mu
     rng, labels, found = np.random.default_rng(0), np.arange(100) % 4 // 3, []
     for _ in range(100):
         scores = rng.normal(size=(100, 1)) + 2 * labels[:, None]
-        calibration = Calibration.fit(np.arange(100), scores, labels, ThresholdRule(min_sensitivity=wanted))
+        calibration = Calibration.fit(np.arange(100), scores, labels, Aim(min_sensitivity=wanted))
         found.append(calibration.apply(rng.normal(2, size=(500, 1)))[1].mean())
     assert wanted - 0.015 < np.mean(found) < wanted + 0.04
 
@@ -110,3 +111,43 @@ def test_evaluate_on_one_class_gives_only_what_can_be_measured(cli, folder):
         "sensitivity",
     }
     assert "lacks the target" in cli("evaluate", folder, save(fresh().drop(columns="outcome"))).stderr
+
+
+def test_offsets_between_folds_never_turn_the_ranking_upside_down():
+    labels = np.array([0, 1, 1, 1, 0, 0, 0, 1])
+    scores = np.array([[0.0], [0.1], [0.1], [0.1], [5], [5], [5], [5.1]])
+    low, high = Calibration.fit(np.arange(8), scores, labels, Aim()).apply(np.array([[0.0], [1.0]]))[0][:, 0]
+    assert low < high
+
+
+@pytest.mark.parametrize("metric", ["f1", "mcc", "f1_macro"])
+def test_a_metric_of_labels_gets_the_threshold_that_suits_it(metric):
+    rng, scorer = np.random.default_rng(0), metrics.get_scorer("f1_macro") if metric == "f1_macro" else None
+    labels = (rng.random(4000) < 0.05).astype(int)
+    scores = rng.normal(size=(4000, 1)) + 2 * labels[:, None]
+    aimed, even = (
+        metrics.f1_score(
+            labels[2000:], Calibration.fit(np.arange(2000), scores[:2000], labels, aim).apply(scores[2000:])[1]
+        )
+        for aim in (Aim(metric, scorer), Aim())
+    )
+    assert aimed > even + 0.1
+
+
+def test_balanced_accuracy_gets_the_rare_classes_predicted():
+    table = weak(600)
+    table.loc[(table.pressure > 93) & (table.outcome == "well"), "outcome"] = "tense"
+    table["pressure"] += np.random.default_rng(1).normal(0, 10, 600)
+    plain, balanced = (
+        study(save(table), name, model="lda", metric=name, budget=8) for name in ("accuracy", "balanced_accuracy")
+    )
+    assert balanced.estimate.mean > plain.metrics["balanced_accuracy"].mean + 0.08
+    assert (
+        swarmsift.evaluate("balanced_accuracy", table).metrics["balanced_accuracy"].mean > balanced.estimate.mean - 0.05
+    )
+
+
+def test_evaluate_gives_the_studys_own_scorer_too(table):
+    assert study(table, metric="f1_weighted").estimate.high <= 1
+    expected = metrics.f1_score(fresh().outcome, swarmsift.predict("study", fresh()).prediction, average="weighted")
+    assert swarmsift.evaluate("study", fresh()).metrics["f1_weighted"].mean == pytest.approx(expected)

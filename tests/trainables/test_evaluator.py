@@ -106,7 +106,7 @@ def test_the_estimate_measures_the_model_that_would_be_delivered(model, preparat
     problem, candidate = set_up(CLASSIFIERS[model], preparation=preparation)
     judge = Evaluator(problem)
     calibrating, assessed = (judge.evaluate(Task(purpose, 2, candidate)).detail for purpose in ("calibrate", "assess"))
-    calibration = Calibration.fit(*map(np.array, calibrating.values()), problem.labels, problem.threshold)
+    calibration = Calibration.fit(*map(np.array, calibrating.values()), problem.labels, problem.aim)
     fitted = fit_model(replace(problem, scopes=problem.scopes[2:]), candidate, calibration, ["well", "ill"])
     save_model(fitted, tmp_path / "model", stock=True)
     delivered, rows = load_model(tmp_path / "model"), problem.features.iloc[rows_of(problem.scopes[2].outer)[1]]

@@ -54,7 +54,8 @@ class Given(Model):
 
         kind, own = type(self._estimator), self._estimator.get_params(deep=False)
         kernel = {SVC: SVM(), AdaBoostClassifier: AdaBoost()}.get(kind)
-        if kernel is None:
+        listed = (value for parameter in searched.values() for value in getattr(parameter, "values", ()))
+        if kernel is None or own.get("C") == np.inf or any(value in self._objects for value in listed):
             return self
         defaults = kind().get_params(deep=False)
         touched = {name for name in own if repr(own[name]) != repr(defaults[name])} | set(searched)

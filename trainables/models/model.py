@@ -80,7 +80,7 @@ class Model(ABC):
 
     def fit_fold(self, fold: PreparedFold, columns: np.ndarray, params: Params) -> tuple[BaseEstimator, np.ndarray]:
         """The fitted estimator, and the test rows as it takes them."""
-        train, test = (np.ascontiguousarray(table[columns].T, float) for table in (fold.train, fold.test))
+        train, test = (fold.restored(table, columns) for table in (fold.train, fold.test))
         target = self.target(fold.classes[fold.train_labels]) if len(fold.classes) else fold.train_labels
         return self.fit(params, train, target, fold.seed), test
 

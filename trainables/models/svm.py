@@ -24,7 +24,7 @@ def gamma_of(params: Params, fold: PreparedFold, columns: np.ndarray) -> float:
     """A number, for scikit-learn's "scale" and "auto" too."""
     gamma = params.get("gamma", "scale")
     if gamma == "scale":
-        variance = fold.train[columns].var(dtype=float)
+        variance = fold.restored(fold.train, columns).var()
         return float(1 / (len(columns) * variance)) if variance else 1.0
     return 1 / len(columns) if gamma == "auto" else float(gamma)
 
