@@ -37,15 +37,16 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-bench: install
-	$(BIN)/python -m benchmarks.candidates
-	$(BIN)/python -m benchmarks.workers
-	$(BIN)/python -m benchmarks.driver
-	$(BIN)/python -m benchmarks.searchers
-	$(BIN)/python -m benchmarks.reading
-
 DATA ?= data
 SEEDS ?= 10
+
+bench: install
+	$(BIN)/python -m benchmarks.candidates --data "$(DATA)"
+	$(BIN)/python -m benchmarks.commands --data "$(DATA)"
+	$(BIN)/python -m benchmarks.workers
+	$(BIN)/python -m benchmarks.growth
+	$(BIN)/python -m benchmarks.driver
+	$(BIN)/python -m benchmarks.reading
 
 papers: install
 	$(BIN)/python -m benchmarks.papers "$(DATA)" --seeds $(SEEDS)

@@ -57,7 +57,7 @@ def of_comparison(result: Result, settings: Settings, dataset: Dataset, searcher
         _calibration(result, settings),
         _nesting(settings),
         "Under each seed all searchers had the same folds, as had a baseline of the same model on all columns with "
-        f"the best of up to {BASELINE_BUDGET} proposals of settings. Differences were paired by fold, and the folds of all "
+        f"the best of up to {BASELINE_BUDGET} settings. Differences were paired by fold, and the folds of all "
         "seeds were pooled. Approximate 95% intervals use the corrected resampled t (Nadeau and Bengio, 2003), "
         "with no adjustment for the number of comparisons.",
         _software(f"seed{'s' * (len(seeds) > 1)} {joined(list(map(str, seeds)))}", result.version, searchers),
@@ -199,7 +199,7 @@ def _estimate(result: Result, settings: Settings) -> str:
     return _paragraph(
         _nesting(settings),
         f"It was compared, on the same folds, with the same model on all columns (the best of up to {BASELINE_BUDGET} "
-        f"proposals of settings) and with {'L2-' * bool(result.classes)}{words.linear_model(result)} on all columns.",
+        f"settings) and with {'L2-' * bool(result.classes)}{words.linear_model(result)} on all columns.",
         "Approximate 95% intervals for means and paired differences use the corrected resampled t "
         "(Nadeau and Bengio, 2003).",
         "Those of sensitivity, specificity, PPV and NPV were widened to cover the score interval of the pooled counts "

@@ -3,7 +3,8 @@
 SEARCHERS = {
     "sift": (
         "subsets taken from a feature ranking that was refitted within each training fold, "
-        "searched over size and model settings together"
+        "searched over size and model settings together, with scores pooled over reshuffles of the folds, where there "
+        "were any, and a penalty on size"
     ),
     "pso": "binary particle swarm optimisation (Kennedy and Eberhart, 1997)",
     "ga": "a genetic algorithm (Holland, 1975)",
