@@ -28,7 +28,7 @@ PASSWORD = "c0rrect-h0rse-battery"
 def assert_complete(uri, folder="study"):
     client, parent, children = family(uri, "swarmsift")
     rows = pd.read_csv(f"{folder}/candidates.csv")
-    distinct = rows.drop_duplicates(["features", "C", "gamma"])
+    distinct = rows.drop_duplicates(["features", "C", "gamma", "rule", "partition"])
     assert [int(child.data.tags["swarmsift.index"]) for child in children] == distinct["index"].tolist()
     assert [child.data.metrics["score"] for child in children] == pytest.approx(distinct.score.tolist())
     assert {run.info.status for run in [parent, *children]} == {"FINISHED"}

@@ -18,7 +18,7 @@ PLOTTED = "plot => plot.data.map(({name, x, y, z, type}) => ({name, x, y, z, typ
 
 @pytest.fixture
 def page():
-    swarmsift.compare("wdbc", out="compared", seeds=2, budget=BUDGET, outer=3, engine="inline")
+    swarmsift.compare("wdbc", out="compared", searchers="pso,ga,goa", seeds=2, budget=BUDGET, outer=3, engine="inline")
     swarmsift.run("iris", budget=2, outer=0, engine="inline")
     port = free_port()
     link = start("ui", "compared", "--port", port).stdout.readline().split()[-1]

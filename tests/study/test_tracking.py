@@ -45,7 +45,7 @@ def test_a_study_that_is_stopped_resumed_and_extended_is_one_parent_with_a_child
 
     client, parent, children = family(uri, "family")
     rows = pd.read_csv("../study/candidates.csv")
-    distinct = rows.drop_duplicates(["features", "C", "gamma"])
+    distinct = rows.drop_duplicates(["features", "C", "gamma", "rule", "partition"])
     logged = [
         (
             float(data.params["C"]),
