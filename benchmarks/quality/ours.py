@@ -12,13 +12,14 @@ from swarmsift.delivery.model import load_model
 
 def study(method, train, target, test, seed):
     """`method` is a searcher, and then after colons a model, or `whole` to keep every column: sift:adaboost:whole."""
+    train, test = (pd.DataFrame(rows).add_prefix("x") for rows in (train, test))
+    whole = {"min_features": int((train.nunique() > 1).sum()), "budget": 40}
     searcher, *variants = method.split(":")
     options = {"searcher": searcher, "seed": seed, "outer": 0, "engine": "inline", "workers": 1, "tracking_uri": "none"}
     for variant in variants:
-        options |= {"min_features": train.shape[1], "budget": 40} if variant == "whole" else {"model": variant}
+        options |= whole if variant == "whole" else {"model": variant}
     regression = target.dtype.kind == "f"
     options |= {"task": "regression"} if regression else {"positive": ["1"]}
-    train, test = (pd.DataFrame(rows).add_prefix("x") for rows in (train, test))
     with tempfile.TemporaryDirectory() as folder:
         result = swarmsift.run(train.assign(y=target), target="y", out=Path(folder, "study"), **options)
         model = load_model(result.folder / "model")
