@@ -63,7 +63,7 @@ class Picker:
 
     def _ranked(self) -> np.ndarray:
         if self._order is None:
-            self._order = ranking.rank(self._fold())
+            self._order = ranking.rank(self._fold(), self._space.kept)
         return self._order
 
     @cached_property

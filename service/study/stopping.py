@@ -36,8 +36,8 @@ class StopSignals:
         # While it starts, Ray has a handler of its own that turns SIGTERM into this exit.
         if isinstance(error, SystemExit) and error.code == signal.SIGTERM:
             self._received = signal.SIGTERM
-        # A signal to every process of a job also breaks the workers. The signal is the cause.
-        if error is not None and not isinstance(error, Stopped):
+        # A signal that came after the last check must not be lost. One that also broke the workers is the cause.
+        if not isinstance(error, Stopped):
             self.check()
 
     def install(self) -> None:

@@ -204,3 +204,10 @@ def test_the_callers_signal_handlers_and_environment_are_left_as_they_were(table
     before = state()
     study(table, engine="tune", workers=1, budget=4, outer=0)
     assert state() == before
+
+
+def test_a_signal_after_the_last_safe_point_still_reaches_the_caller(table, monkeypatch):
+    monkeypatch.setattr("swarmsift.study.driver.write_report", lambda *_: os.kill(os.getpid(), signal.SIGTERM))
+    with pytest.raises(Stopped):
+        study(table, budget=2, outer=0)
+    assert StudyFolder("study").current_result().budget == 2
