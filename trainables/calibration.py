@@ -14,6 +14,7 @@ from swarmsift.trainables.thresholds import Aim
 CALIBRATION_C = 10.0
 # Small folds' scores have offsets that can hide a real ranking. Calibration may flatten it, but never reverse it.
 LEAST_SLOPE = 0.05
+FEW_ROWS = 5  # A rarer class is weighted as one of this size.
 
 
 class Calibration(NamedTuple):
@@ -24,14 +25,19 @@ class Calibration(NamedTuple):
 
     @classmethod
     def fit(cls, rows: np.ndarray, scores: np.ndarray, labels: np.ndarray, aim: Aim) -> "Calibration":
-        """With repeated folds, a row occurs in `rows` more than once. `labels` are the whole table's."""
-        n_classes, seen = labels.max() + 1, labels[rows]
+        """With repeated folds, a row occurs in `rows` more than once. `labels` are the whole table's.
+
+        A score is NaN where the model never saw that class, and then counts as a typical one.
+        """
+        n_classes, seen, known = labels.max() + 1, labels[rows], ~np.isnan(scores)
+        scores = np.where(known, scores, np.nansum(scores, axis=0) / known.sum(axis=0).clip(1))
+        weights = len(seen) / n_classes / np.bincount(seen, minlength=n_classes).clip(FEW_ROWS)
         # A class that no test fold held gets one typical row, so that it has its column of probabilities.
         absent = np.setdiff1d(np.arange(n_classes), seen)
         padded = np.vstack([scores, np.tile(scores.mean(axis=0), (len(absent), 1))])
         logistic = LogisticRegression(
             C=CALIBRATION_C / (n_classes - 1) ** 1.5,  # It has a weight for each pair of classes.
-            class_weight="balanced" if aim.equal_classes and n_classes > 2 else None,
+            class_weight=dict(enumerate(weights)) if aim.equal_classes and n_classes > 2 else None,
             max_iter=1000,
         )
         calibrator = make_pipeline(StandardScaler(), logistic).fit(padded, np.concatenate([seen, absent]))
@@ -43,7 +49,7 @@ class Calibration(NamedTuple):
 
     def apply(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Probabilities, shaped like `scores`, and predicted labels."""
-        probabilities = self.calibrator.predict_proba(scores)
+        probabilities = self.calibrator.predict_proba(np.where(np.isnan(scores), self.calibrator[0].mean_, scores))
         if self.threshold is None:
             return probabilities, probabilities.argmax(axis=1)
         return probabilities[:, 1:], (probabilities[:, 1] >= self.threshold).astype(int)

@@ -56,7 +56,7 @@ class Evaluator:
         problem, fit = self._problem, self._fit(task, Place(task.scope))
         if self._n_classes:
             calibration = Calibration.fit(*self._out_of_fold(task), problem.labels, problem.aim)
-            answers, predicted = calibration.apply(fit.scores())
+            answers, predicted = calibration.apply(fit.scores(absent=np.nan))
             methods = {"predict": lambda: predicted, "predict_proba": lambda: answers}
         else:
             answers = predicted = fit.scores()
@@ -77,7 +77,7 @@ class Evaluator:
         """Rows and their scores, on other folds than those that the candidate won on."""
         places = self._inner(task, task.candidate.partition + 1)
         rows = np.concatenate([self._folds.rows(place)[1] for place in places])
-        return rows, np.concatenate([self._fit(task, place).scores() for place in places])
+        return rows, np.concatenate([self._fit(task, place).scores(absent=np.nan) for place in places])
 
     def _inner(self, task: Task, partition: int) -> list[Place]:
         return [Place(task.scope, partition % self._n_partitions, fold) for fold in range(self._n_folds)]
@@ -96,15 +96,15 @@ class _Fit:
         self._columns = folds.mask(place, candidate)[self._fold.column_feature].nonzero()[0]
         self.labels = self._fold.test_labels
 
-    def scores(self) -> np.ndarray:
+    def scores(self, absent: float = 0.0) -> np.ndarray:
+        """A class that the training rows lack gets `absent` in every row."""
         scores, classes = self._model.decide(self._fold, self._index, self._columns, self._params), self._fold.classes
         if not np.isfinite(scores).all():
             raise FloatingPointError("the model's scores are not finite")
         if len(classes) == self._n_classes:
             return scores
-        # A class that the training rows lack ranks below all that they hold.
         known = np.hstack([-scores, scores]) if len(classes) == 2 else scores
-        widened = np.full((len(scores), self._n_classes), min(known.min(), 0.0) - 1)
+        widened = np.full((len(scores), self._n_classes), absent)
         widened[:, classes] = known
         return widened
 

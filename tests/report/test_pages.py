@@ -89,7 +89,7 @@ def test_hostile_names_stay_text_a_leak_comes_first_and_no_identifier_is_shown()
 
 def test_a_quantity_in_time_order_gets_residuals_and_its_own_methods():
     table = clinic().assign(day=range(120)).drop(columns="outcome")
-    options = {"time": "day", "holdout": 0.25, "scaler": "min-max", "imputer": "mean", "outliers": "iqr"}
+    options = {"time": "day", "folds": None, "holdout": 0.25, "scaler": "min-max", "imputer": "mean", "outliers": "iqr"}
     page = report(study(save(table), target="glucose", model="ridge", metric="rmse", **options | SMALL))
     assert {"agreement", "residuals", "parameters"} <= page.figures.keys()
     for said in (

@@ -53,7 +53,7 @@ def test_regression_from_the_table_to_predictions(cli, model):
 
 
 def test_a_house_price_and_a_grade_are_quantities():
-    houses = study(shared("AmesHousing.csv"), "houses", target="SalePrice", model="ridge", budget=12, searcher="l1")
+    houses = study(shared("AmesHousing.csv"), "houses", target="SalePrice", model="ridge", budget=4, min_features=10)
     assert houses.left_out.keys() == {"Order", "PID"}
     assert houses.estimate.mean > 0.7
     assert "G2" in study(shared("student-mat.csv"), target="G3").features
@@ -62,7 +62,7 @@ def test_a_house_price_and_a_grade_are_quantities():
 def test_thirteen_classes_of_which_some_are_rarer_than_the_folds():
     result = study(shared("arrhythmia.data"), target=280, budget=10, folds=5, outer=2, min_features=20)
     assert len(result.classes) == 13
-    assert result.metrics["accuracy"].mean > 0.6
+    assert result.estimate.mean > 0.65
     assert swarmsift.predict("study", shared("arrhythmia.data")).shape == (452, 14)
 
 
