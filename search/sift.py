@@ -27,6 +27,8 @@ ROAMING, RESIZING = 0.4, 0.3
 # The standard deviations of a step in a gene and in the size's logarithm, and the chance of a gene drawn afresh.
 GENE_STEP, SIZE_STEP, GENE_RESET = 0.15, 0.4, 0.1
 PARENTS, FINALISTS = 40, 200
+# A long search learns little from each generation, so these grow to this part of all so far, and workers wait less.
+WIDENING, WIDEST = 10, 1000
 # A point this many times further behind than the median one is left out of the smoothing, which it would swamp.
 DISASTER = 30
 GOLDEN = (math.sqrt(5) - 1) / 2
@@ -66,6 +68,7 @@ class Sift(Algorithm[SiftConstants]):
         affordable = max(self.horizon // (3 * len(self._sizes) * len(self._names)), 1)
         self._partitions = [0, *range(2, space.partitions)][:affordable]
         self._parents: list[_Point] = []
+        self._proposed = 0
 
         # A search that is cut short should have seen small and large subsets alike.
         spread = [self._sizes[-1 - i] for i in np.argsort(np.arange(len(self._sizes)) * GOLDEN % 1)]
@@ -76,7 +79,8 @@ class Sift(Algorithm[SiftConstants]):
             self._waiting.appendleft(self.start.proposal)
 
     def _propose(self) -> list[Candidate]:
-        population = self.constants.population
+        population = max(self.constants.population, min(self._proposed // WIDENING, WIDEST))
+        self._proposed += population
         count = math.ceil((population - len(self._waiting)) / len(self._partitions))
         self._waiting += self._on_each_partition([self._child() for _ in range(count)])
         return [self._waiting.popleft() for _ in range(population)]

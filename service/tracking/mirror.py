@@ -30,6 +30,8 @@ from swarmsift.trainables.tasks import EVALUATOR_VERSION
 PALETTE = ["#D55E00", "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#000000", "#56B4E9", "#F0E442"]
 COLOURS = dict(zip(ALGORITHMS, cycle(PALETTE)))
 BEST_CHILDREN = 10
+# A step costs MLflow as much as a fast candidate costs a worker, and its charts draw only a few hundred.
+EVERY_STEP, THINNING = 3000, 20
 STEPS_PER_BATCH = 330  # Three metrics each, and a batch holds 1,000.
 PARAM_LENGTH = 6000  # MLflow cuts a longer value.
 STUDY, INDEX, STEPS, PUBLISHED = (f"swarmsift.{name}" for name in ("study", "index", "steps", "published"))
@@ -155,8 +157,10 @@ class Mirror:
         for entry in self._journal.entries(MAIN, self._read):
             self._read += 1
             if not entry.outcome.error:
+                is_record = entry.outcome.score > self._best_score
                 self._best_score = max(self._best_score, entry.outcome.score)
-                if entry.position >= self._steps_sent:
+                is_shown = is_record or entry.position < EVERY_STEP or (entry.position + 1) % THINNING == 0
+                if is_shown and entry.position >= self._steps_sent:
                     self._steps.append((entry, self._best_score))
             is_new = self._distinct.setdefault(entry.candidate, entry) is entry
             if is_new and self._settings.pack == "1" and self._lacks_child(entry):
