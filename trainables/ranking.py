@@ -7,7 +7,7 @@ what each explains beside the others. Features are then taken in turn, less what
 import numpy as np
 
 from swarmsift.trainables.preparation import PreparedFold
-from swarmsift.trainables.relevance import BLOCK, products, relevance, standardised
+from swarmsift.trainables.relevance import BLOCK, FIXED_POINT, products, relevance, standardised
 
 # A long table is sampled down to this many cells, within these numbers of rows.
 MAX_CELLS, MIN_ROWS, MAX_ROWS = 4_000_000, 1_000, 20_000
@@ -77,7 +77,9 @@ def _explained(table: np.ndarray, targets: np.ndarray, chances: np.ndarray, rng:
     urn = chances.cumsum().searchsorted((np.arange(URN) + 0.5) / URN * chances.sum())
     trees = max(max(TREES, FOREST_ROWS // n_rows) // len(targets), MIN_TREES_A_CLASS)
     cuts, smallest = max(int(np.sqrt(chances.sum() / chances.max())), MIN_CUTS), n_rows // MAX_LEAVES
-    return np.sum([tree_gains(table, target, urn, trees, cuts, smallest, rng) for target in targets], axis=0)
+    whole = np.rint(targets * FIXED_POINT).astype(np.int32)
+    gains = [tree_gains(table, target, urn, trees, cuts, smallest, rng) for target in whole]
+    return np.sum(gains, axis=0) / FIXED_POINT**2
 
 
 def _in_turn(table: np.ndarray, worth: np.ndarray, owner: np.ndarray, kept: np.ndarray | None) -> np.ndarray:

@@ -85,6 +85,7 @@ USERS_SCRIPT = """
     import json, os, time
     from swarmsift.engines.ray_session import ray_session
     from swarmsift.search import PSOSearcher
+    from swarmsift.settings import RunSettings
     from ray import tune
 
     here = os.getcwd()

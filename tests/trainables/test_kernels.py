@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from itertools import takewhile
 from pathlib import Path
+from zlib import crc32
 
 import numpy as np
 import pytest
@@ -22,10 +23,12 @@ from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.class_weight import compute_sample_weight
 
+from swarmsift.trainables import ranking
 from swarmsift.trainables.kernels import compiling, stumps, svm
 from swarmsift.trainables.kernels.ties import untied
 from swarmsift.trainables.models import CLASSIFIERS, REGRESSORS, Model
 from swarmsift.trainables.preparation import PreparedFold
+from tests.helpers import ROOT
 
 
 @st.composite
@@ -207,16 +210,26 @@ def test_kernel_memory_is_bounded_whatever_the_row_count():
     assert megabytes < 50  # The whole kernel matrix is 1,600.
 
 
-def test_compiled_kernels_are_loaded_from_disk():
-    our_svm(np.eye(2), np.arange(2), np.eye(2), 1, 1)
-    our_stumps(np.eye(2), np.arange(2), 1, 1.0)
-    code = """
-        from tests.trainables.test_kernels import *
-        our_svm(np.eye(2), np.arange(2), np.eye(2), 1, 1), our_stumps(np.eye(2), np.arange(2), 1, 1.0)
-        print([(len(f.stats.cache_hits), len(f.stats.cache_misses)) for f in (svm._classify, stumps._boost)])
-    """
-    root = __file__.rpartition("tests")[0]
-    assert subprocess.check_output([sys.executable, "-c", textwrap.dedent(code)], cwd=root) == b"[(1, 0), (1, 0)]\n"
+def print_cache_hits_and_every_bit():
+    X, y = load_breast_cancer(return_X_y=True)
+    X = scale(X)
+    answers = [
+        our_svm(X[:, :2], y, X[:, :2], 1000, 0.1),
+        our_boosted_svm(X, y, X, 0.1, 0.01, 5, 0.5),
+        our_svr(X[:, 1:3], X[:, 0], X[:, 1:3], 100, 0.1, 0.1),
+        our_stumps(X, y, 200, 1.0),
+        ranking._explained(by_column(X), by_column(scale(y)[:, None]), np.ones(30), np.random.default_rng(0)),
+    ]
+    print([len(kernel.stats.cache_hits) for kernel in (svm._classify, stumps._boost)])
+    print([crc32(answer.tobytes()) for answer in answers])
+
+
+def test_kernels_loaded_from_disk_give_the_same_bits_as_when_they_were_compiled(tmp_path):
+    command = [sys.executable, "-c", "from tests.trainables.test_kernels import *; print_cache_hits_and_every_bit()"]
+    options = {"cwd": ROOT, "env": os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}, "text": True}
+    compiled, loaded = (subprocess.check_output(command, **options).splitlines() for _ in range(2))
+    assert (compiled[0], loaded[0]) == ("[0, 0]", "[1, 1]")
+    assert compiled[1] == loaded[1]
 
 
 @pytest.fixture

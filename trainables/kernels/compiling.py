@@ -12,6 +12,8 @@ from numba.core.caching import FunctionCache
 
 _SOURCES = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))).digest()
 
+# Never `fastmath`: with it, a kernel sums in one order when it is compiled and in another when it is loaded from
+# disk, so a machine's first study would differ from its second. Fast sums use lanes or whole numbers.
 _jit = partial(njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
 # For functions that only compiled code calls. They are stored as part of their callers.
 compiled = partial(_jit, no_cpython_wrapper=True)

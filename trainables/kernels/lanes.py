@@ -94,10 +94,13 @@ def _emit_spread(context: Any, builder: Any, signature: Any, values: Any) -> Any
     return _convert(context, builder, values[0], signature.args[0], signature.return_type)
 
 
-def _emit_highest(builder: Any, vector: Any) -> Any:
-    for level in reversed(range(LANES.bit_length() - 1)):
-        vector = _larger(builder, vector, _shuffle(builder, vector, [lane ^ 1 << level for lane in range(LANES)]))
-    return builder.extract_element(vector, cgutils.int32_t(0))
+def _across_lanes(combine: Callable) -> Callable:
+    def emit(builder: Any, vector: Any) -> Any:
+        for level in reversed(range(LANES.bit_length() - 1)):
+            vector = combine(builder, vector, _shuffle(builder, vector, [lane ^ 1 << level for lane in range(LANES)]))
+        return builder.extract_element(vector, cgutils.int32_t(0))
+
+    return _lane_by_lane(emit)
 
 
 def _emit_multiply_add(builder: Any, *operands: Any) -> Any:
@@ -132,6 +135,10 @@ def highest(lanes: Lanes) -> Any:
     """The largest lane."""
 
 
+def summed(lanes: Lanes) -> Any:
+    """The sum of the lanes, in a fixed order."""
+
+
 def multiply_add(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
     """a * b + c, in one instruction."""
 
@@ -144,7 +151,8 @@ _define(load, lambda array, start: _LanesType(array.dtype), _emit_load, types.Ar
 _define(store, lambda array, start, lanes: types.none, _emit_store, types.Array, types.intp, _LanesType)
 _define(spread, lambda number: _LanesType(number), _emit_spread, types.Number)
 _define(where, lambda a, b, c: _widest(b, c), _lane_by_lane(ir.IRBuilder.select), _LanesType, types.Any, types.Any)
-_define(highest, lambda lanes: lanes.dtype, _lane_by_lane(_emit_highest), _LanesType)
+_define(highest, lambda lanes: lanes.dtype, _across_lanes(_larger), _LanesType)
+_define(summed, lambda lanes: lanes.dtype, _across_lanes(ir.IRBuilder.fadd), _LanesType)
 _define(multiply_add, lambda a, b, c: _widest(a, b, c), _lane_by_lane(_emit_multiply_add), *[types.Any] * 3)
 _define(as_exponent, lambda lanes: lanes, _lane_by_lane(_emit_as_exponent), _LanesType)
 _define(

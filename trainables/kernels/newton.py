@@ -7,18 +7,18 @@ ever along its flat directions. One Newton step follows those directions to the 
 import numpy as np
 
 from swarmsift.trainables.kernels.compiling import compiled, inner
-from swarmsift.trainables.kernels.lanes import LANES, aligned, load, multiply_add, store
+from swarmsift.trainables.kernels.lanes import LANES, aligned, load, multiply_add, spread, store, summed
 
 # Times the root of the matrix's size, this outweighs the rounding of float32 values, which can make it indefinite.
 RIDGE = 1e-7
 
 
-@inner(fastmath={"reassoc", "contract"})
+@inner
 def _dot(a: np.ndarray, b: np.ndarray) -> float:
-    total = 0.0
-    for t in range(len(a)):
-        total += a[t] * b[t]
-    return total
+    total = spread(0.0)
+    for t in range(0, len(a), LANES):
+        total = multiply_add(load(a, t), load(b, t), total)
+    return summed(total)
 
 
 @inner

@@ -3,6 +3,7 @@
 import numpy as np
 
 from swarmsift.trainables.kernels.compiling import entry, inner
+from swarmsift.trainables.kernels.lanes import LANES, load, multiply_add, spread, summed
 
 EPSILON = np.finfo(np.float64).eps
 
@@ -11,20 +12,25 @@ def first_weights(count: int, weights: np.ndarray | None) -> np.ndarray:
     return np.full(count, 1 / count) if weights is None else np.maximum(weights / weights.sum(), EPSILON)
 
 
-@inner(fastmath={"reassoc"})
+@inner
 def _split_weight(weights: np.ndarray, wrong: np.ndarray) -> tuple[float, float]:
-    missed = hit = 0.0
-    for t in range(len(weights)):
-        missed += weights[t] if wrong[t] else 0.0
-        hit += 0.0 if wrong[t] else weights[t]
-    return missed, hit
+    whole = len(weights) - len(weights) % LANES
+    missed_lanes = all_lanes = spread(0.0)
+    for t in range(0, whole, LANES):
+        missed_lanes = multiply_add(load(weights, t), load(wrong, t), missed_lanes)
+        all_lanes = all_lanes + load(weights, t)
+    missed, total = summed(missed_lanes), summed(all_lanes)
+    for t in range(whole, len(weights)):
+        missed, total = missed + weights[t] * wrong[t], total + weights[t]
+    return missed, total - missed
 
 
 @entry
 def reweigh(weights: np.ndarray, wrong: np.ndarray, n_classes: int, learning_rate: float) -> tuple[float, float]:
     """Boost the weights of a learner's mistakes. Return its say, and the factor by which the other weights shrank.
 
-    The factor is 0 when boosting is over, and so is the say of a learner that is no better than chance.
+    `wrong` holds 1.0 for each mistake and 0.0 elsewhere. The factor is 0 when boosting is over, and so is the
+    say of a learner that is no better than chance.
     """
     missed, hit = _split_weight(weights, wrong)
     error = missed / (missed + hit)

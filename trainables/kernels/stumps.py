@@ -18,6 +18,7 @@ from swarmsift.trainables.kernels.lanes import LANES, highest, load, multiply_ad
 MIN_GAP = np.float32(1e-7)
 # Keeps a side's weight above zero when rounding has left it none.
 TINY = 1e-100
+FIXED_POINT = 2.0**61  # Weights that add up to 1, as whole numbers.
 ROUNDING = 1e-12
 # The rows of the working space. From `ON_LEFT` on, there is one for each class.
 SUMS, TOTALS, IMPURITIES, ON_LEFT = range(4)
@@ -151,19 +152,19 @@ def _best_cut(
     return columns[best], threshold
 
 
-@inner(fastmath={"contract", "reassoc"})
+@inner
 def _side_classes(
     values: np.ndarray, threshold: float, labels: np.ndarray, n_classes: int, weights: np.ndarray
 ) -> tuple[int, int]:
     """The heaviest class on each side."""
     left_class = right_class = 0
-    left_best = right_best = -1.0
+    left_best = right_best = -1
     for label in range(n_classes):
-        left = right = 0.0
+        left = right = 0
         for t in range(len(values)):
-            weight = weights[t] if labels[t] == label else 0.0
-            left += weight if values[t] <= threshold else 0.0
-            right += 0.0 if values[t] <= threshold else weight
+            weight = np.int64(weights[t] * FIXED_POINT) * (labels[t] == label)
+            left += weight if values[t] <= threshold else 0
+            right += 0 if values[t] <= threshold else weight
         if left > left_best:
             left_class, left_best = label, left
         if right > right_best:
@@ -183,7 +184,7 @@ def _boost(
     stumps: np.ndarray,
 ) -> int:
     n_classes = len(cuts.class_start) - 1
-    wrong, floors = np.empty(len(labels), np.bool_), np.empty(len(columns))
+    wrong, floors = np.empty(len(labels)), np.empty(len(columns))
     for k in range(len(columns)):
         floors[k] = 0.0 if cuts.start[columns[k]] < cuts.start[columns[k] + 1] else np.inf
     for done in range(len(stumps)):

@@ -95,7 +95,7 @@ def boost_and_decide(
         scores = np.zeros((n_classes, count + len(tests)))
         _classify(rows, labels, C * untied(weights, labels), max_iterations, scores)
         predicted = scores[1] >= 0 if n_classes == 2 else scores.argmax(axis=0)
-        say, shrinkage = samme.reweigh(weights, predicted[:count] != labels, n_classes, learning_rate)
+        say, shrinkage = samme.reweigh(weights, (predicted[:count] != labels).astype(float), n_classes, learning_rate)
         votes[predicted[count:].astype(int), tests] += say
         total_say += say
         if not shrinkage:

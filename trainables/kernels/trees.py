@@ -1,6 +1,6 @@
 """Extremely randomised trees (Geurts, Ernst and Wehenkel, 2006), grown only for what each column explains.
 
-Tables are float32, with a row for each column and a mean of 0 in each.
+Tables are float32, with a row for each column and a mean of 0 in each. Targets are whole numbers.
 """
 
 import numpy as np
@@ -13,13 +13,13 @@ TOWARDS_MEAN = np.float32(0.9999)
 PATIENCE = 3
 
 
-@inner(fastmath={"reassoc", "nsz"})
+@inner
 def _gain(values: np.ndarray, cut: float, rows: np.ndarray, target: np.ndarray) -> float:
     """The fall in the target's sum of squares, or -1 if all rows lie on one side."""
-    total = left = count = np.float32(0)
+    total = left = count = 0
     for t in range(len(rows)):
-        is_left = np.float32(values[rows[t]] <= cut)
-        total, left, count = total + target[t], left + is_left * target[t], count + is_left
+        is_left = values[rows[t]] <= cut
+        total, left, count = total + target[t], left + (target[t] if is_left else 0), count + is_left
     size = len(rows)
     return (left - total * count / size) ** 2 * size / (count * (size - count)) if 0 < count < size else -1.0
 
