@@ -23,7 +23,7 @@ def rejoin(words: list[str]) -> list[str]:
 
 def restore(words: list[str]) -> list[str]:
     command, rest = words[:1], words[1:]
-    if command == ["predict"]:  # Its two paths part where the first is a study.
+    if command in (["predict"], ["evaluate"]):  # Their two paths part where the first is a study.
         end = next((n for n in range(len(rest), 0, -1) if Path(" ".join(rest[:n]), "study.toml").exists()), 1)
         return [*command, *rejoin(rest[:end]), *rejoin(rest[end:])]
     on_cluster = command and command[0] in CLUSTER_COMMANDS

@@ -15,6 +15,8 @@ from tests.helpers import ROOT, wait_until
 
 HOME = "/mnt"
 PATH = f"{Path(sys.executable).parent}:/usr/sbin:/usr/bin:/sbin:/bin"
+# These make a machine compute as another type of processor does, and results are compared to the last bit.
+ARITHMETIC = shlex.join(f"{k}={v}" for k, v in os.environ.items() if k.startswith(("OPENBLAS_", "NPY_", "NUMBA_CPU_")))
 NAMES = ["laptop", "head", "worker", "latecomer", "mlflow", "postgres"]
 ADDRESSES = {name: f"10.77.0.{10 + number}" for number, name in enumerate(NAMES)}
 
@@ -47,7 +49,7 @@ class Host:
             ".passwd": users,
             ".hosts": "127.0.0.1 localhost\n" + "".join(f"{ip} {host}\n" for host, ip in ADDRESSES.items()),
             ".bash_profile": ". ~/.bashrc\n",
-            ".bashrc": f"export PATH={PATH} RAY_USAGE_STATS_ENABLED=0 MLFLOW_DISABLE_TELEMETRY=true\n",
+            ".bashrc": f"export PATH={PATH} RAY_USAGE_STATS_ENABLED=0 MLFLOW_DISABLE_TELEMETRY=true {ARITHMETIC}\n",
             ".ssh/swarmsift": (lab.folder / "key").read_text(),
             ".ssh/authorized_keys": (lab.folder / "key.pub").read_text(),
             "ray_bootstrap_config.yaml": "provider: {type: local}\n",

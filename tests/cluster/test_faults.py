@@ -115,9 +115,9 @@ def test_a_full_disk_stops_the_study_with_a_message_and_it_resumes_when_there_is
         output = head.run(run, code=1)
     else:
         head.run(run)
-        # Room for the journal's index and candidates.csv's draft, and not for the model after them.
-        head.run("cd disk/study && rm -r model result.json candidates.csv && mkdir model")
-        size = len(answer("unbroken")[0]) + 60_000
+        # Room for the journal's index, the tables and the report, and not for the model after them.
+        size = int(head.run("cat disk/study/*.csv disk/study/report.html | wc -c")) + 60_000
+        head.run("cd disk/study && rm -r model result.json *.csv report.html && mkdir model")
         head.run(f"cd disk && (cat /dev/zero > filler; truncate --size=-{size} filler)")
         output = head.run("swarmsift resume disk/study", code=1)
         assert "Cannot save the model" in output

@@ -61,6 +61,7 @@ def test_a_user_submits_loses_the_connection_resumes_and_fetches_the_local_resul
     assert {node for (node,) in query(fetched, "SELECT node FROM outcomes")} == {head.address, worker.address}
     assert not list(worker.home.glob("my *")), "the worker had the table only through the object store"
     assert "probability_ill" in laptop.run(f'{submit} predict "my study" "my table.csv"')
+    assert "were in the training table" in laptop.run(f'{submit} evaluate "my study" "my table.csv"')
     assert "is up to date" in laptop.run('swarmsift sync "my study"')
     assert (laptop.home / "mlflow.db").exists()
 
