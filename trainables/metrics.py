@@ -6,7 +6,7 @@ mean over the classes that the test rows hold, each against the rest.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import inf
+from math import inf, isnan, nan
 from typing import Literal
 
 import numpy as np
@@ -21,6 +21,8 @@ class Metric:
     needs: Literal["labels", "scores", "probabilities", "values"] = "labels"
     lowest: float = 0.0
     highest: float = 1.0
+    # For a mean over classes, its terms. A class has NaN where the rows say nothing about it.
+    terms: Callable[[np.ndarray, np.ndarray, int], np.ndarray] | None = None
 
     def __call__(self, labels: np.ndarray, answers: np.ndarray, n_classes: int) -> float:
         return float(self.measure(labels, answers, n_classes))
@@ -43,13 +45,22 @@ def _average_precision(positive: np.ndarray, scores: np.ndarray) -> float:
     return precisions.mean()
 
 
-def _ranking(of_class: Callable[[np.ndarray, np.ndarray], float]) -> Callable[..., float]:
-    def measure(labels: np.ndarray, scores: np.ndarray, n_classes: int) -> float:
-        if n_classes == 2:
-            return of_class(labels == 1, scores[:, 0])
-        return float(np.mean([of_class(labels == label, scores[:, label]) for label in np.unique(labels)]))
+def _over_classes(title: str, terms: Callable[..., np.ndarray], needs: Literal["labels", "scores"]) -> Metric:
+    def measure(labels: np.ndarray, answers: np.ndarray, n_classes: int) -> float:
+        known = [term for term in terms(labels, answers, n_classes).tolist() if not isnan(term)]
+        return sum(known) / max(len(known), 1)
 
-    return measure
+    return Metric(title, measure, needs, terms=terms)
+
+
+def _ranking(title: str, of_class: Callable[[np.ndarray, np.ndarray], float]) -> Metric:
+    def terms(labels: np.ndarray, scores: np.ndarray, n_classes: int) -> np.ndarray:
+        if n_classes == 2:
+            return np.array([of_class(labels == 1, scores[:, 0])])
+        sizes = enumerate(np.bincount(labels, minlength=n_classes))
+        return np.array([of_class(labels == label, scores[:, label]) if size else nan for label, size in sizes])
+
+    return _over_classes(title, terms, "scores")
 
 
 def _counts(labels: np.ndarray, predicted: np.ndarray, n_classes: int) -> list[np.ndarray]:
@@ -60,14 +71,14 @@ def _counts(labels: np.ndarray, predicted: np.ndarray, n_classes: int) -> list[n
     ]
 
 
-def _rate(ratio: Callable[..., tuple[np.ndarray, np.ndarray]], both_classes: bool = False) -> Callable[..., float]:
-    def measure(labels: np.ndarray, predicted: np.ndarray, n_classes: int) -> float:
+def _rate(title: str, ratio: Callable[..., tuple[np.ndarray, np.ndarray]], both_classes: bool = False) -> Metric:
+    def terms(labels: np.ndarray, predicted: np.ndarray, n_classes: int) -> np.ndarray:
         right, actual, called = _counts(labels, predicted, n_classes)
         part, whole = ratio(right, actual, called, len(labels))
         rates = part / np.maximum(whole, 1)
-        return rates[1] if n_classes == 2 and not both_classes else rates[actual > 0].mean()
+        return np.where(whole, rates, nan)[1:] if n_classes == 2 and not both_classes else np.where(actual, rates, nan)
 
-    return measure
+    return _over_classes(title, terms, "labels")
 
 
 def _recall(right: np.ndarray, actual: np.ndarray, *_: object) -> tuple[np.ndarray, np.ndarray]:
@@ -109,20 +120,22 @@ LOSSES: dict[str, Metric] = {
     "mae": Metric("MAE", lambda y, values, _: np.abs(values[:, 0] - y).mean(), "values", highest=inf),
 }
 METRICS: dict[str, Metric] = {
-    "roc_auc": Metric("AUC", _ranking(_auc), "scores"),
-    "average_precision": Metric("average precision", _ranking(_average_precision), "scores"),
+    "roc_auc": _ranking("AUC", _auc),
+    "average_precision": _ranking("average precision", _average_precision),
     "accuracy": Metric("accuracy", lambda labels, predicted, _: np.mean(labels == predicted)),
-    "balanced_accuracy": Metric("balanced accuracy", _rate(_recall, both_classes=True)),
-    "sensitivity": Metric("sensitivity", _rate(RATES["sensitivity"])),
-    "specificity": Metric("specificity", _rate(RATES["specificity"])),
-    "precision": Metric("PPV", _rate(RATES["precision"])),
-    "npv": Metric("NPV", _rate(RATES["npv"])),
-    "f1": Metric("F1", _rate(lambda right, actual, called, rows: (2 * right, actual + called))),
+    "balanced_accuracy": _rate("balanced accuracy", _recall, both_classes=True),
+    "sensitivity": _rate("sensitivity", RATES["sensitivity"]),
+    "specificity": _rate("specificity", RATES["specificity"]),
+    "precision": _rate("PPV", RATES["precision"]),
+    "npv": _rate("NPV", RATES["npv"]),
+    "f1": _rate("F1", lambda right, actual, called, rows: (2 * right, actual + called)),
     "mcc": Metric("MCC", _mcc, lowest=-1.0),
     "r2": Metric("R\N{SUPERSCRIPT TWO}", _r2, "values", lowest=-inf),
     "neg_root_mean_squared_error": LOSSES["rmse"].negated(),
     "neg_mean_absolute_error": LOSSES["mae"].negated(),
 }
+# scikit-learn's scorers that are means over classes too.
+MACRO = {"f1_macro": "f1", "recall_macro": "sensitivity", "precision_macro": "precision"}
 ALIASES = {
     "auc": "roc_auc",
     "brier": "neg_brier_score",
@@ -138,7 +151,7 @@ def describe(name: str) -> Metric:
     """The title and range of any metric. scikit-learn's named scorers end at 1, or at 0 if negated."""
     unbounded = name.startswith("python:") or name in ("positive_likelihood_ratio", "mutual_info_score")
     highest = inf if unbounded else float(not name.startswith("neg_"))
-    unknown = Metric(name.removeprefix("python:"), lambda *_: np.nan, lowest=-inf, highest=highest)
+    unknown = Metric(name.removeprefix("python:"), lambda *_: nan, lowest=-inf, highest=highest)
     return METRICS.get(name) or LOSSES.get(name) or unknown
 
 

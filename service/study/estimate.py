@@ -39,6 +39,19 @@ class OverFolds:
         return Interval(mean=mean, low=max(mean - margin, lowest), high=min(mean + margin, highest), folds=values)
 
 
+def with_equal_classes(terms: np.ndarray) -> list[float]:
+    """A figure for each fold, from its row of terms, one for each class. NaN is a class that it could not judge.
+
+    The plain mean over folds would count a rare class only in the few that hold it, and so flatter the model.
+    These figures have the mean in which every class counts alike, and about that mean's variance.
+    """
+    if not (judged := ~np.isnan(terms)).any():
+        return [0.0] * len(terms)
+    terms, shares = terms[:, judged.any(axis=0)], judged[:, judged.any(axis=0)].mean(axis=0)
+    means = np.nanmean(terms, axis=0)
+    return (means + np.nan_to_num(terms - means) / shares).mean(axis=1).tolist()
+
+
 def no_narrower_than_counts(interval: Interval, right: int, rows: int) -> Interval:
     """Widened to Wilson's interval. Folds or resamples that all agree would else claim certainty from a few rows."""
     z = float(ndtri((1 + CONFIDENCE) / 2))

@@ -6,13 +6,13 @@ import numpy as np
 
 from swarmsift.settings import Settings
 from swarmsift.spaces import Scored
-from swarmsift.study.estimate import OverFolds, no_narrower_than_counts
+from swarmsift.study.estimate import OverFolds, no_narrower_than_counts, with_equal_classes
 from swarmsift.study.result import Point
-from swarmsift.study.search import UNLIMITED
+from swarmsift.study.search import UNLIMITED, Search
 from swarmsift.study.searches import Searches
 from swarmsift.study.stability import stability
 from swarmsift.trainables.folds import rows_of
-from swarmsift.trainables.metrics import RATES, rate_counts
+from swarmsift.trainables.metrics import MACRO, RATES, describe, rate_counts
 from swarmsift.trainables.problem import Problem
 
 
@@ -30,7 +30,8 @@ class Findings:
     def __init__(self, problem: Problem, searches: Searches, settings: Settings) -> None:
         self._problem, self._searches = problem, searches
         self._over_folds = OverFolds.of(settings) if settings.outer else None
-        self._baseline = [search.ending().score for search in searches.baseline]
+        self._tests = [rows_of(scope.outer)[1] for scope in problem.scopes[1:]]
+        self._baseline = self._by_fold(searches.baseline) if settings.outer else []
         self.held_out = self._held_out() if settings.outer else None
 
     def fields(self) -> dict[str, Any]:
@@ -57,13 +58,13 @@ class Findings:
         searches, over_folds, space = self._searches, self._over_folds, self._problem.space
         if over_folds is None or self.held_out is None:
             return {}
-        measured = [search.ending().detail["metrics"] for search in searches.outer]
-        metrics = {name: over_folds.interval([fold[name] for fold in measured], name) for name in measured[0]}
+        names = searches.outer[0].ending().detail["metrics"]
+        metrics = {name: over_folds.interval(self._by_fold(searches.outer, name), name) for name in names}
         if self._problem.n_classes == 2:
             for name in RATES:
                 counts = rate_counts(name, self.held_out.labels, self.held_out.predicted)
                 metrics[name] = no_narrower_than_counts(metrics[name], *counts)
-        estimate, linear = metrics[over_folds.metric], [search.ending().score for search in searches.linear]
+        estimate, linear = metrics[over_folds.metric], self._by_fold(searches.linear)
         difference = over_folds.difference(estimate.folds, self._baseline)
         masks = np.array([search.best.candidate.mask(space.n_features) for search in [searches.main, *searches.outer]])
         return {
@@ -88,14 +89,25 @@ class Findings:
             if answers != before or limit == main.plan.pick:
                 points.append(point := Point(limit=limit, **self._choice(answer)))
                 if self._over_folds:
-                    point.estimate = self._over_folds.interval([search.ending(limit).score for search in outer])
+                    point.estimate = self._over_folds.interval(self._by_fold(outer, limit=limit))
                     point.difference = self._over_folds.difference(point.estimate.folds, self._baseline)
             before = answers
         return points
 
+    def _by_fold(self, searches: list[Search], name: str | None = None, limit: float | None = None) -> list[float]:
+        """A metric of each search's answer on its fold's test rows. By default, the study's own."""
+        problem, details = self._problem, [search.ending(limit).detail for search in searches]
+        name = name or problem.metric
+        if (metric := describe(MACRO.get(name, name) if problem.n_classes > 2 else name)).terms:
+            given = [np.array(detail["predicted" if metric.needs == "labels" else "answers"]) for detail in details]
+            folds = zip(self._tests, given, strict=True)
+            terms = np.array([metric.terms(problem.labels[rows], said, problem.n_classes) for rows, said in folds])
+            if np.isnan(terms).any():
+                return with_equal_classes(terms)
+        return [detail["metrics"][name] for detail in details]
+
     def _held_out(self) -> HeldOut:
-        tests = [rows_of(scope.outer)[1] for scope in self._problem.scopes[1:]]
-        details = [search.ending().detail for search in self._searches.outer]
+        tests, details = self._tests, [search.ending().detail for search in self._searches.outer]
         rows, answers = np.concatenate(tests), np.concatenate([detail["answers"] for detail in details])
         predicted = np.concatenate([d["predicted"] for d in details]) if self._problem.n_classes else answers[:, 0]
         folds, order = np.arange(1, len(tests) + 1).repeat(list(map(len, tests))), rows.argsort()

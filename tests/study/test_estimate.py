@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from swarmsift.study.estimate import OverFolds
+from swarmsift.study.estimate import OverFolds, with_equal_classes
+from swarmsift.trainables.metrics import METRICS
 from tests.helpers import clinic, query, save, shared, study
 
 
@@ -44,3 +45,21 @@ def test_the_default_threshold_finds_more_deaths_than_a_default_svm():
     result = study(shared("hepatitis.data"), target=1, budget=100, folds=5, outer=5)
     assert result.positive == "1"
     assert result.metrics["sensitivity"].mean > 0.6  # A default SVM finds 15 of 32.
+
+
+def test_classes_rarer_than_the_folds_count_as_much_as_common_ones():
+    rng = np.random.default_rng(0)
+    labels = np.concatenate([np.arange(3).repeat(60), np.arange(3, 9).repeat(2)])
+    signal = np.where(labels < 3, labels, rng.integers(3, size=len(labels)))  # The rare classes cannot be told.
+    table = pd.DataFrame({"x": signal + rng.normal(0, 0.1, len(labels)), "noise": rng.normal(size=len(labels))})
+    result = study(save(table.assign(outcome=[f"class {label}" for label in labels])), outer=5, metric="recall_macro")
+    held_out = pd.read_csv("study/out_of_fold.csv")
+    pooled = (held_out.actual == held_out.prediction).groupby(held_out.actual).mean().mean()
+    assert result.estimate.mean == result.metrics["balanced_accuracy"].mean == pytest.approx(pooled, abs=0.01)
+    assert result.baseline.mean < 0.45  # The mean over each fold's own classes is about 0.55.
+
+
+def test_a_fold_that_calls_no_row_positive_has_no_ppv_to_count():
+    labels = np.array([0, 1, 1])
+    terms = [METRICS["precision"].terms(labels, np.array(called), 2) for called in ([0, 1, 1], [0, 0, 0], [1, 1, 0])]
+    assert np.mean(with_equal_classes(np.array(terms))) == 0.75
