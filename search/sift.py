@@ -15,7 +15,7 @@ from pydantic import Field
 
 from swarmsift.search.algorithm import SIZE_TIE_BREAK, Algorithm, Constants
 from swarmsift.search.scores import pooled, smoothed
-from swarmsift.spaces import Candidate, Rule, Scored
+from swarmsift.spaces import Candidate, Choice, Rule, Scored
 
 # The size term is about linear up to this many features, and logarithmic past it.
 SIZE_SCALE = 20
@@ -64,9 +64,6 @@ class Sift(Algorithm[SiftConstants]):
         space = self.space
         self._names = ("top", "thrifty") if space.costs else ("top",)
         self._sizes = space.round_sizes()
-        # Partition 1 is left alone, so that the winner is calibrated on folds that did not choose it.
-        affordable = max(self.horizon // (3 * len(self._sizes) * len(self._names)), 1)
-        self._partitions = [0, *range(2, space.partitions)][:affordable]
         self._parents: list[_Point] = []
         self._proposed = 0
 
@@ -74,9 +71,22 @@ class Sift(Algorithm[SiftConstants]):
         spread = [self._sizes[-1 - i] for i in np.argsort(np.arange(len(self._sizes)) * GOLDEN % 1)]
         shift = self._shift(self.start) if self.start else 0.0
         ladder = [self._point(name, size, shift) for size in spread for name in self._names]
+        ladder += self._other_kinds()
+        # Partition 1 is left alone, so that the winner is calibrated on folds that did not choose it.
+        self._partitions = [0, *range(2, space.partitions)][: max(self.horizon // (3 * len(ladder)), 1)]
         self._waiting = deque(self._on_each_partition(ladder))
         if self.start:
             self._waiting.appendleft(self.start.proposal)
+
+    def _other_kinds(self) -> list[Candidate]:
+        """Each value that is not a number, once. Such a list has no order, so small steps may never reach them."""
+        typical = self._point(self._names[0], self._sizes[len(self._sizes) // 2], 0.0)
+        return [
+            typical._replace(settings=tuple((typical.params | {name: value}).items()))
+            for name, parameter in self.space.parameters.items()
+            for value in (parameter.values if isinstance(parameter, Choice) else ())
+            if not isinstance(value, float) and type(value) is not int and value != typical.params[name]
+        ]
 
     def _propose(self) -> list[Candidate]:
         population = max(self.constants.population, min(self._proposed // WIDENING, WIDEST))

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 from sklearn import clone, config_context
-from sklearn.datasets import load_breast_cancer, load_diabetes, load_wine
+from sklearn.datasets import load_breast_cancer, load_diabetes, load_wine, make_circles
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import f1_score, make_scorer
@@ -174,3 +174,27 @@ def test_dates_of_any_type_are_numbers_and_raw_timestamps_keep_their_detail():
     for column in (days, days.dt.date, days.dt.to_period("D")):
         assert search(budget=3, keep=[True]).fit(pd.DataFrame({"day": column}), Y).best_score_ > 0.7
     assert search(Ridge(), {}, budget=1, scaler="none").fit(X[["glucose"]] + 1.7e9, X.glucose).best_score_ > 0.99
+
+
+def test_even_a_short_search_tries_each_kernel():
+    rows, labels = make_circles(100, noise=0.05, factor=0.4, random_state=0)
+    fitted = SiftSearchCV(SVC(), {"kernel": ["linear", "rbf"]}, budget=10, random_state=0).fit(rows, labels)
+    assert fitted.best_params_ == {"kernel": "rbf"}
+
+
+def test_a_scorer_of_probabilities_gets_those_of_the_estimator_itself():
+    rows, labels = load_wine(return_X_y=True)
+    model, options = AdaBoostClassifier(n_estimators=3, random_state=0), {"scoring": "neg_log_loss", "cv": 3}
+    fitted = SiftSearchCV(model, budget=2, min_features=13, **options).fit(rows, labels)
+    assert fitted.best_score_ == pytest.approx(cross_val_score(model, rows, labels, **options).mean(), abs=0.01)
+
+
+def test_groups_reach_it_through_metadata_routing():
+    with config_context(enable_metadata_routing=True):
+        routed = {"groups": np.arange(len(Y)) // 10}
+        assert cross_val_score(search(cv=GroupKFold(2)), X, Y, cv=GroupKFold(2), params=routed).mean() > 0.6
+
+
+def test_numbers_in_a_list_with_words_stay_numbers():
+    rows = X[["glucose", "smoker"]].to_numpy().tolist()
+    assert search(min_features=2).fit(rows, Y).transform(rows).tolist() == rows

@@ -13,7 +13,7 @@ from swarmsift.trainables.metrics import METRICS, measure_all
 from swarmsift.trainables.models import CompiledModel, Model
 from swarmsift.trainables.models.given import GivenOnKernel
 from swarmsift.trainables.problem import Problem
-from swarmsift.trainables.scorers import judge, only_needs_answers
+from swarmsift.trainables.scorers import judge, needs_probabilities, only_needs_answers
 from swarmsift.trainables.tasks import Outcome, Purpose, Task
 
 
@@ -113,7 +113,8 @@ class _Fit:
 
     def judged_by(self, scorer: Any) -> float:
         model, truth = self._model, self._model.target(self.labels)
-        if not (isinstance(model, CompiledModel | GivenOnKernel) and only_needs_answers(scorer)):
+        on_kernel = isinstance(model, CompiledModel | GivenOnKernel)
+        if not (on_kernel and only_needs_answers(scorer)) or needs_probabilities(scorer):
             return float(scorer(*model.fit_fold(self._fold, self._columns, self._params), truth))
         if not self._n_classes:
             return judge(scorer, truth, self._fold.classes, predict=self.scores)

@@ -19,6 +19,10 @@ def judges_labels(scorer: Any) -> bool:
     return only_needs_answers(scorer) and scorer._response_method == "predict"
 
 
+def needs_probabilities(scorer: Any) -> bool:
+    return only_needs_answers(scorer) and scorer._response_method == "predict_proba"
+
+
 def judge(scorer: Any, truth: np.ndarray, classes: np.ndarray, **methods: Answer) -> float:
     """`methods` are named as an estimator's. With two classes, their scores have one column."""
     stand_in = _Classifier() if len(classes) else BaseEstimator()

@@ -41,12 +41,15 @@ class PlainFrame(TransformerMixin, BaseEstimator):
     def _framed(self, X: Any, reset: bool) -> pd.DataFrame:
         if issparse(X):
             raise TypeError("Sparse input is not supported. Pass X.toarray().")
-        table = X
-        if not isinstance(X, pd.DataFrame) or X.empty:
-            rows = np.array(X, object) if isinstance(X, list) else X  # Else one word makes every number text.
-            table = pd.DataFrame(check_array(rows, dtype=None, ensure_all_finite=False))
+        table = X if isinstance(X, pd.DataFrame) and not X.empty else pd.DataFrame(as_array(X))
         validate_data(self, X, reset=reset, skip_check_array=True)
         return table
+
+
+def as_array(X: Any) -> np.ndarray:
+    array = check_array(X, dtype=None, ensure_all_finite=False)
+    # In a list, one word would make every number text.
+    return np.array(X, object) if isinstance(X, list) and array.dtype.kind in "SU" else array
 
 
 def _is_categorical(column: pd.Series) -> bool:

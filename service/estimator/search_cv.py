@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from copy import deepcopy
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from joblib import effective_n_jobs
@@ -15,11 +15,11 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, _safe_indexing, assert_all_finite, check_random_state, column_or_1d, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, validate_data
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from swarmsift.delivery.model import fit_plain
 from swarmsift.errors import StudyError
-from swarmsift.estimator.frames import PlainFrame
+from swarmsift.estimator.frames import PlainFrame, as_array
 from swarmsift.estimator.running import search
 from swarmsift.estimator.scoring import as_metric, as_scope
 from swarmsift.settings import Settings
@@ -57,6 +57,8 @@ class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         tracking_uri: An MLflow store to log to.
         The others are the study settings of the same names.
     """
+
+    __metadata_request__fit: ClassVar = {"groups": True}
 
     def __init__(
         self,
@@ -121,7 +123,7 @@ class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
     def transform(self, X: Any) -> Any:
         """The chosen columns, as they were given."""
         check_is_fitted(self)
-        table = X if hasattr(X, "iloc") else check_array(X, dtype=None, ensure_all_finite=False)
+        table = X if hasattr(X, "iloc") else as_array(X)
         validate_data(self, X, reset=False, skip_check_array=True)
         return _safe_indexing(table, self.support_, axis=1)
 

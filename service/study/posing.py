@@ -23,6 +23,7 @@ from swarmsift.trainables.models.given import Given
 from swarmsift.trainables.models.model import response_method
 from swarmsift.trainables.preparation import Preparation
 from swarmsift.trainables.problem import Problem
+from swarmsift.trainables.scorers import needs_probabilities
 from swarmsift.trainables.tasks import Purpose, Task
 from swarmsift.trainables.thresholds import Aim
 
@@ -79,6 +80,11 @@ def rehearse(problem: Problem) -> None:
             raise InputError(f"{estimator!r} gives no scores, so it can have no probabilities. Use another model.")
     if problem.scorer is None:
         return
+    if needs_probabilities(problem.scorer) and not hasattr(problem.model.estimator({}, 1, 0), "predict_proba"):
+        raise InputError(
+            f"The metric {problem.metric} needs probabilities during the search, and this model gives none until it is "
+            "calibrated. Use the default metric, or a model such as logistic."
+        )
     # Every class on both sides, and the same rows: only the fit between the parts is being tried.
     rows = np.random.default_rng(0).permutation(len(problem.labels))[:REHEARSAL_ROWS]
     if problem.n_classes:
