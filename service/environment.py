@@ -28,6 +28,18 @@ def environment(**values: str) -> Iterator[None]:
 
 
 @contextmanager
+def quiet(name: str) -> Iterator[None]:
+    """Silence a library's logger for a while."""
+    logger = logging.getLogger(name)
+    level = logger.level
+    logger.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
+
+
+@contextmanager
 def undisturbed() -> Iterator[None]:
     """Undo what importing and starting Ray and MLflow do to the caller's process."""
     variables, hook, records = dict(os.environ), sys.excepthook, logging.getLogRecordFactory()

@@ -36,6 +36,8 @@ class Folder:
             return folder
         if folder._claim_file.exists() and not folder.index_file.exists():
             raise InputError(f"The {cls.kind} in {path} was stopped before it began. Give the same command again.")
+        if cls.kind == "study" and (inside := min(folder.path.glob(f"*/{INDEX_FILES['study']}"), default=None)):
+            raise InputError(f"{folder.path} is not a study folder. Name one of those in it, such as {inside.parent}.")
         raise InputError(f"{folder.path} is not a {cls.kind} folder.")
 
     @classmethod

@@ -12,6 +12,7 @@ from swarmsift.sections import Section, Text, Texts, option
 from swarmsift.tables.settings import TableSettings
 
 FORMAT_VERSION = 1
+FRAME = "frame"  # Stands in `data` for a table that was given from Python.
 
 
 def _seconds(value: Any) -> Any:
@@ -173,6 +174,8 @@ class Settings(RunSettings, StudySettings):
         stored = read_study_file(path)
         from swarmsift.tables.samples import SAMPLES
 
+        if stored.get("data") == FRAME and not table and not (path.parent / FRAME).exists():
+            raise InputError(f"{data} is of a study of a frame in Python. Name a file to run it on with --table.")
         for key in ["pick", *["holdout"] * ("folds" in given)]:
             stored.pop(key, None)
         for key in ("data", "out", "costs"):

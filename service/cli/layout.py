@@ -6,6 +6,7 @@ from collections import defaultdict
 from itertools import accumulate
 
 from swarmsift.errors import listing
+from swarmsift.report.words import Scale
 from swarmsift.study.result import Interval
 
 LABEL_WIDTH = 19
@@ -23,9 +24,8 @@ def left_out(reasons: dict[str, str]) -> str:
     return "; ".join(f"{listing(names)} ({reason})" for reason, names in by_reason.items())
 
 
-def with_interval(interval: Interval, sign: str = " ") -> str:
-    ends, form = sign.strip(), ",.0f" if abs(interval.mean) >= 1000 else ".3f"
-    return f"{interval.mean:{sign}{form}} ({interval.low:{ends}{form}} to {interval.high:{ends}{form}})"
+def with_interval(interval: Interval, scale: Scale, sign: str = " ") -> str:
+    return f"{scale.number(interval.mean, sign)} ({scale.span(interval, sign.strip())})"
 
 
 def row(label: str, text: str) -> str:

@@ -1,11 +1,15 @@
 """Results and progress in words. A study's result fits on one screen."""
 
+from pathlib import Path
+
 from swarmsift.cli.layout import fitted, left_out, row, with_interval, wrap
+from swarmsift.comparison.folder import studies_in
 from swarmsift.comparison.result import Comparison
 from swarmsift.errors import listing
 from swarmsift.paths import shell_path
 from swarmsift.report import words
 from swarmsift.study.result import Evaluation, Interval, Point, Result, Status
+from swarmsift.tracking.store import NO_TRACKING
 from swarmsift.trainables.metrics import ALIASES
 from swarmsift.trainables.metrics import describe as describe_metric
 
@@ -50,24 +54,29 @@ def _choice(result: Result) -> list[str]:
 def _estimate(result: Result) -> list[str]:
     if not (result.estimate and result.baseline and result.difference and result.metrics and result.linear):
         return ["There is no estimate for unseen rows, since --outer was 0."]
-    title, folds = describe_metric(result.metric).title, len(result.estimate.folds)
+    scale, folds = words.scale_of(result), len(result.estimate.folds)
     others = [name for name in OTHER_METRICS.get(len(result.classes), MANY_CLASS_METRICS) if name != result.metric]
-    figures = [f"{describe_metric(name).title} {with_interval(result.metrics[name], '')}" for name in others]
+    figures = [f"{describe_metric(name).title} {_figure(name, result.metrics[name])}" for name in others]
+    difference = with_interval(result.difference, scale, "+")
     lines = [
-        f"Estimated {title} on unseen rows ({folds} outer folds, approximate 95% intervals)",
-        row("  with selection", with_interval(result.estimate)),
-        row("  all columns", f"{with_interval(result.baseline)}, difference {with_interval(result.difference, '+')}"),
-        row("  linear model", with_interval(result.linear)),
+        f"Estimated {scale.title} on unseen rows ({folds} outer folds, approximate 95% intervals)",
+        row("  with selection", with_interval(result.estimate, scale)),
+        row("  all columns", f"{with_interval(result.baseline, scale)}, difference {difference}"),
+        row("  linear model", with_interval(result.linear, scale)),
         *(row("" if at else "  also", " " + ", ".join(figures[at : at + 2])) for at in range(0, len(figures), 2)),
     ]
     if len(points := _shown_points(result)) > 1:
-        means = ", ".join(f"{point.limit:,g}: {point.estimate.mean:.3f}" for point in points if point.estimate)
+        means = ", ".join(f"{one.limit:,g}: {scale.number(one.estimate.mean)}" for one in points if one.estimate)
         lines.append(row("  by size" if result.cost is None else "  by cost", f" {means}"))
     if result.stability and result.stability.index is not None:
         always = sum(result.stability.frequency[name] == 1 for name in result.features)
         agreement = f"{always} of the {len(result.features)} columns chosen in every fold"
         lines.append(row("  stability", f"{result.stability.index: .2f}, with {agreement}"))
     return [*lines, "", wrap(words.verdict(result))]
+
+
+def _figure(metric: str, interval: Interval) -> str:
+    return with_interval(interval, words.Scale.of(metric, interval.mean), "")
 
 
 def _shown_points(result: Result) -> list[Point]:
@@ -77,7 +86,8 @@ def _shown_points(result: Result) -> list[Point]:
 
 
 def _cautions(result: Result) -> list[str]:
-    lines = [f"The search's own score, {result.search_score:.3f}, is optimistic: do not report it."]
+    score = words.scale_of(result).number(result.search_score)
+    lines = [f"The search's own score, {score}, is optimistic: do not report it."]
     if leaks := [name for name in result.features if name in result.leaks]:
         lines.append(f"Check {listing(leaks)}: a column that alone predicts the target so well may be a leak.")
     return [wrap(line) for line in lines + words.remarks(result)]
@@ -94,8 +104,13 @@ def _next_commands(result: Result) -> list[str]:
         label, option = ("Fewer columns", "--max-features") if result.cost is None else ("Lower cost", "--max-cost")
         commands[label] = f"swarmsift pick {folder} {option} {smaller[-1].limit:.15g}"
     longer = "--time-limit 0" if result.stopped_by == "time limit" else f"--budget {2 * result.budget}"
-    commands |= {"Search longer": f"swarmsift resume {folder} {longer}", "Browse in MLflow": f"swarmsift ui {folder}"}
-    return [row(label, "") + command for label, command in commands.items()]
+    commands["Search longer"] = f"swarmsift resume {folder} {longer}"
+    return [row(label, "") + command for label, command in commands.items()] + _browse(result.folder)
+
+
+def _browse(folder: Path) -> list[str]:
+    tracked = studies_in(folder)[0].read_settings().tracking_uri != NO_TRACKING
+    return [row("Browse in MLflow", "") + f"swarmsift ui {shell_path(folder)}"] * tracked
 
 
 def describe_evaluation(evaluation: Evaluation) -> list[str]:
@@ -107,10 +122,8 @@ def describe_evaluation(evaluation: Evaluation) -> list[str]:
     lines += ["", row("", "") + f"{'these rows (95% interval)':32}" + "the study's estimate" * bool(estimates)]
     for name, interval in evaluation.metrics.items():
         if name not in ALIASES.values() or not name.startswith("neg_"):
-            expected = with_interval(estimates[name], "") if name in estimates else ""
-            lines.append(
-                (row(describe_metric(name).title, "") + f"{with_interval(interval, ''):32}{expected}").rstrip()
-            )
+            expected = _figure(name, estimates[name]) if name in estimates else ""
+            lines.append((row(describe_metric(name).title, "") + f"{_figure(name, interval):32}{expected}").rstrip())
     cautions = [f"Column {name!r} has shifted: {change}." for name, change in evaluation.shifts.items()]
     if copies := evaluation.rows_in_training:
         cautions.insert(0, f"{copies:,} of these rows were in the training table, so the figures are too good.")
@@ -134,7 +147,7 @@ def describe_status(status: Status) -> list[str]:
         lines += [
             row(
                 "Best so far",
-                f"{status.search_score:.3f} (optimistic), {words.assignments(status.params)}",
+                f"{status.search_score:#.3g} (optimistic), {words.assignments(status.params)}",
             ),
             row("Its columns", fitted(status.features, NAMES_LETTERS)),
         ]
@@ -146,18 +159,14 @@ def describe_status(status: Status) -> list[str]:
 def describe_comparison(comparison: Comparison) -> list[str]:
     folder, lines = shell_path(comparison.folder), []
     if comparison.baseline:
-        title, first, seeds = (
-            describe_metric(comparison.metric).title,
-            comparison.searchers[0].searcher,
-            len(comparison.seeds),
-        )
+        scale = words.Scale.of(comparison.metric, comparison.baseline.mean)
+        title, first, seeds = scale.title, comparison.searchers[0].searcher, len(comparison.seeds)
         rows = [["", title, "minus all columns", f"minus {first}", "columns"]]
         for standing in comparison.searchers:
-            gaps = [
-                with_interval(gap, "+") if gap else "" for gap in (standing.against_baseline, standing.against_first)
-            ]
-            rows.append([standing.searcher, f"{standing.estimate.mean:.3f}", *gaps, f"{standing.n_features:.1f}"])
-        rows.append(["all columns", f"{comparison.baseline.mean:.3f}", "", "", ""])
+            leads = standing.against_baseline, standing.against_first
+            gaps = [with_interval(lead, scale, "+") if lead else "" for lead in leads]
+            rows.append([standing.searcher, scale.number(standing.estimate.mean), *gaps, f"{standing.n_features:.1f}"])
+        rows.append(["all columns", scale.number(comparison.baseline.mean), "", "", ""])
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         clear = [
             s.searcher
@@ -175,4 +184,4 @@ def describe_comparison(comparison: Comparison) -> list[str]:
         lines.append(f"{comparison.finished_studies} of {comparison.studies} studies are finished.")
         return [*lines, "It is running." if comparison.running else f"Carry on with: swarmsift resume {folder}"]
     report = row("Report", "") + shell_path(comparison.folder / "report.html")
-    return [*lines, report, row("Browse in MLflow", "") + f"swarmsift ui {folder}"]
+    return [*lines, report, *_browse(comparison.folder)]

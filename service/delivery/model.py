@@ -16,7 +16,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import Pipeline
 
-from swarmsift.environment import MLFLOW_OFFLINE, environment
+from swarmsift.environment import MLFLOW_OFFLINE, environment, quiet
 from swarmsift.errors import InputError, StudyError
 from swarmsift.spaces import Candidate
 from swarmsift.trainables.calibration import Calibration
@@ -96,7 +96,8 @@ def save_model(model: Pipeline, path: Path, stock: bool) -> None:
             options["skops_trusted_types"] = skops.io.get_untrusted_types(data=skops.io.dumps(model))
         requirements = [f"{name}=={version(name)}" for name in [*REQUIREMENTS, options["serialization_format"]]]
         try:
-            mlflow.sklearn.save_model(model, str(path), pip_requirements=requirements, **options)
+            with quiet("mlflow.sklearn"):  # It warns against pickles, which `load_model` takes only on trust.
+                mlflow.sklearn.save_model(model, str(path), pip_requirements=requirements, **options)
         except mlflow.MlflowException as error:  # It words even a full disk as a fault of the model.
             raise StudyError(f"Cannot save the model: {error.__cause__ or error}. The study can be resumed.") from error
 

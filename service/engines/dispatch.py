@@ -12,6 +12,8 @@ def evaluate(problem: Problem, work: Workload, settings: RunSettings, observer: 
     if settings.engine == "inline":
         from swarmsift.engines.inline import evaluate_inline
 
+        if settings.address not in (None, "local"):
+            observer.note("The inline engine runs on this machine alone. To use the cluster, add --engine tune.")
         evaluate_inline(problem, work, settings.workers, stop)
         return
 

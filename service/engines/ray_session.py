@@ -1,6 +1,5 @@
 """Connects to Ray, or starts a local one that listens on loopback and asks nothing of the network."""
 
-import logging
 import os
 import secrets
 import site
@@ -13,7 +12,7 @@ from typing import Any, NamedTuple
 from unittest.mock import patch
 
 from swarmsift.engines.sweeper import marking, swept_folder
-from swarmsift.environment import environment
+from swarmsift.environment import environment, quiet
 from swarmsift.errors import StudyError
 from swarmsift.settings import RunSettings
 
@@ -109,12 +108,6 @@ def _quiet_ray() -> Iterator[None]:
     """Ray logs a lost worker as an error with a traceback. To a study it is routine."""
     import ray  # noqa: F401  (Importing it sets its logger's level.)
 
-    logger = logging.getLogger("ray")
-    level = logger.level
-    logger.setLevel(logging.CRITICAL)
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module=r"ray\.")
-            yield
-    finally:
-        logger.setLevel(level)
+    with quiet("ray"), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module=r"ray\.")
+        yield

@@ -8,6 +8,7 @@ from swarmsift.study.creation import fixed_settings
 from swarmsift.study.folder import StudyFolder
 from swarmsift.study.journal import Journal
 from swarmsift.study.objects import Objects
+from swarmsift.study.result import Point
 from swarmsift.study.search import CUTS
 from swarmsift.tracking.store import with_store
 
@@ -44,9 +45,10 @@ def take_point(folder: StudyFolder, max_features: int | None, max_cost: float | 
     if max_cost is not None and result.cost is None:
         raise InputError("--max-cost: this study has no costs. Use --max-features.")
     if max_features is not None:
-        points = [one for one in points if (one.limit if one.cost is None else len(one.features)) <= max_features]
+        sized = result.cost is None
+        points = _within(points, max_features) if sized else [p for p in points if len(p.features) <= max_features]
     if max_cost is not None:
-        points = [point for point in points if point.limit <= max_cost]
+        points = _within(points, max_cost)
     if not points and (max_features, max_cost) != (None, None):
         limits = listing([f"{point.limit:g}" for point in result.front], 20) or "none"
         raise InputError(f"The front has no point that small. Its limits are: {limits}.")
@@ -57,3 +59,12 @@ def take_point(folder: StudyFolder, max_features: int | None, max_cost: float | 
         folder.reopened_file.touch()
         folder.write_settings(settings)
     return settings
+
+
+def _within(points: list[Point], most: float) -> list[Point]:
+    """The next point counts too if its own answer fits. Later ones' estimates rest on far larger answers."""
+    count = sum(point.limit <= most for point in points)
+    if count < len(points) and most not in [point.limit for point in points]:
+        following = points[count]
+        count += (len(following.features) if following.cost is None else following.cost) <= most
+    return points[:count]

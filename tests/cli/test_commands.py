@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import re
 import subprocess
 import sys
 from contextlib import suppress
@@ -75,7 +76,7 @@ BAD_INPUT = [
     ("table.csv --target same", "only the value '1'"),
     ("table.csv --target glucose --metric roc_auc", "cannot judge a quantity. Use one of r2"),
     ("table.csv --target outcome --metric r2", "cannot judge classes"),
-    ("table.csv --target outcome --metric neg_log_loss", "predict_proba"),
+    ("table.csv --target outcome --metric neg_log_loss", "needs probabilities"),
     ("table.csv --target glucose --model logistic", "ridge"),
     ("table.csv --target outcome --model ridge", "logistic"),
     ("table.csv --target outcome --model os.system", "not known"),
@@ -181,3 +182,10 @@ def test_the_example_study_runs_and_options_override_it(cli):
     assert (result["searcher"], result["budget"]) == ("ga", 40)
     assert "worst radius" in result["features"]
     assert len(result["features"]) <= 5
+
+
+def test_a_target_on_a_small_scale_keeps_its_digits_and_an_untracked_study_offers_no_ui(cli):
+    save(clinic().assign(outcome=lambda rows: (rows.glucose + 9 * rows["noise 1"]) / 1e7))
+    summary = cli("run", "table.csv", *flags(**QUICK, metric="rmse", model="ridge")).stdout
+    assert re.search(r"with selection +-0\.0+[1-9]", summary)
+    assert "swarmsift ui" not in summary

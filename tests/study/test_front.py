@@ -2,6 +2,7 @@
 
 import json
 import time
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -117,3 +118,9 @@ def test_more_time_carries_a_cut_study_on_to_the_unbroken_result(table, searcher
     assert StudyFolder("study").current_result().stopped_by == "time limit"
     swarmsift.resume("study", time_limit=0)
     assert answer("study") == answer("unbroken")
+
+
+def test_a_cap_between_two_limits_takes_the_next_point_if_its_model_is_that_cheap():
+    front = study(save(clinic(300)), costs=PRICES, budget=60).front
+    point = next(one for before, one in pairwise(front) if before.limit < one.cost < one.limit)
+    assert swarmsift.pick("study", max_cost=point.cost).features == point.features
