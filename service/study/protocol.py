@@ -1,5 +1,6 @@
 """The settings for preparing and splitting a table, checked against that table and carried out."""
 
+import shlex
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -63,7 +64,7 @@ def split(dataset: Dataset, settings: Settings) -> list[Scope]:
         numbers = dataset.features.select_dtypes("number").to_numpy()
         splitter = replace(splitter, inliers=partial(inliers, numbers, dataset.labels))
 
-    def attempt(inner: int, outer: int) -> list[Scope] | None:
+    def attempt(inner: int, outer: int, splitter: Splitter = splitter) -> list[Scope] | None:
         try:
             return splitter.scopes(inner, outer, settings.seed, settings.repeats, settings.holdout)
         except TooFewRowsError:
@@ -74,11 +75,17 @@ def split(dataset: Dataset, settings: Settings) -> list[Scope]:
         return scopes
     fewer = [(min(count, settings.folds), min(count, settings.outer)) for count in (10, 5, 4, 3, 2)]
     advice = next(
-        (f"Try --folds {inner} --outer {outer}." for inner, outer in [*fewer, (2, 0)] if attempt(inner, outer)),
-        "More rows are needed.",
+        (f"Try --folds {inner} --outer {outer}." for inner, outer in [*fewer, (2, 0)] if attempt(inner, outer)), ""
     )
+    ungrouped = replace(splitter, groups=np.arange(len(dataset.labels)))
+    if dataset.grouped_by and attempt(settings.folds, settings.outer, ungrouped):
+        if settings.time:
+            raise _follow_up_error(dataset, advice)
+        advice = f"{advice} If rows that share a value are not one case, {_ungrouping(dataset, dataset.grouped_by)}."
     schema, n_groups = dataset.schema, dataset.groups.max() + 1
     rows = f"{schema.rows} rows" + (f" in {n_groups} groups that must stay whole" if n_groups < schema.rows else "")
+    if dataset.grouped_by:
+        rows += f", by {_quoted(dataset.grouped_by)}"
     if schema.classes:
         rows += f" ({listing([f'{count} {name!r}' for name, count in schema.classes.items()])})"
     if settings.outliers == "iqr":
@@ -86,8 +93,35 @@ def split(dataset: Dataset, settings: Settings) -> list[Scope]:
     inner = f"--holdout {settings.holdout}" if settings.holdout else f"--folds {settings.folds}"
     raise InputError(
         f"Too few rows for {inner} --outer {settings.outer}: each {'period of --time' if settings.time else 'fold'} "
-        f"needs two {'classes' if schema.classes else 'rows'}, and there are {rows}. {advice}"
+        f"needs two {'classes' if schema.classes else 'rows'}, and there are {rows}. "
+        f"{advice.strip() or 'More rows are needed.'}"
     )
+
+
+def _follow_up_error(dataset: Dataset, advice: str) -> InputError:
+    # An identifier that gave way to another would take its place.
+    repeating = [
+        column.name
+        for column in dataset.schema.columns
+        if column.name in dataset.grouped_by
+        or (column.kind == "identifier" and column.distinct + column.gaps < dataset.schema.rows)
+    ]
+    return InputError(
+        f"--time leaves too few rows to train on: the same values of {_quoted(dataset.grouped_by)} return in later "
+        "periods, and a case that is tested loses its earlier rows from training. To test on new cases, leave out "
+        f"--time. To test on later rows of known cases, {_ungrouping(dataset, repeating)}. {advice}".strip()
+    )
+
+
+def _ungrouping(dataset: Dataset, names: list[str]) -> str:
+    """The options that stop these columns from linking rows. --drop alone does not, lest patients leak."""
+    columns = shlex.quote(",".join(names))
+    verb = "replace --groups with" if set(dataset.schema.named("groups")) & set(names) else "add"
+    return f"{verb} --categorical {columns} --drop {columns}"
+
+
+def _quoted(names: list[str]) -> str:
+    return listing([repr(name) for name in names])
 
 
 def trained_rows(scope: Scope) -> np.ndarray:

@@ -12,7 +12,7 @@ from swarmsift.tables.columns import clean, days_of, describe_column
 from swarmsift.tables.dates import read_dates
 from swarmsift.tables.gaps import na_categories
 from swarmsift.tables.grid import Data, Grid, is_sample, read_grid
-from swarmsift.tables.groups import group_rows
+from swarmsift.tables.groups import compatible_keys, group_rows
 from swarmsift.tables.leaks import find_leaks
 from swarmsift.tables.limits import MAX_CATEGORIES
 from swarmsift.tables.roles import Roles, find_roles
@@ -34,6 +34,7 @@ class Dataset:
     times: np.ndarray | None = None  # The --time column's numbers, or its dates as days since 1970.
     # Each row's line in the file, then the identifier and --groups columns as the file spells them.
     identifiers: pd.DataFrame = field(default_factory=pd.DataFrame)
+    grouped_by: list[str] = field(default_factory=list)  # The columns that link rows. A snapshot does not keep them.
 
 
 class _Reading(NamedTuple):
@@ -67,7 +68,8 @@ def load_dataset(data: Data, settings: TableSettings) -> Dataset:
     keys = {name: readings[name].ranks for name in schema.named("identifier", "groups")}
     undeclared = set(schema.named(*FEATURES, "text", "date", "dropped")) - roles.categorical - roles.numeric
     suspects = {name: readings[name].ranks for name in undeclared}
-    groups = group_rows(list(ranks.values()), labels, target.task, keys, suspects, schema.notes)
+    whole = compatible_keys(keys, roles.groups, schema.notes)
+    groups, grouped_by = group_rows(list(ranks.values()), labels, target.task, whole, suspects, schema.notes)
     if roles.target:
         schema.leaks = find_leaks(ranks, set(schema.named("category")), labels, groups, target.task)
         _note_leaks(schema)
@@ -78,7 +80,7 @@ def load_dataset(data: Data, settings: TableSettings) -> Dataset:
     while line in grid:
         line += "_"
     identifiers = pd.DataFrame({line: grid.lines} | {name: grid.text(name) for name in keys})
-    return Dataset(schema, features, labels, groups, times, identifiers)
+    return Dataset(schema, features, labels, groups, times, identifiers, grouped_by)
 
 
 def labelled_rows(grid: Grid, labels: np.ndarray, target: str, are_classes: bool) -> tuple[Grid, np.ndarray]:

@@ -5,6 +5,8 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from swarmsift.errors import listing
+from swarmsift.tables.identifiers import MIN_VALUES, names_person, precedence
 from swarmsift.tables.leaks import comparable, differences
 from swarmsift.tables.schema import Task
 
@@ -22,10 +24,14 @@ def group_rows(
     keys: dict[str, np.ndarray],
     suspects: dict[str, np.ndarray],
     notes: list[str],
-) -> np.ndarray:
-    """A group number for each row. Columns come as ranks: `keys` are identifiers, and `suspects` may be."""
+) -> tuple[np.ndarray, list[str]]:
+    """A group number for each row, and the columns that link rows.
+
+    Columns come as ranks: `keys` are identifiers, and `suspects` may be.
+    """
     reasons = {f"share a value of column {name!r}": key for name, key in keys.items()}
     reasons["are copies"] = find_copies(features, len(labels))
+    columns = [name for name, key in keys.items() if repeated_rows(key)]
     # One row of each known group: those that are linked already prove nothing.
     rows = np.unique(link_rows(list(reasons.values())), return_index=True)[1]
     rows = np.random.default_rng(0).permutation(rows)  # A file may be sorted by label.
@@ -33,11 +39,44 @@ def group_rows(
     evidence = {name: case_evidence(suspects[name][rows], labels, task) for name in sorted(suspects)}
     if (suspect := max(evidence, key=evidence.__getitem__, default=None)) and evidence[suspect] > CASE_EVIDENCE:
         reasons[f"look like repeats of one case, by column {suspect!r} (see --groups)"] = suspects[suspect]
+        columns.append(suspect)
     for reason, key in reasons.items():
-        sizes = np.bincount(key[key >= 0])
-        if repeated := sizes[sizes > 1].sum():
+        if repeated := repeated_rows(key):
             notes.append(f"{repeated:,} rows {reason}; each such set stays in one fold.")
-    return link_rows(list(reasons.values()))
+    return link_rows(list(reasons.values())), columns
+
+
+def repeated_rows(key: np.ndarray) -> int:
+    sizes = np.bincount(key[key >= 0])
+    return int(sizes[sizes > 1].sum())
+
+
+def compatible_keys(keys: dict[str, np.ndarray], chosen: str | None, notes: list[str]) -> dict[str, np.ndarray]:
+    """The identifiers that can all stay whole. Patients who each see several doctors would else link every row.
+
+    The `chosen` column always stays. The rest are tried by their names' precedence, then by most values.
+    """
+    repeating = [name for name, key in keys.items() if repeated_rows(key)]
+    held: list[str] = []
+    for name in sorted(repeating, key=lambda name: (name != chosen, precedence(name), -keys[name].max(), name)):
+        if held and _collapses(link_rows([keys[other] for other in held]), keys[name], names_person(name)):
+            notes.append(
+                f"Rows that share a value of column {name!r} may be in different folds: keeping them together as well "
+                f"as those of {listing([repr(other) for other in held])} would leave too few groups to split. "
+                "To put it first, name it in --groups."
+            )
+        else:
+            held.append(name)
+    return {name: key for name, key in keys.items() if name in held or name not in repeating}
+
+
+def _collapses(groups: np.ndarray, key: np.ndarray, is_person: bool) -> bool:
+    """Whether the two cross so much that together they split far worse than either does alone."""
+    before, alone, both = (np.bincount(link_rows(keys)) for keys in ([groups], [key], [groups, key]))
+    if len(key) - both.max() < (len(key) - max(before.max(), alone.max())) / 2:
+        return True
+    # Fewer folds are a fair price for keeping patients whole, but not for a coarser unit such as their doctors.
+    return not is_person and len(both) < min(MIN_VALUES, len(alone)) and len(alone) < len(before)
 
 
 def find_copies(features: list[np.ndarray], rows: int) -> np.ndarray:
