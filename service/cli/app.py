@@ -2,7 +2,6 @@
 
 import gc
 import io
-import re
 import signal
 import sys
 from collections.abc import Callable
@@ -154,7 +153,7 @@ def predict(
     """Predict new rows with a study's model, as CSV."""
     study, settings = StudyFolder.existing(folder), FileSettings.of(options)
     if out is not None:
-        _check_output(out := lasting(out), Path(data))
+        _check_output(out := lasting(out), Path(data), study)
     from swarmsift.delivery.predict import predict as predict_rows
     from swarmsift.delivery.tables import as_csv
 
@@ -238,15 +237,17 @@ def _print(record: BaseModel, lines: list[str], as_json: bool) -> None:
     print(record.model_dump_json(indent=2, ensure_ascii=True) if as_json else printable("\n".join(lines)))
 
 
-def _check_output(out: Path, data: Path) -> None:
+def _check_output(out: Path, data: Path, study: StudyFolder) -> None:
     if out.is_dir() or not out.parent.is_dir():
         raise InputError(f"--out {out} must name a file in a folder that exists.")
     if out.is_file() and out.stat().st_size:
-        with out.open("rb") as file:
-            header = file.readline(2**16).replace(b'"', b"").rstrip()
-            holds_predictions = re.search(rb"(^|,)prediction(,probability_|$)", header) and b"actual," not in header
-        if not holds_predictions or out.resolve() == data.resolve():
-            raise InputError(f"--out {out} would overwrite something other than earlier predictions.")
+        from swarmsift.delivery.tables import holds_only_predictions
+
+        if out.resolve() == data.resolve() or not holds_only_predictions(out, study.read_schema()):
+            raise InputError(
+                f"--out {out} would overwrite something other than this study's earlier predictions. "
+                "Name another file, or delete it first."
+            )
 
 
 def main() -> None:

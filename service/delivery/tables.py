@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import csv
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -38,6 +40,19 @@ def as_csv(table: pd.DataFrame) -> str:
     """Safe to open in a spreadsheet."""
     texts = {name: column.astype(str).map(inert_cell) for name, column in table.select_dtypes(exclude="number").items()}
     return pd.DataFrame({**table, **texts}).rename(columns=inert_cell).to_csv(index=False, lineterminator="\n")
+
+
+def holds_only_predictions(path: Path, schema: Schema) -> bool:
+    """Whether a file has the columns that `predict` writes for this study, and no others."""
+    answers, predicted = np.empty((0, 1 if schema.positive else len(schema.classes))), np.empty(0, int)
+
+    def header(identifiers: list[str]) -> set[str]:
+        table = prediction_table(schema, pd.DataFrame(columns=identifiers), answers, predicted)
+        return set(map(inert_cell, table.columns))
+
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        found = next(csv.reader([file.readline(csv.field_size_limit())]), [])
+    return header([]) <= set(found) <= header(schema.named("identifier", "groups")) and len(set(found)) == len(found)
 
 
 def _named(schema: Schema, labels: np.ndarray) -> np.ndarray:
