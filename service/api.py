@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -25,6 +25,7 @@ from swarmsift.study.observer import Observer
 from swarmsift.study.reopening import reopen, take_point
 from swarmsift.study.result import Evaluation, Result
 from swarmsift.study.stopping import StopSignals
+from swarmsift.tables.frames import as_table
 from swarmsift.tables.settings import FileSettings
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     Table: TypeAlias = str | Path | pd.DataFrame | np.ndarray
+    Rows: TypeAlias = Table | pd.Series | Mapping[str, Any]
 
 FRAME = "frame"
 
@@ -111,12 +113,15 @@ def pick(
         return drive(study, settings, objects, observer or Observer(), stop)
 
 
-def predict(folder: str | Path, data: Table, *, trust: bool = False, **options: Any) -> pd.DataFrame:
-    """A row for each new row: any identifiers, `prediction`, and `probability_<class>`. Notes become warnings."""
+def predict(folder: str | Path, data: Rows, *, trust: bool = False, **options: Any) -> pd.DataFrame:
+    """A row for each new row: any identifiers, `prediction`, and `probability_<class>`. Notes become warnings.
+
+    A frame's index is kept. A Series or a dict is one row.
+    """
     return prediction.predict(StudyFolder.existing(folder), _source(data), FileSettings.of(options), trust, _warn)
 
 
-def evaluate(folder: str | Path, data: Table, *, trust: bool = False, **options: Any) -> Evaluation:
+def evaluate(folder: str | Path, data: Rows, *, trust: bool = False, **options: Any) -> Evaluation:
     """Score a study's frozen model and threshold on a new labelled table. Notes become warnings."""
     return evaluation.evaluate(StudyFolder.existing(folder), _source(data), FileSettings.of(options), trust, _warn)
 
@@ -125,8 +130,8 @@ def _warn(message: str) -> None:
     warnings.warn(message, stacklevel=4)
 
 
-def _source(data: Table) -> Any:
-    return os.fspath(data) if isinstance(data, os.PathLike) else data
+def _source(data: Rows) -> Any:
+    return os.fspath(data) if isinstance(data, str | os.PathLike) else as_table(data)
 
 
 def _gather(data: Table, options: dict[str, Any]) -> tuple[Settings, Any]:

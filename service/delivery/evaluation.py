@@ -1,47 +1,47 @@
 """A study's frozen model and threshold, scored on a new labelled table."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
 
 from swarmsift.delivery.predict import Frozen
 from swarmsift.delivery.shift import find_shifts, seen_before
+from swarmsift.errors import listing
 from swarmsift.study.estimate import CONFIDENCE, no_narrower_than_counts
 from swarmsift.study.folder import StudyFolder
 from swarmsift.study.objects import Objects, is_label
 from swarmsift.study.parts import find_metric
 from swarmsift.study.result import Evaluation, Interval
-from swarmsift.study.snapshot import load_snapshot
 from swarmsift.tables.grid import Data
-from swarmsift.tables.groups import link_rows
-from swarmsift.tables.new_rows import read_new_rows
+from swarmsift.tables.groups import link_rows, repeated_rows
+from swarmsift.tables.new_rows import identifier_keys
 from swarmsift.tables.settings import FileSettings
 from swarmsift.trainables.metrics import RATES, measure_all, rate_counts
 from swarmsift.trainables.scorers import judge, judges_labels
 
 RESAMPLES, FEWEST_RESAMPLES, RESAMPLED_ROWS = 1000, 200, 5_000_000
+FEW_GROUPS = 30  # Below this, drawing whole groups understates the spread. One group has none at all.
 ONE_CLASS_METRICS = ("accuracy", "brier")
 
 
 def evaluate(
     folder: StudyFolder, data: Data, settings: FileSettings, trust: bool, note: Callable[[str], None]
 ) -> Evaluation:
-    frozen, training = Frozen(folder, trust), load_snapshot(folder)
-    result, schema = frozen.result, frozen.schema
-    new = read_new_rows(data, settings, schema, result.inputs, labelled=True)
+    frozen = Frozen(folder, trust)
+    result, schema, training = frozen.result, frozen.schema, frozen.training
+    new = frozen.read(data, settings, labelled=True)
     for message in new.notes:
         note(message)
     assert new.labels is not None
     answers, predicted = frozen.apply(new.features[result.inputs])
-    keys = [pd.factorize(column.replace("", None))[0] for _, column in new.identifiers.items()]
-    groups = link_rows(keys or [np.arange(len(predicted))])
+    units = _units(identifier_keys(new.identifiers, schema, new.decimal), len(predicted), note)
     copies, same_identifier = seen_before(training, new)
     return Evaluation(
         rows=len(predicted),
         metric=result.metric,
-        metrics=_measure(new.labels, answers, predicted, len(schema.classes), groups, result.metric),
+        metrics=_measure(new.labels, answers, predicted, len(schema.classes), units, result.metric),
         estimates=result.metrics,
         classes={name: int((new.labels == number).sum()) for number, name in enumerate(schema.classes)},
         positive=result.positive,
@@ -52,10 +52,30 @@ def evaluate(
     )
 
 
+def _units(identifiers: dict[str, np.ndarray], rows: int, note: Callable[[str], None]) -> list[np.ndarray]:
+    """The ways to resample, each a group number for every row."""
+    keys = {name: key for name, values in identifiers.items() if repeated_rows(key := pd.factorize(values)[0])}
+    if not keys:
+        return [np.arange(rows)]
+    groups = link_rows(list(keys.values()))
+    sizes = np.bincount(groups)
+    # The effective number: one huge group among many small ones counts as few.
+    if rows**2 / (sizes**2).sum() >= FEW_GROUPS:
+        return [groups]
+    count = "one group" if len(sizes) == 1 else f"{len(sizes):,} groups"
+    note(
+        f"By {listing([repr(name) for name in keys])}, the rows form {count}: too few, or too uneven, to show how "
+        "results vary between groups. Each interval is the widest from resampling rows or groups, and may be too "
+        "narrow for other groups."
+    )
+    units = [groups, *(link_rows([key]) for key in keys.values())]
+    return [*{unit.tobytes(): unit for unit in units if unit.any()}.values(), np.arange(rows)]
+
+
 def _measure(
-    labels: np.ndarray, answers: np.ndarray, predicted: np.ndarray, n_classes: int, groups: np.ndarray, metric: str
+    labels: np.ndarray, answers: np.ndarray, predicted: np.ndarray, n_classes: int, units: list[np.ndarray], metric: str
 ) -> dict[str, Interval]:
-    """Percentile bootstrap intervals. The rows of one identifier are drawn together."""
+    """Percentile bootstrap intervals, which span those of all the `units`. A group's rows are drawn together."""
     scorer = None if is_label(metric) else find_metric(metric, not n_classes, Objects())[1]
 
     def measure(rows: np.ndarray | slice) -> dict[str, float]:
@@ -69,27 +89,30 @@ def _measure(
 
     with warnings.catch_warnings(action="ignore"):
         measured = measure(slice(None))
-        varied = np.ptp(labels) > 0
-        if not varied:  # Nothing can be ranked, and the other class has no rate.
+        if not np.ptp(labels):  # Nothing can be ranked, and the other class has no rate.
             own_rate = [("specificity", "sensitivity")[int(labels[0])]] if n_classes == 2 else []
             measured = {
                 name: measured[name] for name in [*ONE_CLASS_METRICS, *own_rate, "rmse", "mae"] if name in measured
             }
-        rng, n_groups = np.random.default_rng(0), groups.max() + 1
-        draws: list[dict[str, float]] = []
-        while len(draws) < min(max(RESAMPLED_ROWS // len(labels), FEWEST_RESAMPLES), RESAMPLES):
-            times = np.bincount(rng.integers(n_groups, size=n_groups), minlength=n_groups)
-            rows = np.arange(len(labels)).repeat(times[groups])
-            if np.ptp(labels[rows]) > 0 or not varied:
-                draws.append(measure(rows))
-    intervals = {}
+        resamples = [[measure(rows) for rows in _draw(labels, groups)] for groups in units]
+    intervals, tails = {}, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]
     for name, value in measured.items():
-        low, high = np.quantile(
-            [draw[name] for draw in draws if name in draw], [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]
-        )
-        intervals[name] = Interval(mean=value, low=min(low, value), high=max(high, value))
+        ends = np.array([np.quantile([draw[name] for draw in draws if name in draw], tails) for draws in resamples])
+        intervals[name] = Interval(mean=value, low=min(ends.min(), value), high=max(ends.max(), value))
         if name in RATES and n_classes == 2:
             intervals[name] = no_narrower_than_counts(intervals[name], *rate_counts(name, labels, predicted))
         elif name == "accuracy":
             intervals[name] = no_narrower_than_counts(intervals[name], int((labels == predicted).sum()), len(labels))
     return intervals
+
+
+def _draw(labels: np.ndarray, groups: np.ndarray) -> Iterator[np.ndarray]:
+    """The rows of each resample. If the labels vary, so do those of every resample."""
+    rng, n_groups, varied = np.random.default_rng(0), groups.max() + 1, np.ptp(labels) > 0
+    left = min(max(RESAMPLED_ROWS // len(labels), FEWEST_RESAMPLES), RESAMPLES)
+    while left:
+        times = np.bincount(rng.integers(n_groups, size=n_groups), minlength=n_groups)
+        rows = np.arange(len(labels)).repeat(times[groups])
+        if np.ptp(labels[rows]) > 0 or not varied:
+            left -= 1
+            yield rows

@@ -1,6 +1,7 @@
 """A study's frozen model, applied to new rows that are cleaned as the study's table was."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -8,15 +9,29 @@ import pandas as pd
 from swarmsift.delivery.model import class_values, load_model
 from swarmsift.delivery.tables import prediction_table
 from swarmsift.study.folder import StudyFolder
+from swarmsift.study.snapshot import load_snapshot
+from swarmsift.tables.dataset import Dataset
+from swarmsift.tables.frames import index_columns
 from swarmsift.tables.grid import Data
-from swarmsift.tables.new_rows import read_new_rows
+from swarmsift.tables.new_rows import NewRows, read_new_rows
 from swarmsift.tables.settings import FileSettings
 
 
 class Frozen:
     def __init__(self, folder: StudyFolder, trust: bool) -> None:
         self.result, self.schema = folder.finished_result(), folder.read_schema()
-        self._model = load_model(folder.model_folder, trust)
+        self._folder, self._model = folder, load_model(folder.model_folder, trust)
+
+    @cached_property
+    def training(self) -> Dataset:
+        return load_snapshot(self._folder)
+
+    def read(self, data: Data, settings: FileSettings, labelled: bool) -> NewRows:
+        return read_new_rows(data, settings, self.schema, self.result.inputs, labelled, self._is_flag)
+
+    def _is_flag(self, name: str) -> bool:
+        """In a column coded 1 and 2, nothing says which is True. Predicting must also work without the table."""
+        return self._folder.table_file.exists() and set(self.training.features[name].dropna()) == {0, 1}
 
     def apply(self, features: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """Probabilities (one column for two classes) and class numbers; or values, as a column and flat."""
@@ -31,9 +46,15 @@ class Frozen:
 def predict(
     folder: StudyFolder, data: Data, settings: FileSettings, trust: bool, note: Callable[[str], None]
 ) -> pd.DataFrame:
-    """A row for each row, in the same order."""
+    """A row for each row, in the same order. A frame's index is kept."""
     frozen = Frozen(folder, trust)
-    rows = read_new_rows(data, settings, frozen.schema, frozen.result.inputs, labelled=False)
+    rows = frozen.read(data, settings, labelled=False)
     for message in rows.notes:
         note(message)
-    return prediction_table(frozen.schema, rows.identifiers, *frozen.apply(rows.features))
+    if not isinstance(data, pd.DataFrame):
+        return prediction_table(frozen.schema, rows.identifiers, *frozen.apply(rows.features))
+    # An identifier that is both index and column would make `reset_index`, `merge` and `groupby` fail.
+    identifiers = rows.identifiers.drop(columns=index_columns(data), errors="ignore")
+    return prediction_table(frozen.schema, identifiers, *frozen.apply(rows.features)).set_axis(
+        data.index[rows.lines - 1]
+    )

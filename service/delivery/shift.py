@@ -6,7 +6,7 @@ from scipy.stats import fisher_exact, ks_2samp
 
 from swarmsift.tables.dataset import Dataset
 from swarmsift.tables.groups import find_copies
-from swarmsift.tables.new_rows import NewRows
+from swarmsift.tables.new_rows import NewRows, identifier_keys
 
 # A shift is named when it is both beyond chance and large enough to matter.
 BEYOND_CHANCE = 0.001
@@ -19,14 +19,12 @@ def seen_before(training: Dataset, new: NewRows) -> tuple[int, dict[str, int]]:
     codes = [pd.factorize(column)[0] for _, column in both.items()]
     old_keys, new_keys = np.split(find_copies(codes, len(both)), [len(training.features)])
     copies = np.isin(new_keys, old_keys[old_keys >= 0])
-    shared = {
-        name: column.isin(set(training.identifiers[name]) - {""})
-        for name, column in new.identifiers.items()
-        if name in training.identifiers
-    }
+    old_values = identifier_keys(training.identifiers, training.schema, training.schema.decimal)
+    new_values = identifier_keys(new.identifiers, training.schema, new.decimal)
+    shared = {name: pd.Series(values).isin(set(old_values[name]) - {None}) for name, values in new_values.items()}
     # Coarse columns match by coincidence, but not together with an identifier.
     for name in shared:
-        keyed = both.assign(**{name: [*training.identifiers[name], *new.identifiers[name]]})
+        keyed = both.assign(**{name: [*old_values[name], *new_values[name]]})
         old_rows, new_rows = np.split(pd.util.hash_pandas_object(keyed, index=False).to_numpy(), [len(old_keys)])
         copies |= np.isin(new_rows, old_rows) & shared[name].to_numpy()
     return int(copies.sum()), {name: int(rows.sum()) for name, rows in shared.items() if rows.any()}

@@ -26,6 +26,13 @@ GAPS = frozenset(
 DASHES = frozenset({"-", "--", "\N{EN DASH}", "\N{EM DASH}"})
 TICKS = frozenset({"1", "x", "y", "yes", "true", "checked", "+", "positive", "present", "\N{CHECK MARK}"})
 UNTICKED = "(blank)"
+YES_AND_NO = [("1", "0"), ("1", "-1"), ("true", "false"), ("yes", "no"), ("y", "n"), ("t", "f")]
+YES_AND_NO += [("positive", "negative"), ("pos", "neg")]
+# What new rows may hold in a column that is known to be a tick box. -1 is neither: it is true in some databases.
+ANY_TICK = TICKS | {yes for yes, _ in YES_AND_NO} | {"ticked", "on", "ja", "oui", *"\u2714\u2611\u2612\u2705"}
+NO_TICK = {no for _, no in YES_AND_NO if no != "-1"} | DASHES
+NO_TICK |= {"unchecked", "unticked", "off", "absent", "none", "nein", "non", "\N{BALLOT BOX}"}
+TRUTHS = {"true": 1.0, "false": 0.0}
 _NEGATIVE = re.compile(r"\(([\d.,]+)\)|([\d.,]+)-")
 
 
@@ -49,6 +56,18 @@ def spell(text: str, decimal: str = ".") -> str:
 def _category_key(text: str) -> str:
     is_genotype = len(text) == 2 and text[0].lower() == text[1].lower()  # AA, Aa and aa differ.
     return text if is_genotype else fold(text).removesuffix(".")
+
+
+def _synonyms(known: Collection[str]) -> dict[str, str]:
+    """Other ways to write the two categories of a yes-or-no column, by their keys."""
+    spelt = {fold(category): category for category in known}
+    if len(spelt) != 2:
+        return {}
+    if UNTICKED in spelt and (ticks := spelt.keys() & TICKS):
+        return dict.fromkeys(ANY_TICK, spelt[ticks.pop()]) | dict.fromkeys(NO_TICK, UNTICKED)
+    if spelt.keys() == TRUTHS.keys():
+        return {"1": spelt["true"], "0": spelt["false"]}
+    return next(({"true": spelt[yes], "false": spelt[no]} for yes, no in YES_AND_NO if spelt.keys() == {yes, no}), {})
 
 
 @dataclass(frozen=True)
@@ -131,6 +150,18 @@ class Cells:
     def numbers(self) -> np.ndarray:
         return self.values[self.codes]
 
+    def with_truths_as_numbers(self) -> "Cells":
+        """True is 1 and False is 0."""
+        values = self.values.copy()
+        values[self.is_word] = [TRUTHS.get(fold(text), np.nan) for text in self.texts[self.is_word]]
+        return replace(self, values=values)
+
+    def keys(self) -> np.ndarray:
+        """Text that is equal for all spellings of a value, in any table, with None for gaps."""
+        keys = np.array([_category_key(spell(text, self.decimal)) for text in self.texts], dtype=object)
+        keys[self.is_gap] = None
+        return keys[self.codes]
+
     def quantities(self) -> tuple[np.ndarray, np.ndarray]:
         """For each distinct word that is a number with a unit, these two. Otherwise NaN and no unit."""
         amounts, units = np.full(len(self.values), np.nan), np.full(len(self.values), "", object)
@@ -141,7 +172,7 @@ class Cells:
     def categories(self, known: Collection[str] = ()) -> np.ndarray:
         """Text, with NaN for gaps. Spellings of one value become the known one, or else the commonest."""
         spelt = [spell(text, self.decimal) for text in self.texts]
-        chosen = {_category_key(category): category for category in known}
+        chosen = _synonyms(known) | {_category_key(category): category for category in known}
         for index in np.argsort(-self.counts, kind="stable"):
             chosen.setdefault(_category_key(spelt[index]), spelt[index])
         categories = np.array([chosen[_category_key(text)] for text in spelt], dtype=object)

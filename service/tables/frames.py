@@ -1,5 +1,7 @@
 """Typed tables: frames, arrays and Parquet. Their numbers stay numbers, and all else becomes text."""
 
+from collections.abc import Hashable, Mapping
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -41,8 +43,26 @@ def to_frame(data: pd.DataFrame | np.ndarray, source: str) -> pd.DataFrame:
     check_size(source, rows=len(data), columns=data.shape[1])
     if isinstance(data.columns, pd.MultiIndex):
         data = data.set_axis([" ".join(map(str, name)) for name in data.columns], axis=1)
-    levels = [name for name in data.index.names if name is not None and name not in data.columns]
-    return data.reset_index(levels) if levels else data
+    return data.reset_index(levels) if (levels := index_columns(data)) else data
+
+
+def index_columns(frame: pd.DataFrame) -> list[Hashable]:
+    return [name for name in frame.index.names if name is not None and name not in frame.columns]
+
+
+def as_table(data: object) -> pd.DataFrame | np.ndarray:
+    """A Series, or a mapping of single values, is one row. No error repeats the data, which may be a patient's."""
+    if isinstance(data, pd.DataFrame | np.ndarray):
+        return data
+    if isinstance(data, pd.Series):
+        return data.to_frame().T.infer_objects()
+    if isinstance(data, Mapping) and not any(map(pd.api.types.is_list_like, data.values())):
+        return pd.DataFrame([dict(data)])
+    given = "a dict of several rows" if isinstance(data, Mapping) else f"of type {type(data).__name__}"
+    raise InputError(
+        f"The data is {given}. Give a path, a DataFrame, an array, or one row as a Series or dict. "
+        "pandas.DataFrame(data) converts most tables."
+    )
 
 
 def raw_column(column: pd.Series) -> Raw:

@@ -1,16 +1,19 @@
 """New rows for a finished study, cleaned as its table was."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from swarmsift.errors import InputError, listing
+from swarmsift.tables.cells import Cells
 from swarmsift.tables.columns import clean
 from swarmsift.tables.dataset import feature_frame, labelled_rows
 from swarmsift.tables.grid import Data, Grid, read_grid
-from swarmsift.tables.schema import Schema
+from swarmsift.tables.schema import Column, Schema
 from swarmsift.tables.settings import FileSettings
 
 REMEDY = "The study needs such a value there, or a gap. Correct it, or leave the row out with --skip-lines."
@@ -22,10 +25,22 @@ class NewRows:
     identifiers: pd.DataFrame  # The study's identifier and --groups columns that the file has, as text.
     labels: np.ndarray | None
     notes: list[str]
+    lines: np.ndarray  # Of each row in the file. A frame's rows count from 1.
+    decimal: str
 
 
-def read_new_rows(data: Data, settings: FileSettings, schema: Schema, columns: list[str], labelled: bool) -> NewRows:
-    """The named feature columns. If `labelled`, also the target and all other features that the file has."""
+def read_new_rows(
+    data: Data,
+    settings: FileSettings,
+    schema: Schema,
+    columns: list[str],
+    labelled: bool,
+    is_flag: Callable[[str], bool] = lambda name: False,
+) -> NewRows:
+    """The named feature columns. If `labelled`, also the target and all other features that the file has.
+
+    `is_flag` says whether a numeric column held just 0 and 1 in the study, which its schema does not record.
+    """
     grid = read_grid(data, settings, expected=[column.name for column in schema.columns], usual_decimal=schema.decimal)
     if not grid.has_header and not settings.names:
         grid = _name_as_in_study(grid, schema)
@@ -43,17 +58,33 @@ def read_new_rows(data: Data, settings: FileSettings, schema: Schema, columns: l
     if labelled:
         grid, labels = _labelled_rows(grid, schema)
     identifiers = {name: grid.text(name) for name in schema.named("identifier", "groups") if name in grid}
-    features = _read_features(grid, schema, columns, notes)
+    features = _read_features(grid, schema, columns, notes, is_flag)
     if labelled:  # They only show which rows were trained on, so a fault in one is no reason to stop.
         others = {}
         for column in schema.columns:
             if column.kind in ("number", "category") and column.name in grid and column.name not in features:
                 with suppress(InputError):
-                    others[column.name] = clean(
-                        grid, column, grid.column(column.name, column.missing, column.categories)
-                    )
+                    others[column.name] = clean(grid, column, _cells(grid, column, is_flag))
         features = pd.concat([features, feature_frame(dict(others), len(features))], axis=1)
-    return NewRows(features, pd.DataFrame(identifiers, features.index), labels, notes)
+    return NewRows(features, pd.DataFrame(identifiers, features.index), labels, notes, grid.lines, grid.decimal)
+
+
+def identifier_keys(identifiers: pd.DataFrame, schema: Schema, decimal: str) -> dict[str, np.ndarray]:
+    """Identifiers as the reader compares them, so that 0500 is 500 and p1 is P1. A gap is None."""
+    return {
+        column.name: Cells.read(
+            pa.array(identifiers[column.name].tolist(), pa.string()), decimal, column.missing
+        ).keys()
+        for column in schema.columns
+        if column.name in identifiers
+    }
+
+
+def _cells(grid: Grid, column: Column, is_flag: Callable[[str], bool]) -> Cells:
+    cells = grid.column(column.name, column.missing, column.categories)
+    if column.kind == "number" and column.distinct == 2 and cells.has_words and is_flag(column.name):
+        return cells.with_truths_as_numbers()
+    return cells
 
 
 def _labelled_rows(grid: Grid, schema: Schema) -> tuple[Grid, np.ndarray]:
@@ -83,11 +114,13 @@ def _name_as_in_study(grid: Grid, schema: Schema) -> Grid:
     )
 
 
-def _read_features(grid: Grid, schema: Schema, names: list[str], notes: list[str]) -> pd.DataFrame:
+def _read_features(
+    grid: Grid, schema: Schema, names: list[str], notes: list[str], is_flag: Callable[[str], bool]
+) -> pd.DataFrame:
     columns = {column.name: column for column in schema.columns}
     features: dict[str, np.ndarray | None] = {}
     for name in names:
-        column, cells = columns[name], grid.column(name, columns[name].missing, columns[name].categories)
+        column, cells = columns[name], _cells(grid, columns[name], is_flag)
         features[name] = values = clean(grid, column, cells, REMEDY)
         series = pd.Series(values, dtype=values.dtype)
         if column.unit and not cells.has_words and series.notna().any():

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from swarmsift.errors import InputError, suggest
-from swarmsift.tables.cells import Cells, fold, spell
+from swarmsift.tables.cells import YES_AND_NO, Cells, fold, spell
 from swarmsift.tables.columns import clean, find_unit
 from swarmsift.tables.grid import Grid, split_entries
 from swarmsift.tables.roles import Roles
@@ -18,8 +18,6 @@ from swarmsift.tables.settings import TableSettings
 MAX_CLASSES = 100
 # Between these counts of different whole numbers, their spread tells classes from a quantity.
 FEW_CODES, MANY_CODES = 10, 30
-YES_AND_NO = [("1", "0"), ("1", "-1"), ("true", "false"), ("yes", "no"), ("y", "n"), ("t", "f")]
-YES_AND_NO += [("positive", "negative"), ("pos", "neg")]
 
 
 class Target(NamedTuple):

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import swarmsift
+from swarmsift.errors import InputError
 from tests.helpers import clinic, save, study
 
 NEEDED = ["glucose", "pressure", "smoker", "ward"]
@@ -110,3 +112,66 @@ def test_a_blank_line_in_a_file_of_one_column_keeps_its_row(cli, table):
     study(table, keep="glucose", max_features=1, outer=0)
     Path("new.csv").write_text("glucose\n80\n\n170\n\n")
     assert len(cli("predict", "study", "new.csv").stdout.splitlines()) == 4
+
+
+@pytest.mark.parametrize(
+    "index",
+    [pd.Index([9, 3, 7, 1, 5]), pd.Index(list("aabba"), name="bed"), pd.MultiIndex.from_arrays([[1] * 5, range(5)])],
+)
+@pytest.mark.parametrize("columns", [NEEDED, [*NEEDED, "patient_id", "noise 1"]])
+def test_predictions_keep_a_frames_index_even_for_an_empty_row(folder, index, columns):
+    new = clinic(5)[columns].reindex([0, 1, 99, 3, 4])
+    rows = swarmsift.predict(folder, new.set_axis(index))
+    pd.testing.assert_frame_equal(rows, swarmsift.predict(folder, new).set_axis(index))
+    assert swarmsift.predict(folder, new, skip_lines="2").index.tolist() == [0, 99, 3, 4]
+
+
+def test_an_identifier_in_the_index_is_not_repeated_as_a_column(folder):
+    rows = swarmsift.predict(folder, clinic(5).set_index("patient_id")).reset_index()
+    assert (list(rows), rows.patient_id.tolist()) == (["patient_id", *ANSWERS], clinic(5).patient_id.tolist())
+
+
+def test_a_series_or_a_dict_is_one_row_and_other_objects_are_refused_unquoted(folder):
+    new = clinic(5)
+    expected = swarmsift.predict(folder, new).loc[[2]]
+    pd.testing.assert_frame_equal(swarmsift.predict(folder, new.loc[2]), expected)
+    pd.testing.assert_frame_equal(swarmsift.predict(folder, new.loc[2].to_dict()), expected.set_axis([0]))
+    for other in (new.to_dict("records"), new.to_dict("list"), None):
+        with pytest.raises(InputError, match="Give a path, a DataFrame") as refusal:
+            swarmsift.predict(folder, other)
+        assert "glucose" not in str(refusal.value)
+
+
+def test_a_table_with_predictions_beside_other_columns_is_not_overwritten(cli, folder):
+    data, rows = save(clinic()), swarmsift.predict(folder, clinic())
+    for own in (rows.assign(remark="seen"), clinic().join(rows[ANSWERS]), rows[["patient_id"]]):
+        before = Path(save(own, "own.csv")).read_text()
+        assert "would overwrite" in cli("predict", folder, data, "--out", "own.csv").stderr
+        assert Path("own.csv").read_text() == before
+    assert cli("predict", folder, data, "--out", save(rows[ANSWERS], "earlier.csv")).code == 0
+
+
+def test_a_tick_box_is_read_in_any_usual_notation():
+    table = clinic().assign(smoker=lambda rows: np.where(rows.smoker == "yes", "1", ""))
+    study(save(table), keep="smoker", outer=0)
+    expected, ticked = swarmsift.predict("study", table), table.smoker == "1"
+    for yes, no in [(1, 0), (1.0, np.nan), (True, False), ("Yes", "No"), ("x", ""), ("Checked", "Unchecked")]:
+        assert swarmsift.predict("study", table.assign(smoker=np.where(ticked, yes, no))).equals(expected)
+
+
+@pytest.mark.parametrize(("trained", "given"), [(int, bool), (bool, int)])
+def test_true_and_false_are_one_and_zero_in_features_and_target(trained, given):
+    def coded(kind):
+        table = clinic()
+        return table.assign(smoker=(table.smoker == "yes").astype(kind), outcome=(table.outcome == "ill").astype(kind))
+
+    study(coded(trained), keep="smoker", outer=0)
+    assert swarmsift.predict("study", coded(given)).equals(swarmsift.predict("study", coded(trained)))
+    assert swarmsift.evaluate("study", save(coded(given))) == swarmsift.evaluate("study", coded(trained))
+
+
+def test_true_and_false_are_refused_for_a_column_coded_one_and_two():
+    table = clinic().assign(smoker=lambda rows: (rows.smoker == "yes") + 1)
+    study(table, keep="smoker", outer=0)
+    with pytest.raises(InputError, match="column 'smoker' holds"):
+        swarmsift.predict("study", table.assign(smoker=table.smoker == 2))
