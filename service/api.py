@@ -16,7 +16,7 @@ from swarmsift.delivery import evaluation
 from swarmsift.delivery import predict as prediction
 from swarmsift.environment import undisturbed
 from swarmsift.errors import InputError
-from swarmsift.settings import RunSettings, Settings
+from swarmsift.settings import FRAME, RunSettings, Settings
 from swarmsift.study.creation import check_study, read_table, write_study
 from swarmsift.study.driver import drive
 from swarmsift.study.folder import StudyFolder
@@ -34,8 +34,6 @@ if TYPE_CHECKING:
 
     Table: TypeAlias = str | Path | pd.DataFrame | np.ndarray
     Rows: TypeAlias = Table | pd.Series | Mapping[str, Any]
-
-FRAME = "frame"
 
 
 @undisturbed()

@@ -1,5 +1,6 @@
 """The process's environment: what our libraries need in it, and putting it back for the caller."""
 
+import gc
 import logging
 import os
 import signal
@@ -10,6 +11,11 @@ from contextlib import contextmanager
 
 # MLflow reads these when it is imported. Left alone, it reports usage and fetches a model catalogue.
 MLFLOW_OFFLINE = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
+
+
+def collect_seldom() -> None:
+    """For a process of our own. By default, a quarter of the time that the imports take goes to collecting garbage."""
+    gc.set_threshold(100_000)
 
 
 @contextmanager

@@ -18,6 +18,7 @@ from swarmsift.cli.table_summary import describe_columns, describe_table
 from swarmsift.cli.terminal import TerminalObserver, tell
 from swarmsift.comparison.folder import ComparisonFolder, open_folder, studies_in
 from swarmsift.comparison.result import Comparison
+from swarmsift.environment import collect_seldom
 from swarmsift.errors import InputError, Stopped, StudyError
 from swarmsift.paths import lasting, shell_path
 from swarmsift.settings import RunSettings, Settings, TrackingSettings
@@ -33,6 +34,7 @@ Data = Annotated[
     str, typer.Argument(metavar="DATA", help="A table, a study .toml, or a sample: wdbc, wine, iris or diabetes.")
 ]
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a study or a comparison.")]
+Study = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a study.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 Trust = Annotated[bool, typer.Option("--trust", help="Load a model that is not one of ours. That can run code.")]
 
@@ -97,7 +99,7 @@ def resume(
 
 @app.command()
 def pick(
-    folder: Folder,
+    folder: Study,
     max_features: Annotated[int | None, typer.Option(metavar="N", min=1, help="The most columns.")] = None,
     max_cost: Annotated[float | None, typer.Option(metavar="X", min=0, help="The highest cost.")] = None,
     as_json: Json = False,
@@ -144,7 +146,7 @@ def inspect(data: Data, as_json: Json = False, **options: Any) -> None:
 @app.command()
 @with_settings(FileSettings)
 def predict(
-    folder: Folder,
+    folder: Study,
     data: Annotated[str, typer.Argument(metavar="DATA", help="New rows. Only the chosen columns are needed.")],
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write here, not to standard output.")] = None,
     trust: Trust = False,
@@ -168,7 +170,7 @@ def predict(
 @app.command()
 @with_settings(FileSettings)
 def evaluate(
-    folder: Folder,
+    folder: Study,
     data: Annotated[str, typer.Argument(metavar="DATA", help="New rows, with the target column.")],
     trust: Trust = False,
     as_json: Json = False,
@@ -183,7 +185,7 @@ def evaluate(
 
 @app.command()
 def figures(
-    folder: Folder,
+    folder: Study,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="By default, figures/ in the study.")] = None,
 ) -> None:
     """Save the report's figures as SVG files."""
@@ -196,7 +198,7 @@ def figures(
 
 @app.command()
 def ui(
-    folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="Use this study's store.")] = None,
+    folder: Annotated[Path | None, typer.Argument(metavar="DIR", help="Use this study's store.")] = None,
     tracking_uri: Annotated[str | None, typer.Option(metavar="URI", help="Use this store.")] = None,
     port: Annotated[int, typer.Option(metavar="N", min=1, max=65535, help="The port on loopback.")] = 5000,
 ) -> None:
@@ -251,6 +253,7 @@ def _check_output(out: Path, data: Path, study: StudyFolder) -> None:
 
 
 def main() -> None:
+    collect_seldom()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A narrow locale must not cost a finished result.
     try:

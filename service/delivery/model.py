@@ -10,6 +10,7 @@ from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.ensemble import StackingClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.frozen import FrozenEstimator
@@ -64,6 +65,9 @@ def fit_model(problem: Problem, candidate: Candidate, calibration: Calibration |
     with warnings.catch_warnings(action="ignore"):
         classifier = StackingClassifier([("model", estimator)], cv="prefit", stack_method=response_method(estimator))
         classifier.fit(sample, values)
+    # skops writes an object anew for each reference to it, so only `estimators_` keeps the fitted one.
+    classifier.estimators = [("model", clone(estimator))]
+    del classifier.named_estimators_
     classifier.final_estimator_ = _reordered(calibration.calibrator, values.argsort())
     if calibration.threshold is not None:
         classifier = FixedThresholdClassifier(

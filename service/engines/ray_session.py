@@ -80,10 +80,10 @@ def _start_local(stack: ExitStack, scratch: Path, **options: Any) -> None:
     # Ray's metrics exporter would reach its own loopback ports by way of a proxy, and so off the machine.
     bypass = ",".join(filter(None, ["127.0.0.1,localhost", os.environ.get("no_proxy") or os.environ.get("NO_PROXY")]))
     stack.enter_context(environment(no_proxy=bypass, no_grpc_proxy=bypass))
-    # A passing Ray has nothing to save or to scale, and waiting on that is a tenth of a short study.
+    # A passing Ray has nothing to save, scale or show, and waiting on that is a fifth of a short study.
     end_all = Node.kill_all_processes
     stack.enter_context(patch.object(Node, "kill_all_processes", lambda node, **_: end_all(node, check_alive=False)))
-    for monitor in ["start_monitor", *["start_log_monitor"] * (not options["log_to_driver"])]:
+    for monitor in ["start_monitor", "start_api_server", *["start_log_monitor"] * (not options["log_to_driver"])]:
         stack.enter_context(patch.object(Node, monitor))
     stack.callback(ray.shutdown)
     # A signal to our process group must miss the raylet: when that dies, Ray ends this process on the spot.

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 from unittest.mock import patch
 
+from ray.tune.execution import class_cache
 from ray.tune.experiment import trial as trial_module
 
 REMEMBERED_TRIALS = 500
@@ -14,8 +15,10 @@ REMEMBERED_TRIALS = 500
 
 @contextmanager
 def cheap_trials() -> Iterator[None]:
-    """Tune would fetch the one trainable from the cluster's store three times for each trial."""
     with (
+        # With variables of its own, a trial could not use the workers that Ray has started already.
+        patch.multiple(class_cache, DEFAULT_ENV_VARS={}, ENV_VARS_TO_PROPAGATE=()),
+        # Tune would fetch the one trainable from the cluster's store three times for each trial.
         patch.object(trial_module, "get_trainable_cls", cache(trial_module.get_trainable_cls)),
         patch.object(trial_module, "validate_trainable", cache(trial_module.validate_trainable)),
     ):

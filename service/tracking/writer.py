@@ -13,6 +13,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from swarmsift.environment import collect_seldom
 from swarmsift.settings import Settings
 from swarmsift.study.folder import StudyFolder
 from swarmsift.study.journal import Journal
@@ -94,7 +95,7 @@ def _create_database(path: Path) -> None:
 
 
 if __name__ == "__main__":
-    os.nice(5)  # The search comes first.
+    collect_seldom()
     request = json.loads(sys.stdin.readline())
     Writer(StudyFolder(request["folder"]), Settings.of(request["settings"])).run()
     os._exit(0)

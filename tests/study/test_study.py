@@ -98,7 +98,7 @@ def test_several_classes_with_a_rare_one(model):
     table.loc[0, "outcome"] = "unique"
     result = study(save(table), model=model, metric="balanced_accuracy")
     assert (result.positive, len(result.classes)) == (None, 4)
-    assert result.estimate.mean > 0.55
+    assert 0.45 < result.estimate.mean <= 0.75  # Chance is 0.25, and the class of one row cannot be found.
 
 
 @pytest.mark.parametrize("searcher", ALGORITHMS)
