@@ -5,7 +5,7 @@ import json
 import math
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from functools import cache
 from itertools import starmap, takewhile
@@ -150,7 +150,7 @@ class Journal:
         ]
         self._commit(f"INSERT INTO outcomes VALUES (NULL{', ?' * 14})", [row + shared for row in rows])
 
-    def entries(self, search: str, start: int = 0) -> Iterator[Entry]:
+    def entries(self, search: str, start: int = 0) -> Generator[Entry, None, None]:
         """Scored proposals in order from `start`, up to the first that is still open."""
         statement = (
             "SELECT position, p.mask, p.params, p.rule, score, detail, error, seconds, picked, finished, trial, node "

@@ -58,7 +58,8 @@ def test_each_signal_stops_cleanly_and_prints_the_command_that_resumes(table):
         (os.killpg, signal.SIGTERM, 143),
     ]:
         done = outcome_count("my study")
-        process = start(*command)
+        # Tests that run under nohup would pass on its deafness to SIGHUP.
+        process = start(*command, preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL))
         wait_until(lambda done=done: outcome_count("my study") > done + 10)
         raylet = next(started for started in started_processes() if started.name() == "raylet")
         assert os.getpgid(raylet.pid) != process.pid
