@@ -1,15 +1,13 @@
 import os
 import sys
-from contextlib import suppress
 from typing import NamedTuple
 
-import psutil
 import pytest
 from hypothesis import HealthCheck, settings
 
 from swarmsift.cli.app import main
 from swarmsift.environment import MLFLOW_OFFLINE
-from tests.helpers import clinic, save, started_processes
+from tests.helpers import clinic, kill_all, save, started_processes
 
 os.environ.update(MLFLOW_OFFLINE)
 os.environ.pop("MLFLOW_TRACKING_URI", None)
@@ -24,9 +22,7 @@ def scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     yield
     os.chdir(tmp_path)
-    for process in started_processes():
-        with suppress(psutil.Error):
-            process.kill()
+    kill_all(started_processes())
 
 
 @pytest.fixture

@@ -97,6 +97,13 @@ def finish(process, code=0, seconds=200):
     return stdout, stderr
 
 
+def kill_all(processes):
+    """Killing one can end another."""
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+
+
 def started_processes():
     """Live processes that descend from a command that this test started."""
     found = []

@@ -5,7 +5,7 @@ import shutil
 
 import yaml
 
-from tests.helpers import ROOT, answer, clinic, outcome_count, query, save, study, wait_until
+from tests.helpers import ROOT, answer, clinic, kill_all, outcome_count, query, save, study, wait_until
 from tests.hosts import ended
 
 OPTIONS = "--budget 600 --folds 3 --outer 2"
@@ -49,8 +49,7 @@ def test_a_user_submits_loses_the_connection_resumes_and_fetches_the_local_resul
     )
     remote = head.home / "my study"
     wait_until(lambda: outcome_count(remote) > 50 or first.poll() is not None)
-    for connection in laptop.processes("ssh"):
-        connection.kill()
+    kill_all(laptop.processes("ssh"))
     ended(first, code=1)
     wait_until(lambda: "is stopped" in laptop.run(f'{submit} show "my study"'), seconds=60)
 

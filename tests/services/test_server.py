@@ -1,7 +1,6 @@
 """A real tracking server, on SQLite and on PostgreSQL, and a study that does not depend on it."""
 
 import json
-import signal
 import socket
 import socketserver
 import threading
@@ -17,7 +16,7 @@ import pytest
 import swarmsift
 from swarmsift import Stopped, StudyError
 from swarmsift.study.observer import Observer
-from tests.helpers import QUICK, ROOT, finish, flags, start, started_processes, study, wait_until
+from tests.helpers import QUICK, ROOT, finish, flags, kill_all, start, started_processes, study, wait_until
 from tests.services.conftest import Server
 from tests.study.test_study import StopAfter
 from tests.study.test_tracking import family
@@ -145,8 +144,7 @@ def test_a_server_that_is_killed_and_restarted_mid_run_is_caught_up_with(table):
         def progress(self, settled, total, best_score):
             if settled >= 60 and not hasattr(self, "restarted"):
                 self.restarted = wait_until(lambda: len(children()) > 5)
-                for process in started_processes():
-                    process.send_signal(signal.SIGKILL)
+                kill_all(started_processes())
                 server.process.wait()
                 server.start()
 

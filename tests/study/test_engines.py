@@ -5,10 +5,12 @@ import os
 import random
 import signal
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 
 from swarmsift.search import ALGORITHMS
@@ -96,7 +98,12 @@ def test_ctrl_c_works_during_a_long_solve(engine):
     save(pd.concat([rows.assign(outcome=0), (rows + 1e-3).assign(outcome=1)]))
     Path("slow.toml").write_text('data = "table.csv"\n[params]\nC = 1e12\ngamma = 1\n')
     process = start("run", "slow.toml", *flags(**QUICK | {"engine": engine}, out="study", workers=1))
-    wait_until(lambda: any(busy.memory_info().rss > 400 * 2**20 for busy in started_processes()))
+
+    def solving():
+        with suppress(psutil.NoSuchProcess):
+            return any(busy.memory_info().rss > 400 * 2**20 for busy in started_processes())
+
+    wait_until(solving)
     time.sleep(1)
     process.send_signal(signal.SIGINT)
     finish(process, 130, seconds=6)
