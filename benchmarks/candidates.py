@@ -166,7 +166,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tables", default=",".join(COUNTS))
     parser.add_argument("--models", help="by default, all that are listed for a table")
-    parser.add_argument("--data", type=Path, default="../shared/data", help=f"holds {', '.join(FILES.values())}")
+    parser.add_argument("--data", type=Path, default="data", help=f"holds {', '.join(FILES.values())}")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     wanted = {
