@@ -1,7 +1,6 @@
 """Runs a study from wherever its journal stands to its result. A new study is one with nothing to replay."""
 
 import time
-from contextlib import closing
 from itertools import islice
 
 import numpy as np
@@ -57,8 +56,7 @@ class _Driver:
         self._dataset = dataset = load_snapshot(folder)
         _, self._problem = pose(settings, dataset.features, dataset.labels, journal.scopes(), objects)
         if objects:
-            with closing(journal.entries(MAIN)) as entries:
-                check_same_objects(self._problem, entries)
+            check_same_objects(self._problem, journal.entries(MAIN))
         self._searches = Searches(self._problem, settings, journal, observer)
 
     def search(self, stop: StopSignals, started: float) -> None:

@@ -5,7 +5,7 @@ import json
 import math
 import sqlite3
 import time
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from functools import cache
 from itertools import starmap, takewhile
@@ -150,7 +150,7 @@ class Journal:
         ]
         self._commit(f"INSERT INTO outcomes VALUES (NULL{', ?' * 14})", [row + shared for row in rows])
 
-    def entries(self, search: str, start: int = 0) -> Generator[Entry, None, None]:
+    def entries(self, search: str, start: int = 0) -> Iterator[Entry]:
         """Scored proposals in order from `start`, up to the first that is still open."""
         statement = (
             "SELECT position, p.mask, p.params, p.rule, score, detail, error, seconds, picked, finished, trial, node "
@@ -158,11 +158,9 @@ class Journal:
             "AND purpose = 'score' AND o.params = p.params AND o.mask = p.mask AND o.rule = p.rule "
             "WHERE p.search = ? AND position >= ? ORDER BY position"
         )
-        with closing(self._db.execute(statement, [EVALUATOR_VERSION, search, start])) as rows:
-            for row in takewhile(lambda row: row[9] is not None, rows):
-                yield Entry(
-                    row[0], _candidate(*row[1:4]).resolved(row[8]), _outcome(*row[4:9]), row[9], Origin(*row[10:])
-                )
+        rows = self._db.execute(statement, [EVALUATOR_VERSION, search, start])
+        for row in takewhile(lambda row: row[9] is not None, rows):
+            yield Entry(row[0], _candidate(*row[1:4]).resolved(row[8]), _outcome(*row[4:9]), row[9], Origin(*row[10:]))
 
     def _commit(self, statement: str, rows: list[Any]) -> None:
         with self._db:
