@@ -21,7 +21,7 @@ from benchmarks import peers
 from benchmarks.papers import EXAMPLES, GOA, PSO
 from swarmsift import SiftSearchCV
 from swarmsift.environment import MLFLOW_OFFLINE
-from swarmsift.study.folder import StudyFolder
+from swarmsift.storage.study_folder import StudyFolder
 
 
 def timed(scratch, *arguments):

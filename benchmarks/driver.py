@@ -18,7 +18,7 @@ import numpy as np
 
 import swarmsift
 from benchmarks.workers import FOLDS, Sleeper
-from swarmsift.study.observer import Observer
+from swarmsift.observer import Observer
 from swarmsift.trainables.models import CLASSIFIERS
 
 CASES = ["1:20:4", "1:200:16", "1:200:32", "1:200:48", "1:1000:64", "auto:200:64", "auto:20:32", "auto:20:64"]

@@ -16,7 +16,7 @@ import psutil
 from sklearn.datasets import make_classification
 
 import swarmsift
-from swarmsift.study.observer import Observer
+from swarmsift.observer import Observer
 
 UNTRACKED = {"tracking_uri": "none", "outer": 0}
 

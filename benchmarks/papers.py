@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 import swarmsift
-from swarmsift.study.folder import StudyFolder
+from swarmsift.storage.study_folder import StudyFolder
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 PSO, L1, GA, GOA = "pso-svm-kidney", "l1-adaboost-hepatitis", "ga-adaboost-diabetes", "goa-svm-breast-cancer"

@@ -15,12 +15,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from swarmsift.study.folder import StudyFolder
+from swarmsift.settings.objects import Objects
+from swarmsift.storage.snapshot import load_snapshot
+from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.journal import Journal
-from swarmsift.study.objects import Objects
-from swarmsift.study.posing import pose
-from swarmsift.study.snapshot import load_snapshot
 from swarmsift.trainables.models import CLASSIFIERS
+from swarmsift.workflow.problem import pose
 
 CORES = 2
 ESTIMATORS = {"svm": SVC, "adaboost": AdaBoostClassifier}

@@ -10,7 +10,7 @@ from playwright.sync_api import sync_playwright
 
 import swarmsift
 from swarmsift.report.study import write_report
-from swarmsift.study.folder import StudyFolder
+from swarmsift.storage.study_folder import StudyFolder
 
 WIDTH, SHARPNESS, COLOURS = 920, 1.25, 256
 

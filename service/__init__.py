@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from swarmsift.api import compare, evaluate, pick, predict, resume, run
-    from swarmsift.comparison.result import Comparison
     from swarmsift.errors import InputError, Stopped, StudyError
     from swarmsift.estimator.search_cv import SiftSearchCV
+    from swarmsift.study.comparison import Comparison
     from swarmsift.study.result import Evaluation, Result
-    from swarmsift.tracking.syncing import sync
+    from swarmsift.workflow.syncing import sync
 
 __version__ = "0.1.0"
 __all__ = [
@@ -31,14 +31,14 @@ __all__ = [
 
 # Workers import this package too, and must not pay for what only the driver needs. The rest are in `api`.
 _HOMES = {
-    "Comparison": "comparison.result",
+    "Comparison": "study.comparison",
     "Evaluation": "study.result",
     "InputError": "errors",
     "Result": "study.result",
     "SiftSearchCV": "estimator.search_cv",
     "Stopped": "errors",
     "StudyError": "errors",
-    "sync": "tracking.syncing",
+    "sync": "workflow.syncing",
 }
 
 

@@ -9,24 +9,24 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from swarmsift.comparison.folder import ComparisonFolder, open_folder
-from swarmsift.comparison.result import Comparison
-from swarmsift.comparison.running import new_comparison, run_comparison
 from swarmsift.delivery import evaluation
 from swarmsift.delivery import predict as prediction
 from swarmsift.environment import undisturbed
 from swarmsift.errors import InputError
+from swarmsift.observer import Observer
 from swarmsift.settings import FRAME, RunSettings, Settings
-from swarmsift.study.creation import check_study, read_table, write_study
-from swarmsift.study.driver import drive
-from swarmsift.study.folder import StudyFolder
-from swarmsift.study.objects import KEYS, Objects, is_label
-from swarmsift.study.observer import Observer
-from swarmsift.study.reopening import reopen, take_point
+from swarmsift.settings.objects import KEYS, Objects, is_label
+from swarmsift.stopping import StopSignals
+from swarmsift.storage.comparison_folder import ComparisonFolder, open_folder
+from swarmsift.storage.study_folder import StudyFolder
+from swarmsift.study.comparison import Comparison
 from swarmsift.study.result import Evaluation, Result
-from swarmsift.study.stopping import StopSignals
 from swarmsift.tables.frames import as_table
 from swarmsift.tables.settings import FileSettings
+from swarmsift.workflow.comparing import new_comparison, run_comparison
+from swarmsift.workflow.creation import check_study, read_table, write_study
+from swarmsift.workflow.reopening import reopen, take_point
+from swarmsift.workflow.running import drive
 
 if TYPE_CHECKING:
     import numpy as np

@@ -9,7 +9,7 @@ from pathlib import Path
 _JOB_COPY = re.compile(r".*/runtime_resources/working_dir_files/[^/]+/?(?P<inside>.*)", re.DOTALL)
 
 
-def lasting(path: str | Path) -> Path:
+def output_path(path: str | Path) -> Path:
     """An absolute path for output. In a Ray job, the home folder stands in for the working directory."""
     absolute = Path(path).expanduser().absolute()
     in_copy = _JOB_COPY.fullmatch(os.path.normpath(absolute))

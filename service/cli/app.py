@@ -16,17 +16,17 @@ import swarmsift
 from swarmsift.cli.options import with_settings
 from swarmsift.cli.table_summary import describe_columns, describe_table
 from swarmsift.cli.terminal import TerminalObserver, tell
-from swarmsift.comparison.folder import ComparisonFolder, open_folder, studies_in
-from swarmsift.comparison.result import Comparison
 from swarmsift.environment import collect_seldom
 from swarmsift.errors import InputError, Stopped, StudyError
-from swarmsift.paths import lasting, shell_path
+from swarmsift.paths import output_path, shell_path
 from swarmsift.settings import RunSettings, Settings, TrackingSettings
-from swarmsift.study.folder import StudyFolder
+from swarmsift.settings.tracking_uri import NO_TRACKING, resolve_uri, sqlite_path, without_password
+from swarmsift.storage.comparison_folder import ComparisonFolder, open_folder, studies_in
+from swarmsift.storage.study_folder import StudyFolder
+from swarmsift.study.comparison import Comparison
 from swarmsift.study.result import Evaluation, Result, Status
 from swarmsift.tables.settings import FileSettings, TableSettings
 from swarmsift.text import printable
-from swarmsift.tracking.store import NO_TRACKING, resolve_uri, sqlite_path, without_password
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -114,11 +114,11 @@ def pick(
 def show(folder: Folder, as_json: Json = False) -> None:
     """Print a study's result, or how far it has come."""
     if isinstance(opened := open_folder(folder), ComparisonFolder):
-        from swarmsift.comparison.tabulation import tabulate
+        from swarmsift.workflow.tabulation import tabulate
 
         _report(tabulate(opened).model_copy(update={"running": opened.is_running()}), as_json)
     else:
-        from swarmsift.study.status import result_or_status
+        from swarmsift.workflow.status import result_or_status
 
         _report(result_or_status(opened), as_json)
 
@@ -155,7 +155,7 @@ def predict(
     """Predict new rows with a study's model, as CSV."""
     study, settings = StudyFolder.existing(folder), FileSettings.of(options)
     if out is not None:
-        _check_output(out := lasting(out), Path(data), study)
+        _check_output(out := output_path(out), Path(data), study)
     from swarmsift.delivery.predict import predict as predict_rows
     from swarmsift.delivery.tables import as_csv
 
@@ -192,7 +192,7 @@ def figures(
     study = StudyFolder.existing(folder)
     from swarmsift.report.study import save_figures
 
-    for path in save_figures(study, study.finished_result(), lasting(out or study.path / "figures")):
+    for path in save_figures(study, study.finished_result(), output_path(out or study.path / "figures")):
         print(printable(shell_path(path)))
 
 

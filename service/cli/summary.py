@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from swarmsift.cli.layout import fitted, left_out, row, with_interval, wrap
-from swarmsift.comparison.folder import studies_in
-from swarmsift.comparison.result import Comparison
 from swarmsift.errors import listing
 from swarmsift.paths import shell_path
 from swarmsift.report import words
+from swarmsift.settings.tracking_uri import NO_TRACKING
+from swarmsift.storage.comparison_folder import studies_in
+from swarmsift.study.comparison import Comparison
 from swarmsift.study.result import Evaluation, Interval, Point, Result, Status
-from swarmsift.tracking.store import NO_TRACKING
 from swarmsift.trainables.metrics import ALIASES
 from swarmsift.trainables.metrics import describe as describe_metric
 

@@ -10,8 +10,8 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeRemainingColumn
 
 from swarmsift.cli.table_summary import describe_table
+from swarmsift.observer import Observer
 from swarmsift.paths import shell_path
-from swarmsift.study.observer import Observer
 from swarmsift.tables.schema import Schema
 from swarmsift.text import printable
 

@@ -9,10 +9,9 @@ import pandas as pd
 from swarmsift.delivery.predict import Frozen
 from swarmsift.delivery.shift import find_shifts, seen_before
 from swarmsift.errors import listing
+from swarmsift.settings.objects import Objects, is_label
+from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.estimate import CONFIDENCE, no_narrower_than_counts
-from swarmsift.study.folder import StudyFolder
-from swarmsift.study.objects import Objects, is_label
-from swarmsift.study.parts import find_metric
 from swarmsift.study.result import Evaluation, Interval
 from swarmsift.tables.grid import Data
 from swarmsift.tables.groups import link_rows, repeated_rows
@@ -20,6 +19,7 @@ from swarmsift.tables.new_rows import identifier_keys
 from swarmsift.tables.settings import FileSettings
 from swarmsift.trainables.metrics import RATES, measure_all, rate_counts
 from swarmsift.trainables.scorers import judge, judges_labels
+from swarmsift.workflow.lookup import find_metric
 
 RESAMPLES, FEWEST_RESAMPLES, RESAMPLED_ROWS = 1000, 200, 5_000_000
 FEW_GROUPS = 30  # Below this, drawing whole groups understates the spread. One group has none at all.

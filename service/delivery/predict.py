@@ -8,8 +8,8 @@ import pandas as pd
 
 from swarmsift.delivery.model import class_values, load_model
 from swarmsift.delivery.tables import prediction_table
-from swarmsift.study.folder import StudyFolder
-from swarmsift.study.snapshot import load_snapshot
+from swarmsift.storage.snapshot import load_snapshot
+from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.tables.dataset import Dataset
 from swarmsift.tables.frames import index_columns
 from swarmsift.tables.grid import Data

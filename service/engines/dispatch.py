@@ -1,8 +1,8 @@
 """Chooses the engine. Ray is imported only if it is needed."""
 
+from swarmsift.observer import Observer
 from swarmsift.settings import RunSettings
-from swarmsift.study.observer import Observer
-from swarmsift.study.stopping import StopSignals
+from swarmsift.stopping import StopSignals
 from swarmsift.study.workload import Workload
 from swarmsift.trainables.problem import Problem
 

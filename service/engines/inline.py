@@ -7,8 +7,8 @@ from functools import partial
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
+from swarmsift.stopping import POLL_SECONDS, StopSignals, in_background
 from swarmsift.study.journal import Origin
-from swarmsift.study.stopping import POLL_SECONDS, StopSignals, in_background
 from swarmsift.study.workload import Pack, Workload
 from swarmsift.trainables.evaluator import Evaluator
 from swarmsift.trainables.problem import Problem

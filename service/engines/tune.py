@@ -23,8 +23,8 @@ from swarmsift.engines.ray_session import Session
 from swarmsift.engines.tune_internals import cheap_trials, forget_ended_trials
 from swarmsift.environment import MLFLOW_OFFLINE, environment
 from swarmsift.errors import StudyError
+from swarmsift.stopping import StopSignals
 from swarmsift.study.journal import Origin
-from swarmsift.study.stopping import StopSignals
 from swarmsift.study.workload import Pack, Workload
 from swarmsift.trainables.problem import Problem
 from swarmsift.trainables.trainable import CandidateTrainable

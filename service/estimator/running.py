@@ -9,21 +9,21 @@ from pathlib import Path
 
 from swarmsift import __version__
 from swarmsift.environment import undisturbed
-from swarmsift.folders import write_text
+from swarmsift.observer import Observer
 from swarmsift.settings import Settings
+from swarmsift.settings.tracking_uri import NO_TRACKING
 from swarmsift.spaces import Scored
-from swarmsift.study.candidates import write_candidates
-from swarmsift.study.creation import first_facts
+from swarmsift.stopping import StopSignals
+from swarmsift.storage.candidates import write_candidates
+from swarmsift.storage.folder import write_text
+from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.findings import Findings
-from swarmsift.study.folder import StudyFolder
 from swarmsift.study.journal import MAIN, Entry, Journal
-from swarmsift.study.observer import Observer
 from swarmsift.study.result import Result
-from swarmsift.study.searches import Searches
-from swarmsift.study.stopping import StopSignals
-from swarmsift.tracking.store import NO_TRACKING
+from swarmsift.study.study import Searches
 from swarmsift.tracking.tracker import tracking
 from swarmsift.trainables.problem import Problem
+from swarmsift.workflow.creation import first_facts
 
 
 class _Warner(Observer):

@@ -23,11 +23,11 @@ from swarmsift.estimator.frames import PlainFrame, as_array
 from swarmsift.estimator.running import search
 from swarmsift.estimator.scoring import as_metric, as_scope
 from swarmsift.settings import Settings
+from swarmsift.settings.objects import Objects
+from swarmsift.settings.tracking_uri import NO_TRACKING, resolve_uri
 from swarmsift.study.journal import Entry
-from swarmsift.study.objects import Objects
-from swarmsift.study.posing import pose
-from swarmsift.study.prices import read_prices
-from swarmsift.tracking.store import NO_TRACKING, resolve_uri
+from swarmsift.workflow.prices import read_prices
+from swarmsift.workflow.problem import pose
 
 PASSED_ON = (
     *("searcher", "budget", "patience", "time_limit", "constants", "min_features", "max_features", "max_cost"),

@@ -5,17 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from swarmsift.comparison.folder import ComparisonFolder
-from swarmsift.comparison.result import Comparison
-from swarmsift.folders import write_text
 from swarmsift.report import methods, reading
 from swarmsift.report.drawing import BLUE, FULL, INK, SERIES, Drawing, Sheet, own_style, thinned, whole_numbers
 from swarmsift.report.evidence import read_trials
 from swarmsift.report.names import short
 from swarmsift.report.pages import render, table_name
 from swarmsift.report.words import Scale, count, joined
+from swarmsift.storage.comparison_folder import ComparisonFolder
+from swarmsift.storage.folder import write_text
+from swarmsift.storage.snapshot import load_snapshot
+from swarmsift.study.comparison import Comparison
 from swarmsift.study.result import Interval
-from swarmsift.study.snapshot import load_snapshot
 
 
 def write_report(folder: ComparisonFolder, comparison: Comparison) -> None:

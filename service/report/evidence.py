@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from swarmsift.study.folder import StudyFolder
+from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.journal import MAIN, Journal
 from swarmsift.study.result import Result
 from swarmsift.text import inert_cell

@@ -13,7 +13,7 @@ from swarmsift.report.words import count, joined, plain
 from swarmsift.search import ALGORITHMS
 from swarmsift.settings import Settings
 from swarmsift.study.result import Result
-from swarmsift.study.searches import BASELINE_BUDGET
+from swarmsift.study.study import BASELINE_BUDGET
 from swarmsift.tables.dataset import Dataset
 from swarmsift.trainables.outliers import FENCE
 

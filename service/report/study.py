@@ -5,19 +5,19 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from swarmsift.folders import write_text
 from swarmsift.report import words
 from swarmsift.report.pages import render, table_name
+from swarmsift.storage.folder import write_text
 from swarmsift.study.result import Result
 
 if TYPE_CHECKING:
     from swarmsift.report.drawing import Drawing
-    from swarmsift.study.folder import StudyFolder
+    from swarmsift.storage.study_folder import StudyFolder
 
 
 def write_report(folder: StudyFolder, result: Result) -> None:
     from swarmsift.report import evidence, methods, reading
-    from swarmsift.study.snapshot import load_snapshot
+    from swarmsift.storage.snapshot import load_snapshot
 
     settings, dataset = folder.read_settings(), load_snapshot(folder)
     page = render(

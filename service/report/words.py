@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from swarmsift.report.names import listed, short
-from swarmsift.study.objects import PREFIX
+from swarmsift.settings.objects import PREFIX
 from swarmsift.study.result import Interval, Result
 from swarmsift.trainables.metrics import describe
 

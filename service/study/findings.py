@@ -9,8 +9,8 @@ from swarmsift.spaces import Scored
 from swarmsift.study.estimate import OverFolds, no_narrower_than_counts, with_equal_classes
 from swarmsift.study.result import Point
 from swarmsift.study.search import UNLIMITED, Search
-from swarmsift.study.searches import Searches
 from swarmsift.study.stability import stability
+from swarmsift.study.study import Searches
 from swarmsift.trainables.folds import rows_of
 from swarmsift.trainables.metrics import MACRO, RATES, describe, rate_counts
 from swarmsift.trainables.problem import Problem

@@ -19,11 +19,11 @@ from swarmsift import __version__
 from swarmsift.search import ALGORITHMS
 from swarmsift.search.algorithm import fitness
 from swarmsift.settings import PreparationSettings, ScoringSettings, Settings
+from swarmsift.settings.tracking_uri import is_local, sqlite_path
 from swarmsift.spaces import Candidate
-from swarmsift.study.folder import StudyFolder
+from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.journal import MAIN, Entry, Journal
 from swarmsift.study.result import Result
-from swarmsift.tracking.store import is_local, sqlite_path
 from swarmsift.trainables.tasks import EVALUATOR_VERSION
 
 # One for each searcher, from Okabe and Ito's palette. The UI's own choices are often hard to tell apart.

@@ -19,14 +19,14 @@ from pydantic import BaseModel
 from swarmsift.environment import MLFLOW_OFFLINE
 from swarmsift.errors import Stopped, StudyError
 from swarmsift.paths import shell_path
+from swarmsift.settings.tracking_uri import NO_TRACKING, is_local, without_password
 from swarmsift.study.journal import MAIN, Journal
-from swarmsift.tracking.store import NO_TRACKING, is_local, without_password
 
 if TYPE_CHECKING:
+    from swarmsift.observer import Observer
     from swarmsift.settings import Settings
-    from swarmsift.study.folder import StudyFolder
-    from swarmsift.study.observer import Observer
-    from swarmsift.study.stopping import StopSignals
+    from swarmsift.stopping import StopSignals
+    from swarmsift.storage.study_folder import StudyFolder
 
 # By default one call to a server that is down takes minutes, and a repeated request doubles a run.
 NO_RETRIES = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "30"}

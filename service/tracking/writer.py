@@ -15,9 +15,9 @@ from filelock import FileLock
 
 from swarmsift.environment import collect_seldom
 from swarmsift.settings import Settings
-from swarmsift.study.folder import StudyFolder
+from swarmsift.settings.tracking_uri import SQLITE, sqlite_path, without_password
+from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.journal import Journal
-from swarmsift.tracking.store import SQLITE, sqlite_path, without_password
 from swarmsift.tracking.tracker import Report
 
 POLL_SECONDS = 1.0

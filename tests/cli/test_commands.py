@@ -11,8 +11,8 @@ import pytest
 
 from swarmsift.cli.summary import describe_result
 from swarmsift.settings import Settings
+from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.estimate import OverFolds
-from swarmsift.study.folder import StudyFolder
 from tests.helpers import QUICK, ROOT, clinic, finish, flags, save, start, study
 from tests.study.test_study import stopped_study
 

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from swarmsift.report.study import write_report
-from swarmsift.study.folder import StudyFolder
+from swarmsift.storage.study_folder import StudyFolder
 from tests.helpers import clinic, save, study
 
 HOSTILE = {

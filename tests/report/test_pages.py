@@ -11,12 +11,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import confusion_matrix
 
 import swarmsift
-from swarmsift.comparison.folder import ComparisonFolder
-from swarmsift.comparison.tabulation import tabulate
 from swarmsift.report import comparison, evidence, prediction_figures, words
 from swarmsift.report.study import answer_html, save_figures
-from swarmsift.study.folder import StudyFolder
+from swarmsift.storage.comparison_folder import ComparisonFolder
+from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.result import Interval, Stability
+from swarmsift.workflow.tabulation import tabulate
 from tests.helpers import QUICK, clinic, save, study
 from tests.report.helpers import HOSTILE, Page, hostile_study, report
 
@@ -59,7 +59,7 @@ def test_the_bytes_depend_on_the_study_alone_and_the_callers_matplotlib_is_left_
     script = """
 import sys
 from swarmsift.report.study import answer_html, write_report
-from swarmsift.study.folder import StudyFolder
+from swarmsift.storage.study_folder import StudyFolder
 folder = StudyFolder("moved")
 assert "On unseen rows" in answer_html(folder.read_result()) and "matplotlib" not in sys.modules
 write_report(folder, folder.read_result())

@@ -8,8 +8,8 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import swarmsift
-from swarmsift.comparison.folder import ComparisonFolder
 from swarmsift.report import comparison
+from swarmsift.storage.comparison_folder import ComparisonFolder
 from tests.helpers import QUICK, clinic, save, study
 from tests.report.helpers import hostile_study, report
 

@@ -15,7 +15,7 @@ import pytest
 
 import swarmsift
 from swarmsift import Stopped, StudyError
-from swarmsift.study.observer import Observer
+from swarmsift.observer import Observer
 from tests.helpers import QUICK, ROOT, finish, flags, kill_all, start, started_processes, study, wait_until
 from tests.services.conftest import Server
 from tests.study.test_study import StopAfter

@@ -14,8 +14,8 @@ from sklearn.tree import DecisionTreeClassifier
 import swarmsift
 from swarmsift import InputError
 from swarmsift.settings import Settings
-from swarmsift.study.creation import check_study, read_table
-from swarmsift.study.objects import Objects
+from swarmsift.settings.objects import Objects
+from swarmsift.workflow.creation import check_study, read_table
 from tests.helpers import ROOT, answer, clinic, finish, query, save, shared, start, study
 from tests.study.test_study import candidates, stopped_study
 

@@ -6,7 +6,7 @@ import pytest
 
 import swarmsift
 from swarmsift import Stopped
-from swarmsift.study.observer import Observer
+from swarmsift.observer import Observer
 from tests.helpers import QUICK, answer, finish, flags, outcome_count, query, start, study, wait_until
 from tests.study.test_study import StopAfter
 

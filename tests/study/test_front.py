@@ -11,7 +11,7 @@ import pytest
 
 import swarmsift
 from swarmsift import InputError, Stopped
-from swarmsift.study.folder import StudyFolder
+from swarmsift.storage.study_folder import StudyFolder
 from tests.helpers import answer, clinic, query, save, study
 from tests.study.test_study import StopAfter, candidates, stopped_study
 

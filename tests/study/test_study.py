@@ -13,10 +13,10 @@ import pytest
 
 import swarmsift
 from swarmsift import InputError, Stopped, StudyError
+from swarmsift.observer import Observer
 from swarmsift.search import ALGORITHMS, PSO
+from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study import journal
-from swarmsift.study.folder import StudyFolder
-from swarmsift.study.observer import Observer
 from swarmsift.trainables.models import CLASSIFIERS
 from swarmsift.trainables.models.svm import SVM
 from tests.helpers import answer, clinic, outcome_count, query, save, study
@@ -207,7 +207,7 @@ def test_the_callers_signal_handlers_and_environment_are_left_as_they_were(table
 
 
 def test_a_signal_after_the_last_safe_point_still_reaches_the_caller(table, monkeypatch):
-    monkeypatch.setattr("swarmsift.study.driver.write_report", lambda *_: os.kill(os.getpid(), signal.SIGTERM))
+    monkeypatch.setattr("swarmsift.workflow.running.write_report", lambda *_: os.kill(os.getpid(), signal.SIGTERM))
     with pytest.raises(Stopped):
         study(table, budget=2, outer=0)
     assert StudyFolder("study").current_result().budget == 2

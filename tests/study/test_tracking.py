@@ -14,7 +14,7 @@ import pytest
 
 import swarmsift
 from swarmsift import Stopped
-from swarmsift.tracking.store import with_store, without_password
+from swarmsift.settings.tracking_uri import with_store, without_password
 from tests.helpers import clinic, save, start, started_processes, study, wait_until
 from tests.study.test_study import StopAfter
 

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from swarmsift.errors import InputError
-from swarmsift.study.folder import StudyFolder
-from swarmsift.study.snapshot import load_snapshot, save_snapshot
+from swarmsift.storage.snapshot import load_snapshot, save_snapshot
+from swarmsift.storage.study_folder import StudyFolder
 from tests.helpers import clinic, save, shared
 from tests.tables.helpers import assert_same, load
 

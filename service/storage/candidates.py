@@ -5,8 +5,8 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from swarmsift.folders import replacing
 from swarmsift.spaces import SearchSpace
+from swarmsift.storage.folder import replacing
 from swarmsift.study.journal import Entry
 from swarmsift.text import inert_cell
 

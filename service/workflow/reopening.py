@@ -4,13 +4,13 @@ from typing import Any
 
 from swarmsift.errors import InputError, listing
 from swarmsift.settings import Settings
-from swarmsift.study.creation import fixed_settings
-from swarmsift.study.folder import StudyFolder
+from swarmsift.settings.objects import Objects
+from swarmsift.settings.tracking_uri import with_store
+from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.journal import Journal
-from swarmsift.study.objects import Objects
 from swarmsift.study.result import Point
 from swarmsift.study.search import CUTS
-from swarmsift.tracking.store import with_store
+from swarmsift.workflow.creation import fixed_settings
 
 
 def reopen(folder: StudyFolder, budget: int | None, options: dict[str, Any], objects: Objects) -> Settings:

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from swarmsift.comparison.folder import studies_in
 from swarmsift.errors import InputError
+from swarmsift.observer import Observer
 from swarmsift.settings import TrackingSettings
-from swarmsift.study.observer import Observer
-from swarmsift.tracking.store import NO_TRACKING, with_store, without_password
+from swarmsift.settings.tracking_uri import NO_TRACKING, with_store, without_password
+from swarmsift.storage.comparison_folder import studies_in
 from swarmsift.tracking.tracker import send_all
 
 

@@ -9,22 +9,22 @@ from swarmsift import __version__
 from swarmsift.delivery.model import fit_model, save_model
 from swarmsift.delivery.tables import as_csv, out_of_fold_table
 from swarmsift.errors import Stopped
-from swarmsift.folders import replacing, write_text
+from swarmsift.observer import Observer
 from swarmsift.report.study import write_report
 from swarmsift.settings import Settings
-from swarmsift.study.candidates import write_candidates
+from swarmsift.settings.objects import Objects, is_label
+from swarmsift.stopping import StopSignals
+from swarmsift.storage.candidates import write_candidates
+from swarmsift.storage.folder import replacing, write_text
+from swarmsift.storage.snapshot import load_snapshot
+from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.findings import Findings
-from swarmsift.study.folder import StudyFolder
 from swarmsift.study.journal import MAIN, Journal
-from swarmsift.study.objects import Objects, is_label
-from swarmsift.study.observer import Observer
-from swarmsift.study.posing import check_same_objects, pose
 from swarmsift.study.result import Result
-from swarmsift.study.searches import Searches
-from swarmsift.study.snapshot import load_snapshot
-from swarmsift.study.stopping import StopSignals
+from swarmsift.study.study import Searches
 from swarmsift.tracking.tracker import tracking
 from swarmsift.trainables.calibration import Calibration
+from swarmsift.workflow.problem import check_same_objects, pose
 
 
 def drive(

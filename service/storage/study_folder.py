@@ -5,11 +5,11 @@ from pathlib import Path
 import tomli_w
 
 from swarmsift.errors import InputError
-from swarmsift.folders import Folder, write_text
 from swarmsift.settings import FORMAT_VERSION, Settings, read_study_file
+from swarmsift.settings.tracking_uri import without_password
+from swarmsift.storage.folder import Folder, write_text
 from swarmsift.study.result import Result
 from swarmsift.tables.schema import Schema
-from swarmsift.tracking.store import without_password
 
 
 class StudyFolder(Folder):

@@ -5,23 +5,23 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from swarmsift.comparison.folder import ComparisonFolder, Plan
-from swarmsift.comparison.result import Comparison
-from swarmsift.comparison.tabulation import tabulate
 from swarmsift.engines.ray_session import ray_session
 from swarmsift.errors import InputError
-from swarmsift.folders import write_text
+from swarmsift.observer import Observer
 from swarmsift.report.comparison import write_report
 from swarmsift.settings import Settings
-from swarmsift.study.creation import check_study, read_table, write_study
-from swarmsift.study.driver import drive
-from swarmsift.study.folder import StudyFolder
-from swarmsift.study.objects import Objects
-from swarmsift.study.observer import Observer
-from swarmsift.study.parts import find_searcher
-from swarmsift.study.reopening import reopen
-from swarmsift.study.stopping import StopSignals
+from swarmsift.settings.objects import Objects
+from swarmsift.stopping import StopSignals
+from swarmsift.storage.comparison_folder import ComparisonFolder, Plan
+from swarmsift.storage.folder import write_text
+from swarmsift.storage.study_folder import StudyFolder
+from swarmsift.study.comparison import Comparison
 from swarmsift.tables.grid import split_entries
+from swarmsift.workflow.creation import check_study, read_table, write_study
+from swarmsift.workflow.lookup import find_searcher
+from swarmsift.workflow.reopening import reopen
+from swarmsift.workflow.running import drive
+from swarmsift.workflow.tabulation import tabulate
 
 
 @contextmanager

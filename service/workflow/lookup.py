@@ -6,7 +6,7 @@ import numpy as np
 
 from swarmsift.errors import InputError, listing, suggest
 from swarmsift.search import ALGORITHMS, Algorithm
-from swarmsift.study.objects import Objects, is_label
+from swarmsift.settings.objects import Objects, is_label
 from swarmsift.trainables.metrics import ALIASES, METRICS
 from swarmsift.trainables.models import CLASSIFIERS, REGRESSORS, Model
 from swarmsift.trainables.models.given import Given

@@ -12,7 +12,7 @@ from typing import ClassVar, Self
 from filelock import FileLock, Timeout
 
 from swarmsift.errors import InputError
-from swarmsift.paths import lasting
+from swarmsift.paths import output_path
 
 # A killed driver's lock is free as soon as the kernel has cleared the process away.
 LOCK_PATIENCE_SECONDS = 1
@@ -24,7 +24,7 @@ class Folder:
     kind: ClassVar[str]
 
     def __init__(self, path: str | Path) -> None:
-        self.path = lasting(path)
+        self.path = output_path(path)
         self.index_file = self.path / INDEX_FILES[self.kind]
         self._lock_file = self.path / ".driver.lock"
         self._claim_file = self.path / f".swarmsift-{self.kind}"

@@ -7,8 +7,8 @@ from typing import Any
 from swarmsift.errors import InputError, suggest
 from swarmsift.sections import validated
 from swarmsift.settings import RangeSetting, Settings
+from swarmsift.settings.objects import NONE, Objects, is_label
 from swarmsift.spaces import Choice, Parameter, Quantiles, Range
-from swarmsift.study.objects import NONE, Objects, is_label
 from swarmsift.trainables.models import Model
 from swarmsift.trainables.models.given import Given, GivenOnKernel
 

@@ -6,14 +6,14 @@ from dataclasses import replace
 from functools import cache
 
 from swarmsift.engines.dispatch import evaluate
+from swarmsift.observer import Observer
 from swarmsift.search import ALGORITHMS, Algorithm, Sift
 from swarmsift.search.algorithm import Constants
 from swarmsift.settings import Settings
 from swarmsift.spaces import Candidate, Choice, SearchSpace
+from swarmsift.stopping import StopSignals
 from swarmsift.study.journal import MAIN, Journal, outer_searches
-from swarmsift.study.observer import Observer
 from swarmsift.study.search import CUTS, UNLIMITED, Search, SearchPlan
-from swarmsift.study.stopping import StopSignals
 from swarmsift.study.workload import Workload
 from swarmsift.trainables.problem import Problem
 from swarmsift.trainables.tasks import Purpose

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from swarmsift.folders import Folder, write_text
 from swarmsift.settings import FORMAT_VERSION
-from swarmsift.study.folder import StudyFolder
+from swarmsift.storage.folder import Folder, write_text
+from swarmsift.storage.study_folder import StudyFolder
 
 
 class Plan(BaseModel):

@@ -2,8 +2,8 @@
 
 from statistics import fmean
 
-from swarmsift.comparison.folder import ComparisonFolder
-from swarmsift.comparison.result import Comparison, Standing
+from swarmsift.storage.comparison_folder import ComparisonFolder
+from swarmsift.study.comparison import Comparison, Standing
 from swarmsift.study.estimate import OverFolds
 from swarmsift.study.result import Result
 

@@ -1,7 +1,7 @@
 """Where an unfinished study stands, read from the journal without replaying it."""
 
 from swarmsift.search.algorithm import fitness
-from swarmsift.study.folder import StudyFolder
+from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.journal import MAIN, Journal, outer_searches
 from swarmsift.study.result import Result, Status
 

@@ -11,12 +11,9 @@ import pandas as pd
 from swarmsift.errors import InputError
 from swarmsift.sections import validated
 from swarmsift.settings import Settings
+from swarmsift.settings.objects import Objects
 from swarmsift.spaces import SearchSpace
 from swarmsift.study.journal import Entry
-from swarmsift.study.objects import Objects
-from swarmsift.study.parts import find_metric, find_model, find_searcher
-from swarmsift.study.prices import as_costs
-from swarmsift.study.ranges import as_settings, with_ranges
 from swarmsift.trainables.evaluator import Evaluator
 from swarmsift.trainables.folds import TEST, TRAIN, Scope
 from swarmsift.trainables.models.given import Given
@@ -26,6 +23,9 @@ from swarmsift.trainables.problem import Problem
 from swarmsift.trainables.scorers import needs_probabilities
 from swarmsift.trainables.tasks import Purpose, Task
 from swarmsift.trainables.thresholds import Aim
+from swarmsift.workflow.lookup import find_metric, find_model, find_searcher
+from swarmsift.workflow.prices import as_costs
+from swarmsift.workflow.ranges import as_settings, with_ranges
 
 REHEARSAL_ROWS = 300
 

@@ -8,18 +8,18 @@ from typing import Any, NamedTuple
 
 from swarmsift.errors import InputError, listing
 from swarmsift.settings import Settings, StudySettings
-from swarmsift.study.folder import StudyFolder
+from swarmsift.settings.objects import Objects
+from swarmsift.settings.tracking_uri import resolve_uri
+from swarmsift.storage.snapshot import save_snapshot
+from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.journal import Journal
-from swarmsift.study.objects import Objects
-from swarmsift.study.posing import pose, rehearse
-from swarmsift.study.prices import read_prices, unpriced
-from swarmsift.study.protocol import name_columns, split, trained_rows, with_zero_gaps
-from swarmsift.study.snapshot import save_snapshot
 from swarmsift.tables.dataset import Dataset, load_dataset
 from swarmsift.tables.samples import SAMPLES
-from swarmsift.tracking.store import resolve_uri
 from swarmsift.trainables.folds import Scope
 from swarmsift.trainables.problem import Problem
+from swarmsift.workflow.prices import read_prices, unpriced
+from swarmsift.workflow.problem import pose, rehearse
+from swarmsift.workflow.splits import name_columns, split, trained_rows, with_zero_gaps
 
 LONG_HOURS = 2
 

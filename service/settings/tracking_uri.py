@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from swarmsift.errors import InputError
-from swarmsift.paths import lasting
+from swarmsift.paths import output_path
 
 NO_TRACKING = "none"
 SQLITE = "sqlite:///"
@@ -49,7 +49,7 @@ def with_store(options: dict[str, Any], stored: str | None) -> dict[str, Any]:
 
 
 def sqlite_path(uri: str) -> Path | None:
-    return lasting(uri.removeprefix(SQLITE)) if uri.startswith(SQLITE) else None
+    return output_path(uri.removeprefix(SQLITE)) if uri.startswith(SQLITE) else None
 
 
 def is_local(uri: str) -> bool:
