@@ -27,9 +27,11 @@ from threadpoolctl import threadpool_limits
 from swarmsift.spaces import SearchSpace
 from swarmsift.trainables.evaluator import Evaluator
 from swarmsift.trainables.folds import Splitter
-from swarmsift.trainables.models import CLASSIFIERS, REGRESSORS
+from swarmsift.trainables.metrics import METRICS
+from swarmsift.trainables.models import models_for
 from swarmsift.trainables.models.svm import SVM, max_iterations
 from swarmsift.trainables.problem import Problem
+from swarmsift.trainables.target import Classes, Quantity
 from swarmsift.trainables.tasks import Purpose, Task
 
 LARGE = "20000x100"
@@ -63,11 +65,11 @@ def load(table, folder):
 
 
 def pose(features, labels, name, outer=0, holdout=None):
-    numeric = labels.dtype.kind == "f"
-    model, width = (REGRESSORS if numeric else CLASSIFIERS)[name], features.shape[1]
-    scopes = Splitter(labels, np.arange(len(labels))).scopes(folds=5, outer=outer, seed=0, holdout=holdout)
+    target = Quantity(labels) if labels.dtype.kind == "f" else Classes.numbered(labels)
+    model, width = models_for(target)[name], features.shape[1]
+    scopes = Splitter(target, np.arange(len(labels))).scopes(folds=5, outer=outer, seed=0, holdout=holdout)
     space = SearchSpace(features.columns, model.parameters(width, width))
-    return Problem(features, labels, scopes, space, model, "r2" if numeric else "roc_auc")
+    return Problem(features, target, scopes, space, model, METRICS[target.default_metric])
 
 
 def with_evaluator(problem, warm_up):
@@ -92,7 +94,8 @@ def with_cross_val_score(problem):
     features, splits = problem.features, problem.scopes[0].splits()
     numbers = features.to_numpy() if features.select_dtypes(exclude="number").empty else None
     imputer = [SimpleImputer(strategy="median", keep_empty_features=True)] if features.isna().any(axis=None) else []
-    scoring = partial(one_against_rest_auc, problem.n_classes) if problem.n_classes > 2 else problem.metric
+    columns = problem.target.score_columns
+    scoring = partial(one_against_rest_auc, columns) if columns > 1 else problem.metric.name
 
     def score(candidate):
         if numbers is None:
@@ -101,7 +104,7 @@ def with_cross_val_score(problem):
         else:
             X, steps = numbers[:, candidate.mask(features.shape[1])], [*imputer, StandardScaler()]
         pipeline = make_pipeline(*steps, problem.model.estimator(candidate.params, len(splits[0][0]), seed=0))
-        return cross_val_score(pipeline, X, problem.labels, cv=splits, scoring=scoring).mean()
+        return cross_val_score(pipeline, X, problem.target.labels, cv=splits, scoring=scoring).mean()
 
     return score
 
@@ -111,7 +114,7 @@ class DirectLibsvm(SVM):
 
     def index(self, fold):
         _libsvm.set_verbosity_wrap(0)
-        return fold.train.T.astype(float, "C"), fold.test.T.astype(float, "C"), fold.train_labels.astype(float)
+        return fold.train.T.astype(float, "C"), fold.test.T.astype(float, "C"), fold.target.labels.astype(float)
 
     def decide(self, fold, index, columns, params):
         train, test, labels = index

@@ -8,7 +8,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from swarmsift.trainables.thresholds import Aim
+from swarmsift.trainables.target import Classes
+from swarmsift.trainables.tasks import OutOfFold
+from swarmsift.trainables.thresholds import DecisionRule
 
 # Mild, but enough to keep probabilities short of 0 and 1 when the classes separate.
 CALIBRATION_C = 10.0
@@ -24,12 +26,10 @@ class Calibration(NamedTuple):
     threshold: float | None
 
     @classmethod
-    def fit(cls, rows: np.ndarray, scores: np.ndarray, labels: np.ndarray, aim: Aim) -> "Calibration":
-        """With repeated folds, a row occurs in `rows` more than once. `labels` are the whole table's.
-
-        A score is NaN where the model never saw that class, and then counts as a typical one.
-        """
-        n_classes, seen, known = labels.max() + 1, labels[rows], ~np.isnan(scores)
+    def fit(cls, out_of_fold: OutOfFold, target: Classes, rule: DecisionRule) -> "Calibration":
+        """`target` is the whole table's. A score is NaN where the model never saw that class, and counts as typical."""
+        rows, scores = out_of_fold
+        n_classes, seen, known = target.n_classes, target.labels[rows], ~np.isnan(scores)
         scores = np.where(known, scores, np.nansum(scores, axis=0) / known.sum(axis=0).clip(1))
         weights = len(seen) / n_classes / np.bincount(seen, minlength=n_classes).clip(FEW_ROWS)
         # A class that no test fold held gets one typical row, so that it has its column of probabilities.
@@ -37,7 +37,7 @@ class Calibration(NamedTuple):
         padded = np.vstack([scores, np.tile(scores.mean(axis=0), (len(absent), 1))])
         logistic = LogisticRegression(
             C=CALIBRATION_C / (n_classes - 1) ** 1.5,  # It has a weight for each pair of classes.
-            class_weight=dict(enumerate(weights)) if aim.equal_classes and n_classes > 2 else None,
+            class_weight=dict(enumerate(weights)) if rule.equal_classes and n_classes > 2 else None,
             max_iter=1000,
         )
         calibrator = make_pipeline(StandardScaler(), logistic).fit(padded, np.concatenate([seen, absent]))
@@ -45,7 +45,7 @@ class Calibration(NamedTuple):
             return cls(calibrator, None)
         if logistic.coef_[0, 0] < LEAST_SLOPE:
             logistic.coef_[:], logistic.intercept_[:] = LEAST_SLOPE, logit(seen.mean())
-        return cls(calibrator, aim.threshold(calibrator.predict_proba(scores)[:, 1], seen, rows))
+        return cls(calibrator, rule.threshold(calibrator.predict_proba(scores)[:, 1], target.take(rows), rows))
 
     def apply(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Probabilities, shaped like `scores`, and predicted labels."""

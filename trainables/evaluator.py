@@ -1,122 +1,118 @@
 """Carries out tasks: fits a candidate on prepared folds, and measures it."""
 
 import time
-from typing import Any
 
 import numpy as np
 from sklearn import config_context
 
 from swarmsift.spaces import Candidate
 from swarmsift.trainables.calibration import Calibration
-from swarmsift.trainables.fold_store import FoldStore, Place
-from swarmsift.trainables.metrics import METRICS, measure_all
-from swarmsift.trainables.models import CompiledModel, Model
-from swarmsift.trainables.models.given import GivenOnKernel
+from swarmsift.trainables.fold_store import FoldId, FoldStore
+from swarmsift.trainables.metrics import Metric, measure_all
+from swarmsift.trainables.models import Model
 from swarmsift.trainables.problem import Problem
-from swarmsift.trainables.scorers import judge, needs_probabilities, only_needs_answers
-from swarmsift.trainables.tasks import Outcome, Purpose, Task
+from swarmsift.trainables.scorers import ScorerMetric
+from swarmsift.trainables.target import Classes
+from swarmsift.trainables.tasks import Assessment, Outcome, OutOfFold, Purpose, Task
 
 
 class Evaluator:
     """Safe to share between threads."""
 
     def __init__(self, problem: Problem) -> None:
-        self._problem, self._folds = problem, FoldStore(problem)
-        self._n_classes = problem.n_classes
+        self._problem = problem
+        self._folds = FoldStore(problem)
         self._n_partitions, self._n_folds, _ = problem.scopes[0].inner.shape
 
     def evaluate(self, task: Task) -> Outcome:
         """A candidate that raises gives a failed outcome, so that the search goes on."""
-        act = {Purpose.ASSESS: self._assess, Purpose.CALIBRATE: self._calibrate}.get(task.purpose, self._score)
         started, bits = time.perf_counter(), b""
         try:
             if task.candidate.rule:
-                bits = np.packbits(self._folds.mask(Place(task.scope), task.candidate)).tobytes()
+                bits = np.packbits(self._folds.mask(FoldId(task.scope), task.candidate)).tobytes()
             with config_context(assume_finite=True):
-                score, detail = act(task)
-            if not np.isfinite(score):
+                outcome = self._carry_out(task)
+            if not np.isfinite(outcome.score):
                 raise FloatingPointError("the score is not finite")
         except MemoryError:
             raise  # The machine's fault, not the candidate's: it must not enter the journal as a result.
         except Exception as error:
-            return Outcome(error=f"{type(error).__name__}: {error}", seconds=time.perf_counter() - started, bits=bits)
-        return Outcome(score, detail, seconds=time.perf_counter() - started, bits=bits)
+            outcome = Outcome(error=f"{type(error).__name__}: {error}")
+        return outcome._replace(seconds=time.perf_counter() - started, bits=bits)
 
-    def _score(self, task: Task) -> tuple[float, list[float]]:
-        scores = [self._measure(self._fit(task, place)) for place in self._inner(task, task.candidate.partition)]
-        return sum(scores) / len(scores), scores
+    def _carry_out(self, task: Task) -> Outcome:
+        metric = self._problem.metric
+        if task.purpose == Purpose.ASSESS:
+            assessment = self._assess(task)
+            return Outcome(assessment.metrics[metric.name], assessment=assessment)
+        if task.purpose == Purpose.CALIBRATE:
+            return Outcome(0.0, out_of_fold=self._out_of_fold(task))
+        scores = [self._fit(task, fold_id).measure(metric) for fold_id in self._inner(task, task.candidate.partition)]
+        return Outcome(sum(scores) / len(scores), fold_scores=scores)
 
-    def _measure(self, fit: "_Fit") -> float:
-        if (scorer := self._problem.scorer) is not None:
-            return fit.judged_by(scorer)
-        metric = METRICS[self._problem.metric]
-        return metric(fit.labels, fit.predicted() if metric.needs == "labels" else fit.scores(), self._n_classes)
-
-    def _assess(self, task: Task) -> tuple[float, dict[str, Any]]:
-        problem, fit = self._problem, self._fit(task, Place(task.scope))
-        if self._n_classes:
-            calibration = Calibration.fit(*self._out_of_fold(task), problem.labels, problem.aim)
+    def _assess(self, task: Task) -> Assessment:
+        target, metric = self._problem.target, self._problem.metric
+        fit = self._fit(task, FoldId(task.scope))
+        if isinstance(target, Classes):
+            calibration = Calibration.fit(self._out_of_fold(task), target, self._problem.decision_rule)
             answers, predicted = calibration.apply(fit.scores(absent=np.nan))
-            methods = {"predict": lambda: predicted, "predict_proba": lambda: answers}
         else:
-            answers = predicted = fit.scores()
-            methods = {"predict": lambda: answers}
-        metrics = measure_all(fit.labels, answers, predicted, self._n_classes)
-        if only_needs_answers(problem.scorer):
-            metrics[problem.metric] = judge(problem.scorer, fit.labels, np.arange(self._n_classes), **methods)
-        elif problem.scorer is not None:
-            metrics[problem.metric] = fit.judged_by(problem.scorer)
-        detail = {"metrics": metrics, "answers": answers.tolist()}
-        return metrics[problem.metric], detail | ({"predicted": predicted.tolist()} if self._n_classes else {})
+            answers = fit.scores()
+            predicted = answers[:, 0]
+        metrics = measure_all(fit.truth, answers, predicted)
+        if isinstance(metric, ScorerMetric) and metric.needs_estimator:
+            metrics[metric.name] = fit.measure(metric)
+        else:
+            metrics[metric.name] = metric.judge(fit.truth, answers, predicted)
+        return Assessment(metrics, answers, predicted)
 
-    def _calibrate(self, task: Task) -> tuple[float, dict[str, Any]]:
-        rows, scores = self._out_of_fold(task)
-        return 0.0, {"rows": rows.tolist(), "scores": scores.tolist()}
+    def _out_of_fold(self, task: Task) -> OutOfFold:
+        """On other folds than those that the candidate won on."""
+        fold_ids = self._inner(task, task.candidate.partition + 1)
+        rows = [self._folds.rows(fold_id)[1] for fold_id in fold_ids]
+        scores = [self._fit(task, fold_id).scores(absent=np.nan) for fold_id in fold_ids]
+        return OutOfFold(np.concatenate(rows), np.concatenate(scores))
 
-    def _out_of_fold(self, task: Task) -> tuple[np.ndarray, np.ndarray]:
-        """Rows and their scores, on other folds than those that the candidate won on."""
-        places = self._inner(task, task.candidate.partition + 1)
-        rows = np.concatenate([self._folds.rows(place)[1] for place in places])
-        return rows, np.concatenate([self._fit(task, place).scores(absent=np.nan) for place in places])
+    def _inner(self, task: Task, partition: int) -> list[FoldId]:
+        return [FoldId(task.scope, partition % self._n_partitions, fold) for fold in range(self._n_folds)]
 
-    def _inner(self, task: Task, partition: int) -> list[Place]:
-        return [Place(task.scope, partition % self._n_partitions, fold) for fold in range(self._n_folds)]
-
-    def _fit(self, task: Task, place: Place) -> "_Fit":
+    def _fit(self, task: Task, fold_id: FoldId) -> "_Fit":
         model = self._problem.linear_model if task.linear else self._problem.model
-        return _Fit(model, self._folds, place, task.candidate, self._n_classes)
+        return _Fit(model, self._folds, fold_id, task.candidate)
 
 
 class _Fit:
     """One candidate on one fold. Its answers are in terms of all the table's classes."""
 
-    def __init__(self, model: Model, folds: FoldStore, place: Place, candidate: Candidate, n_classes: int) -> None:
-        self._model, self._n_classes, self._params = model, n_classes, candidate.params
-        self._fold, self._index = folds.get(place)
-        self._columns = folds.mask(place, candidate)[self._fold.column_feature].nonzero()[0]
-        self.labels = self._fold.test_labels
+    def __init__(self, model: Model, folds: FoldStore, fold_id: FoldId, candidate: Candidate) -> None:
+        self._model, self._params = model, candidate.params
+        self._fold, self._index = folds.get(fold_id)
+        self._columns = folds.mask(fold_id, candidate)[self._fold.column_feature].nonzero()[0]
+        self.truth = self._fold.test_target
 
     def scores(self, absent: float = 0.0) -> np.ndarray:
         """A class that the training rows lack gets `absent` in every row."""
-        scores, classes = self._model.decide(self._fold, self._index, self._columns, self._params), self._fold.classes
+        scores = self._model.decide(self._fold, self._index, self._columns, self._params)
         if not np.isfinite(scores).all():
             raise FloatingPointError("the model's scores are not finite")
-        if len(classes) == self._n_classes:
-            return scores
-        known = np.hstack([-scores, scores]) if len(classes) == 2 else scores
-        widened = np.full((len(scores), self._n_classes), absent)
-        widened[:, classes] = known
-        return widened
+        return self._fold.target.in_table_terms(scores, self.truth, absent)
 
     def predicted(self) -> np.ndarray:
-        return self._fold.classes[self._model.predict(self._fold, self._index, self._columns, self._params)]
+        """Class numbers, or a quantity's values."""
+        if not isinstance(target := self._fold.target, Classes):
+            return self.scores()[:, 0]
+        return target.classes[self._model.predict(self._fold, self._index, self._columns, self._params)]
 
-    def judged_by(self, scorer: Any) -> float:
-        model, truth = self._model, self._model.target(self.labels)
-        on_kernel = isinstance(model, CompiledModel | GivenOnKernel)
-        if not (on_kernel and only_needs_answers(scorer)) or needs_probabilities(scorer):
-            return float(scorer(*model.fit_fold(self._fold, self._columns, self._params), truth))
-        if not self._n_classes:
-            return judge(scorer, truth, self._fold.classes, predict=self.scores)
-        methods = {"predict": lambda: model.target(self.predicted()), "decision_function": self.scores}
-        return judge(scorer, truth, model.target(np.arange(self._n_classes)), **methods)
+    def measure(self, metric: Metric) -> float:
+        if not isinstance(metric, ScorerMetric):
+            return metric(self.truth, self.predicted() if metric.needs == "labels" else self.scores())
+        model = self._model
+        if metric.needs_estimator or metric.needs == "probabilities" or not model.is_compiled:
+            estimator, test = model.fit_fold(self._fold, self._columns, self._params)
+            return float(metric.scorer(estimator, test, model.own_labels(self.truth.labels)))
+        return metric.judge_methods(
+            self.truth,
+            model.own_labels,
+            predict=lambda: model.own_labels(self.predicted()),
+            decision_function=self.scores,
+        )

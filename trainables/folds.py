@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from swarmsift.trainables.target import Target
+
 # A split gives each row one of these, or 0 if the row takes no part.
 TRAIN, TEST = 1, 2
 # The study's own partition into folds, and its reshuffles. A long table's scores are steady without any.
@@ -47,7 +49,7 @@ class TooFewRowsError(ValueError):
 class Splitter:
     """Stratified splits that keep each group whole. With `times`, training rows come before test rows."""
 
-    labels: np.ndarray  # Class numbers, or floats for a numeric target.
+    target: Target
     groups: np.ndarray
     times: np.ndarray | None = None
     # Which of some rows may be trained on.
@@ -55,7 +57,7 @@ class Splitter:
 
     def scopes(self, folds: int, outer: int, seed: int, repeats: int = 1, holdout: float | None = None) -> list[Scope]:
         """`holdout` is the share of a single test split, which then stands in for the inner folds."""
-        everything = np.arange(len(self.labels))
+        everything = np.arange(len(self.target))
         partitions = PARTITIONS if self.times is None and len(everything) <= LONG_TABLE else 1
         outer_splits = [as_splits(len(everything), [(everything, everything[:0])])[0]]
         if outer:
@@ -76,18 +78,16 @@ class Splitter:
                 pairs = self._shuffled(rows, count, holdout, int(rng.integers(2**32)))
             else:
                 pairs = self._in_order(rows, self.times[rows], count, holdout)
-            if all(self._is_usable(rows[side]) for pair in pairs for side in pair):
-                return as_splits(len(self.labels), [(rows[train], rows[test]) for train, test in pairs])
+            if all(self.target.take(rows[side]).is_learnable for pair in pairs for side in pair):
+                return as_splits(len(self.target), [(rows[train], rows[test]) for train, test in pairs])
         raise TooFewRowsError
-
-    def _is_usable(self, rows: np.ndarray) -> bool:
-        return len(rows) > 1 and (self.labels.dtype.kind == "f" or np.ptp(self.labels[rows]) > 0)
 
     def _shuffled(self, rows: np.ndarray, count: int, holdout: float | None, seed: int) -> list[tuple]:
         from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, StratifiedShuffleSplit
 
         group = np.unique(self.groups[rows], return_inverse=True)[1]
-        strata, n_groups = self._strata(rows, group.max() + 1, count), group.max() + 1
+        n_groups = group.max() + 1
+        strata = self.target.take(rows).strata(bands=min(max(n_groups // (4 * count), 1), TARGET_BANDS))
         # A group counts as its rarest class, since that is the one that a fold may lack.
         rarest_last = np.argsort(-np.bincount(strata)[strata], kind="stable")
         of_group = np.empty(n_groups, int)
@@ -106,13 +106,6 @@ class Splitter:
         except ValueError as error:
             raise TooFewRowsError from error
         return [(~test, test) for test in tests]
-
-    def _strata(self, rows: np.ndarray, n_groups: int, count: int) -> np.ndarray:
-        labels = self.labels[rows]
-        if labels.dtype.kind != "f":
-            return labels
-        bands = min(max(n_groups // (4 * count), 1), TARGET_BANDS)
-        return labels.argsort(kind="stable").argsort() * bands // len(labels)
 
     def _in_order(self, rows: np.ndarray, times: np.ndarray, count: int, holdout: float | None) -> list[tuple]:
         """Each period but the first is tested on all before it. Equal times share a period."""

@@ -1,141 +1,158 @@
-"""Metrics, equal to scikit-learn's and without its per-call overhead.
+"""Metrics. Each knows its range, its chance level, the threshold that suits it and how it is put in words."""
 
-Labels are numbered from 0, and with two classes 1 is the positive one. With more, a figure is the
-mean over the classes that the test rows hold, each against the rest.
-"""
+from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from math import inf, isnan, nan
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
+
+from swarmsift.trainables import measures
+from swarmsift.trainables.target import Classes, Quantity, Target
+
+Needs = Literal["labels", "scores", "probabilities", "values"]
+# "even" brings sensitivity and specificity closest, "half" cuts at 0.5, and "metric" maximises the metric.
+ThresholdRule = Literal["even", "half", "metric"]
+# How the name of a scorer that was given as a Python object begins.
+OBJECT_PREFIX = "python:"
 
 
 @dataclass(frozen=True)
 class Metric:
+    name: str
     title: str
-    # Takes the labels, what the metric needs, and the number of classes.
-    measure: Callable[[np.ndarray, np.ndarray, int], float]
+    measure: Callable[[Any, np.ndarray], float]
     # Scores and probabilities have one column for two classes, and else one each. Values have one.
-    needs: Literal["labels", "scores", "probabilities", "values"] = "labels"
+    needs: Needs = "labels"
     lowest: float = 0.0
     highest: float = 1.0
-    # For a mean over classes, its terms. A class has NaN where the rows say nothing about it.
-    terms: Callable[[np.ndarray, np.ndarray, int], np.ndarray] | None = None
+    # From the classes' sizes, what a model that ignores the columns would score. None if that is not known.
+    chance: Callable[[Sequence[int]], float | None] = lambda sizes: None
+    meaning: str = "higher is better"
+    threshold_rule: ThresholdRule = "even"
+    # Whether it asks for more than two classes to be predicted as if they were equally common.
+    equal_classes: bool = False
+    # For a mean over classes, its terms.
+    terms: Callable[[Any, np.ndarray], np.ndarray] | None = None
+    # For a rate of two classes, such as sensitivity: the rows that were right, and those that they are a share of.
+    rate: measures.Ratio | None = None
+    # For a loss that is negated so that it can be maximised, the loss itself.
+    loss: Metric | None = None
+    is_loss: bool = False
 
-    def __call__(self, labels: np.ndarray, answers: np.ndarray, n_classes: int) -> float:
-        return float(self.measure(labels, answers, n_classes))
+    def __call__(self, truth: Target, given: np.ndarray) -> float:
+        """`given` is what the metric `needs`."""
+        return float(self.measure(truth, given))
 
-    def negated(self) -> "Metric":
-        measure = self.measure
-        return Metric(f"negative {self.title}", lambda *given: -measure(*given), self.needs, -self.highest, 0.0)
+    def suits(self, target: Target) -> bool:
+        return (self.needs == "values") == isinstance(target, Quantity)
+
+    def judge(self, truth: Target, answers: np.ndarray, predicted: np.ndarray) -> float:
+        """Of a delivered model. `answers` are its probabilities, or a quantity's predicted values."""
+        return self(truth, predicted if self.needs == "labels" else answers)
+
+    def class_terms(self, truth: Target, answers: np.ndarray, predicted: np.ndarray) -> np.ndarray | None:
+        """As `judge`, for each class. None unless the metric is a mean over classes."""
+        if self.terms is None:
+            return None
+        return self.terms(truth, predicted if self.needs == "labels" else answers)
+
+    def counts(self, truth: Target, predicted: np.ndarray) -> tuple[int, int] | None:
+        """For a rate of two classes, its numerator and denominator."""
+        if self.rate is None or not (isinstance(truth, Classes) and truth.is_binary):
+            return None
+        part, whole = self.rate(measures.Counts.of(truth, predicted))
+        return int(part[1]), int(whole[1])
+
+    def negated(self, name: str) -> Metric:
+        def measure(truth: Target, given: np.ndarray) -> float:
+            return -self.measure(truth, given)
+
+        return Metric(name, f"negative {self.title}", measure, self.needs, -self.highest, 0.0, loss=self)
 
 
-def _auc(positive: np.ndarray, scores: np.ndarray) -> float:
-    hits, others = scores[positive], scores[~positive]
-    others.sort()
-    beaten_twice = (others.searchsorted(hits, "left") + others.searchsorted(hits, "right")).sum()
-    return beaten_twice / (2 * len(hits) * len(others))
-
-
-def _average_precision(positive: np.ndarray, scores: np.ndarray) -> float:
-    hits = np.sort(scores[positive])
-    precisions = (len(hits) - hits.searchsorted(hits)) / (len(scores) - np.sort(scores).searchsorted(hits))
-    return precisions.mean()
-
-
-def _over_classes(title: str, terms: Callable[..., np.ndarray], needs: Literal["labels", "scores"]) -> Metric:
-    def measure(labels: np.ndarray, answers: np.ndarray, n_classes: int) -> float:
-        known = [term for term in terms(labels, answers, n_classes).tolist() if not isnan(term)]
+def _over_classes(name: str, title: str, terms: Callable[..., np.ndarray], **more: Any) -> Metric:
+    def measure(truth: Classes, given: np.ndarray) -> float:
+        known = [term for term in terms(truth, given).tolist() if not isnan(term)]
         return sum(known) / max(len(known), 1)
 
-    return Metric(title, measure, needs, terms=terms)
+    return Metric(name, title, measure, terms=terms, **more)
 
 
-def _ranking(title: str, of_class: Callable[[np.ndarray, np.ndarray], float]) -> Metric:
-    def terms(labels: np.ndarray, scores: np.ndarray, n_classes: int) -> np.ndarray:
-        if n_classes == 2:
-            return np.array([of_class(labels == 1, scores[:, 0])])
-        sizes = enumerate(np.bincount(labels, minlength=n_classes))
-        return np.array([of_class(labels == label, scores[:, label]) if size else nan for label, size in sizes])
-
-    return _over_classes(title, terms, "scores")
+def _ranking(name: str, title: str, of_class: Callable[..., float], **more: Any) -> Metric:
+    return _over_classes(name, title, partial(measures.ranking_terms, of_class), needs="scores", **more)
 
 
-def _counts(labels: np.ndarray, predicted: np.ndarray, n_classes: int) -> list[np.ndarray]:
-    """For each class: the rows rightly given it, the rows that have it, and the rows given it."""
-    return [
-        np.bincount(values, minlength=n_classes).astype(float)
-        for values in (labels[labels == predicted], labels, predicted)
-    ]
+def _rate(name: str, title: str, ratio: measures.Ratio, **more: Any) -> Metric:
+    return _over_classes(name, title, partial(measures.ratio_terms, ratio), rate=ratio, **more)
 
 
-def _rate(title: str, ratio: Callable[..., tuple[np.ndarray, np.ndarray]], both_classes: bool = False) -> Metric:
-    def terms(labels: np.ndarray, predicted: np.ndarray, n_classes: int) -> np.ndarray:
-        right, actual, called = _counts(labels, predicted, n_classes)
-        part, whole = ratio(right, actual, called, len(labels))
-        rates = part / np.maximum(whole, 1)
-        return np.where(whole, rates, nan)[1:] if n_classes == 2 and not both_classes else np.where(actual, rates, nan)
-
-    return _over_classes(title, terms, "labels")
+def _loss(name: str, title: str, measure: Callable[..., float], **more: Any) -> Metric:
+    return Metric(name, title, measure, meaning="lower is better", is_loss=True, **more)
 
 
-def _recall(right: np.ndarray, actual: np.ndarray, *_: object) -> tuple[np.ndarray, np.ndarray]:
-    return right, actual
+def _share_of_positives(sizes: Sequence[int]) -> float | None:
+    return sizes[1] / sum(sizes) if len(sizes) == 2 else None
 
 
-def _mcc(labels: np.ndarray, predicted: np.ndarray, n_classes: int) -> float:
-    right, actual, called = _counts(labels, predicted, n_classes)
-    rows = len(labels)
-    spread = (rows**2 - called @ called) * (rows**2 - actual @ actual)
-    return (right.sum() * rows - actual @ called) / np.sqrt(spread) if spread else 0.0
+def _brier_by_chance(sizes: Sequence[int]) -> float:
+    """Of giving every row the classes' shares."""
+    spread = 1 - sum((size / sum(sizes)) ** 2 for size in sizes)
+    return spread / 2 if len(sizes) == 2 else spread
 
 
-def _brier(labels: np.ndarray, probabilities: np.ndarray, n_classes: int) -> float:
-    truth = labels[:, None] == (np.arange(n_classes) if n_classes > 2 else 1)
-    return np.square(probabilities - truth).sum(axis=1).mean()
-
-
-def _r2(target: np.ndarray, values: np.ndarray, _: int) -> float:
-    error = np.square(values[:, 0] - target).mean()
-    return 1 - error / target.var() if np.ptp(target) else float(error == 0)
-
-
-def _true_negatives(right: np.ndarray, actual: np.ndarray, called: np.ndarray, rows: int) -> np.ndarray:
-    return rows - actual - called + right
-
-
-# The rates of two classes: the rows that were right, and the rows that they are a share of.
-RATES: dict[str, Callable[..., tuple[np.ndarray, np.ndarray]]] = {
-    "sensitivity": _recall,
-    "specificity": lambda right, actual, called, rows: (_true_negatives(right, actual, called, rows), rows - actual),
-    "precision": lambda right, actual, called, rows: (right, called),
-    "npv": lambda right, actual, called, rows: (_true_negatives(right, actual, called, rows), rows - called),
-}
-# Lower is better, so these are reported and their negatives searched.
-LOSSES: dict[str, Metric] = {
-    "brier": Metric("Brier score", _brier, "probabilities", highest=2.0),
-    "rmse": Metric("RMSE", lambda y, values, _: np.sqrt(np.square(values[:, 0] - y).mean()), "values", highest=inf),
-    "mae": Metric("MAE", lambda y, values, _: np.abs(values[:, 0] - y).mean(), "values", highest=inf),
-}
-METRICS: dict[str, Metric] = {
-    "roc_auc": _ranking("AUC", _auc),
-    "average_precision": _ranking("average precision", _average_precision),
-    "accuracy": Metric("accuracy", lambda labels, predicted, _: np.mean(labels == predicted)),
-    "balanced_accuracy": _rate("balanced accuracy", _recall, both_classes=True),
-    "sensitivity": _rate("sensitivity", RATES["sensitivity"]),
-    "specificity": _rate("specificity", RATES["specificity"]),
-    "precision": _rate("PPV", RATES["precision"]),
-    "npv": _rate("NPV", RATES["npv"]),
-    "f1": _rate("F1", lambda right, actual, called, rows: (2 * right, actual + called)),
-    "mcc": Metric("MCC", _mcc, lowest=-1.0),
-    "r2": Metric("R\N{SUPERSCRIPT TWO}", _r2, "values", lowest=-inf),
-    "neg_root_mean_squared_error": LOSSES["rmse"].negated(),
-    "neg_mean_absolute_error": LOSSES["mae"].negated(),
-}
-# scikit-learn's scorers that are means over classes too.
-MACRO = {"f1_macro": "f1", "recall_macro": "sensitivity", "precision_macro": "precision"}
+_RMSE = _loss("rmse", "RMSE", measures.rmse, needs="values", highest=inf)
+_MAE = _loss("mae", "MAE", measures.mae, needs="values", highest=inf)
+_ALL = [
+    _ranking("roc_auc", "AUC", measures.auc, chance=lambda sizes: 0.5, meaning="0.5 is chance and 1 is perfect"),
+    _ranking("average_precision", "average precision", measures.average_precision, chance=_share_of_positives),
+    # With calibrated probabilities, a cut at 0.5 is right most often.
+    Metric(
+        "accuracy", "accuracy", measures.accuracy, chance=lambda sizes: max(sizes) / sum(sizes), threshold_rule="half"
+    ),
+    _over_classes(
+        "balanced_accuracy",
+        "balanced accuracy",
+        partial(measures.ratio_terms, measures.recall, both_classes=True),
+        chance=lambda sizes: 1 / len(sizes),
+        equal_classes=True,
+    ),
+    _rate("sensitivity", "sensitivity", measures.recall, equal_classes=True),
+    # These two peak where nothing is called positive, so they cannot choose a threshold.
+    _rate("specificity", "specificity", measures.specificity, threshold_rule="half"),
+    _rate("precision", "PPV", measures.precision, threshold_rule="half"),
+    _rate("npv", "NPV", measures.npv),
+    _over_classes("f1", "F1", partial(measures.ratio_terms, measures.f1), threshold_rule="metric"),
+    Metric(
+        "mcc",
+        "MCC",
+        measures.mcc,
+        lowest=-1.0,
+        chance=lambda sizes: 0.0,
+        meaning="0 is chance and 1 is perfect",
+        threshold_rule="metric",
+    ),
+    Metric(
+        "r2",
+        "R\N{SUPERSCRIPT TWO}",
+        measures.r2,
+        "values",
+        lowest=-inf,
+        chance=lambda sizes: 0.0,
+        meaning="0 is no better than the average and 1 is perfect",
+    ),
+    _RMSE.negated("neg_root_mean_squared_error"),
+    _MAE.negated("neg_mean_absolute_error"),
+    _loss("brier", "Brier score", measures.brier, needs="probabilities", highest=2.0, chance=_brier_by_chance),
+    _RMSE,
+    _MAE,
+]
+# A result holds all that suit its target. A search maximises one that is not a loss.
+METRICS: dict[str, Metric] = {metric.name: metric for metric in _ALL}
+# What users may type for --metric.
 ALIASES = {
     "auc": "roc_auc",
     "brier": "neg_brier_score",
@@ -148,23 +165,16 @@ ALIASES = {
 
 
 def describe(name: str) -> Metric:
-    """The title and range of any metric. scikit-learn's named scorers end at 1, or at 0 if negated."""
-    unbounded = name.startswith("python:") or name in ("positive_likelihood_ratio", "mutual_info_score")
-    highest = inf if unbounded else float(not name.startswith("neg_"))
-    unknown = Metric(name.removeprefix("python:"), lambda *_: nan, lowest=-inf, highest=highest)
-    return METRICS.get(name) or LOSSES.get(name) or unknown
+    """Any metric that a study may have stored. A scorer's can be put in words, but cannot measure."""
+    if name in METRICS:
+        return METRICS[name]
+    # scikit-learn's named scorers end at 1, or at 0 if they are negated.
+    unknown = Metric(name, name.removeprefix(OBJECT_PREFIX), lambda truth, given: nan, lowest=-inf)
+    if name.startswith(OBJECT_PREFIX) or name in ("positive_likelihood_ratio", "mutual_info_score"):
+        return replace(unknown, highest=inf)
+    return replace(unknown, highest=0.0) if name.startswith("neg_") else unknown
 
 
-def measure_all(labels: np.ndarray, answers: np.ndarray, predicted: np.ndarray, n_classes: int) -> dict[str, float]:
-    """Every metric that fits. `answers` are probabilities, or a numeric target's predicted values."""
-    return {
-        name: metric(labels, predicted if metric.needs == "labels" else answers, n_classes)
-        for name, metric in (METRICS | LOSSES).items()
-        if (metric.needs == "values") == (n_classes == 0)
-    }
-
-
-def rate_counts(name: str, labels: np.ndarray, predicted: np.ndarray) -> tuple[int, int]:
-    """Of two classes: a rate's numerator and denominator."""
-    part, whole = RATES[name](*_counts(labels, predicted, 2), len(labels))
-    return int(part[1]), int(whole[1])
+def measure_all(truth: Target, answers: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
+    """Every metric that suits the target, of a delivered model."""
+    return {name: metric.judge(truth, answers, predicted) for name, metric in METRICS.items() if metric.suits(truth)}

@@ -4,10 +4,12 @@ import warnings
 
 import numpy as np
 
+from swarmsift.trainables.target import Target
+
 FENCE = 1.5
 
 
-def inliers(numbers: np.ndarray, labels: np.ndarray, rows: np.ndarray) -> np.ndarray:
+def inliers(numbers: np.ndarray, target: Target, rows: np.ndarray) -> np.ndarray:
     """Those of `rows` with no value beyond 1.5 interquartile ranges from these rows' own quartiles."""
     values = numbers[rows]
     if not values.size:
@@ -16,6 +18,7 @@ def inliers(numbers: np.ndarray, labels: np.ndarray, rows: np.ndarray) -> np.nda
         low, high = np.nanquantile(values, [0.25, 0.75], axis=0)
     reach = np.where(high > low, FENCE * (high - low), np.inf)  # Else any rare flag would be an outlier.
     inside = ~((values < low - reach) | (values > high + reach)).any(axis=1)
-    if labels.dtype.kind != "f" and inside.any():  # A class that lies outside as a whole is a finding, not a fault.
-        inside |= ~np.isin(labels[rows], labels[rows][inside])
+    if inside.any():  # A class that lies outside as a whole is a finding, not a fault.
+        strata = target.take(rows).strata(bands=1)
+        inside |= ~np.isin(strata, strata[inside])
     return rows[inside]

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from swarmsift.trainables.target import Classes, Target
+
 if TYPE_CHECKING:
     import pandas as pd
     from sklearn.compose import ColumnTransformer
@@ -97,13 +99,17 @@ class PreparedFold:
     train: np.ndarray
     test: np.ndarray
     column_feature: np.ndarray
-    # The classes in the training rows, which `train_labels` numbers from 0. Empty for a numeric target.
-    classes: np.ndarray
-    train_labels: np.ndarray
-    test_labels: np.ndarray
+    target: Target  # Of the training rows, which number only the classes that they hold.
+    test_target: Target
     seed: int
     # Taken from each column that lies so far from 0 that float32 would lose its spread, as raw timestamps do.
     offsets: np.ndarray | float = 0.0
+
+    @property
+    def n_classes(self) -> int:
+        """For classifiers: how many the training rows hold."""
+        assert isinstance(self.target, Classes)
+        return self.target.n_classes
 
     def restored(self, table: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """Some columns of `train` or `test`, as a scikit-learn estimator takes them."""
@@ -119,10 +125,10 @@ class PreparedFold:
 class FoldMaker:
     """Runs the steps on plain arrays, which is several times faster than a `ColumnTransformer` on a frame."""
 
-    def __init__(self, features: pd.DataFrame, labels: np.ndarray, preparation: Preparation) -> None:
+    def __init__(self, features: pd.DataFrame, target: Target, preparation: Preparation) -> None:
         import pandas as pd
 
-        self._labels = labels
+        self._target = target
         self._parts = []
         for name, steps, columns in preparation.parts(features, list(features.columns)):
             block = features[columns]
@@ -151,10 +157,13 @@ class FoldMaker:
                 offsets.append(np.where(np.abs(middle) > FAR * spread, middle, 0))
                 blocks.append((block - offsets[-1]).T.astype(np.float32))
                 owners.append(owner)
-        table, labels = np.concatenate(blocks), self._labels[train]
-        classes, labels = (labels[:0], labels) if labels.dtype.kind == "f" else np.unique(labels, return_inverse=True)
-        sides = map(np.ascontiguousarray, np.hsplit(table, [len(train)]))
-        owner, test_labels = np.concatenate(owners), self._labels[test]
+        train_table, test_table = np.hsplit(np.concatenate(blocks), [len(train)])
         return PreparedFold(
-            next(sides), next(sides), owner, classes, labels, test_labels, seed, np.concatenate(offsets)
+            train=np.ascontiguousarray(train_table),
+            test=np.ascontiguousarray(test_table),
+            column_feature=np.concatenate(owners),
+            target=self._target.for_training(train),
+            test_target=self._target.take(test),
+            seed=seed,
+            offsets=np.concatenate(offsets),
         )

@@ -1,40 +1,41 @@
 """Everything that a worker needs. It is sent once, whatever the number of candidates."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from swarmsift.spaces import SearchSpace
 from swarmsift.trainables.folds import Scope
-from swarmsift.trainables.models import Model
-from swarmsift.trainables.models.linear import Logistic, Ridge
+from swarmsift.trainables.metrics import Metric
+from swarmsift.trainables.models import Model, models_for
 from swarmsift.trainables.preparation import Preparation
-from swarmsift.trainables.thresholds import Aim
+from swarmsift.trainables.target import Target
+from swarmsift.trainables.thresholds import DecisionRule
 
 
 @dataclass(frozen=True)
 class Problem:
     features: pd.DataFrame
-    labels: np.ndarray  # Class numbers from 0, or floats for a numeric target.
+    target: Target
     scopes: list[Scope]
     space: SearchSpace
     model: Model
-    metric: str
-    scorer: Any = None  # A scikit-learn scorer, if the metric is not one of ours.
+    metric: Metric
     seed: int = 0
     preparation: Preparation = field(default_factory=Preparation)
-    aim: Aim = field(default_factory=Aim)
+    min_sensitivity: float | None = None
+    balanced: bool = False  # Whether balanced class weights were asked for.
 
     @property
-    def n_classes(self) -> int:
-        return 0 if self.labels.dtype.kind == "f" else int(self.labels.max()) + 1
+    def decision_rule(self) -> DecisionRule:
+        return DecisionRule(self.metric, self.min_sensitivity, self.balanced)
 
     @property
     def linear_model(self) -> Model:
-        return Logistic() if self.n_classes else Ridge()
+        return models_for(self.target)[self.target.reference_model]
 
-    def seed_of(self, *place: int) -> int:
+    def seed_of(self, *fold_id: int) -> int:
         """A model's randomness, from the study's seed and the fold."""
-        return int(np.random.SeedSequence([self.seed, *(number + 1 for number in place)]).generate_state(1)[0] >> 1)
+        entropy = [self.seed, *(number + 1 for number in fold_id)]
+        return int(np.random.SeedSequence(entropy).generate_state(1)[0] >> 1)

@@ -2,7 +2,9 @@
 
 import math
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+import numpy as np
 
 from swarmsift.spaces import Candidate
 
@@ -24,10 +26,27 @@ class Task(NamedTuple):
     linear: bool = False  # For the linear reference model, in place of the study's own.
 
 
+class Assessment(NamedTuple):
+    """A model, fitted as the delivered one is, on held-out rows."""
+
+    metrics: dict[str, float]
+    answers: np.ndarray  # Probabilities, with one column for two classes; or a quantity's values, in one column.
+    predicted: np.ndarray  # Class numbers, or a quantity's values.
+
+
+class OutOfFold(NamedTuple):
+    """Rows, and their scores from models that never saw them. With repeated folds, a row occurs more than once."""
+
+    rows: np.ndarray
+    scores: np.ndarray
+
+
 class Outcome(NamedTuple):
     score: float = math.nan
-    # Plain JSON: the folds' scores; the held-out rows' metrics and answers; or the out-of-fold rows and scores.
-    detail: Any = None
     error: str | None = None
     seconds: float = 0.0
     bits: bytes = b""  # What a rule picks from all of the scope's training rows.
+    # A success has the one of these that its task's purpose asks for.
+    fold_scores: list[float] | None = None
+    assessment: Assessment | None = None
+    out_of_fold: OutOfFold | None = None

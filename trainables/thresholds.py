@@ -1,55 +1,49 @@
 """Where to cut calibrated out-of-fold probabilities."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from swarmsift.trainables.metrics import METRICS
-from swarmsift.trainables.scorers import judge, judges_labels
+from swarmsift.trainables.metrics import METRICS, Metric, ThresholdRule
+from swarmsift.trainables.target import Classes
 
 CUTS, NEIGHBOURS = 40, 5
 
 
-class Aim(NamedTuple):
-    metric: str = "roc_auc"
-    scorer: Any = None
+class DecisionRule(NamedTuple):
+    """How probabilities become a predicted class."""
+
+    metric: Metric = METRICS["roc_auc"]
     min_sensitivity: float | None = None
-    weighted: bool = False
+    balanced: bool = False  # Whether balanced class weights were asked for.
 
     @property
-    def rule(self) -> Literal["sensitivity", "half", "metric", "even"]:
-        if self.min_sensitivity is not None:
-            return "sensitivity"
-        # With calibrated probabilities 0.5 is right most often. The other two peak where nothing is called positive.
-        if self.metric in ("accuracy", "precision", "specificity"):
-            return "half"
-        return "metric" if self.metric in ("f1", "mcc") or judges_labels(self.scorer) else "even"
+    def threshold_rule(self) -> ThresholdRule | Literal["sensitivity"]:
+        return self.metric.threshold_rule if self.min_sensitivity is None else "sensitivity"
 
     @property
     def equal_classes(self) -> bool:
         """Whether more than two classes should be predicted as if they were equally common."""
-        return self.weighted or self.metric in ("balanced_accuracy", "sensitivity", "recall_macro")
+        return self.balanced or self.metric.equal_classes
 
-    def threshold(self, probabilities: np.ndarray, labels: np.ndarray, rows: np.ndarray) -> float:
+    def threshold(self, probabilities: np.ndarray, truth: Classes, rows: np.ndarray) -> float:
         if self.min_sensitivity is not None:
-            return _holding(probabilities[labels == 1], len(np.unique(rows[labels == 1])), self.min_sensitivity)
+            positive = truth.labels == 1
+            return _holding_sensitivity(probabilities[positive], len(np.unique(rows[positive])), self.min_sensitivity)
         values = np.unique(probabilities.round(9))
-        if (rule := self.rule) == "half" or len(values) == 1:
+        if self.threshold_rule == "half" or len(values) == 1:
             return 0.5
         cuts = (values[1:] + values[:-1]) / 2
-        return _even(cuts, probabilities, labels) if rule == "even" else self._best(cuts, probabilities, labels)
+        if self.threshold_rule == "even":
+            return _even(cuts, probabilities, truth.labels)
+        return self._best(cuts, probabilities, truth)
 
-    def _best(self, cuts: np.ndarray, probabilities: np.ndarray, labels: np.ndarray) -> float:
-        def measure(predicted: np.ndarray) -> float:
-            if self.scorer is None:
-                return METRICS[self.metric](labels, predicted, 2)
-            return judge(self.scorer, labels, np.arange(2), predict=lambda: predicted)
-
+    def _best(self, cuts: np.ndarray, probabilities: np.ndarray, truth: Classes) -> float:
         # Spread over each class's own rows, or a rare class would get only a few.
-        marks = [np.quantile(probabilities[labels == label], np.linspace(0, 1, CUTS // 2)) for label in (0, 1)]
+        marks = [np.quantile(probabilities[truth.labels == label], np.linspace(0, 1, CUTS // 2)) for label in (0, 1)]
         cuts = np.unique(cuts[cuts.searchsorted(np.concatenate(marks)).clip(1) - 1])
-        scores = np.array([measure((probabilities >= cut).astype(int)) for cut in cuts])
+        scores = np.array([self.metric(truth, (probabilities >= cut).astype(int)) for cut in cuts])
         steady = scores + uniform_filter1d(scores, NEIGHBOURS, mode="nearest")  # A lone peak is partly luck.
         return float(cuts[steady.argmax()])
 
@@ -60,7 +54,7 @@ def _even(cuts: np.ndarray, probabilities: np.ndarray, labels: np.ndarray) -> fl
     return float(cuts[np.abs(1 - missed - specificity).argmin()])
 
 
-def _holding(positives: np.ndarray, count: int, sensitivity: float) -> float:
+def _holding_sensitivity(positives: np.ndarray, count: int, sensitivity: float) -> float:
     """A new positive row scores below the kth lowest of n with a chance of k / (n + 1)."""
     rank = int((count + 1) * (1 - sensitivity) + 1e-9)
     if not rank:

@@ -16,8 +16,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
+from swarmsift.trainables import measures
 from swarmsift.trainables.kernels.svm import fit_and_decide
-from swarmsift.trainables.metrics import METRICS
 
 BUDGET = 300
 # C, and gamma times the number of columns.
@@ -65,7 +65,7 @@ class Validation:
 
 
 def auc(target, scores):
-    return METRICS["roc_auc"](target, scores[:, None], 2)
+    return measures.auc(target == 1, scores)
 
 
 def all_features(split, seed):

@@ -17,8 +17,8 @@ from swarmsift.tables.grid import Data
 from swarmsift.tables.groups import link_rows, repeated_rows
 from swarmsift.tables.new_rows import identifier_keys
 from swarmsift.tables.settings import FileSettings
-from swarmsift.trainables.metrics import RATES, measure_all, rate_counts
-from swarmsift.trainables.scorers import judge, judges_labels
+from swarmsift.trainables.metrics import METRICS, measure_all
+from swarmsift.trainables.target import Classes, Quantity, Target
 from swarmsift.workflow.lookup import find_metric
 
 RESAMPLES, FEWEST_RESAMPLES, RESAMPLED_ROWS = 1000, 200, 5_000_000
@@ -37,11 +37,12 @@ def evaluate(
     assert new.labels is not None
     answers, predicted = frozen.apply(new.features[result.inputs])
     units = _units(identifier_keys(new.identifiers, schema, new.decimal), len(predicted), note)
+    target = Classes.numbered(new.labels, len(schema.classes)) if schema.classes else Quantity(new.labels)
     copies, same_identifier = seen_before(training, new)
     return Evaluation(
         rows=len(predicted),
         metric=result.metric,
-        metrics=_measure(new.labels, answers, predicted, len(schema.classes), units, result.metric),
+        metrics=_measure(target, answers, predicted, units, result.metric),
         estimates=result.metrics,
         classes={name: int((new.labels == number).sum()) for number, name in enumerate(schema.classes)},
         positive=result.positive,
@@ -73,24 +74,28 @@ def _units(identifiers: dict[str, np.ndarray], rows: int, note: Callable[[str], 
 
 
 def _measure(
-    labels: np.ndarray, answers: np.ndarray, predicted: np.ndarray, n_classes: int, units: list[np.ndarray], metric: str
+    target: Target, answers: np.ndarray, predicted: np.ndarray, units: list[np.ndarray], metric: str
 ) -> dict[str, Interval]:
     """Percentile bootstrap intervals, which span those of all the `units`. A group's rows are drawn together."""
-    scorer = None if is_label(metric) else find_metric(metric, not n_classes, Objects())[1]
+    labels = target.labels
+    scorer = None if is_label(metric) or metric in METRICS else find_metric(metric, target, Objects())
 
     def measure(rows: np.ndarray | slice) -> dict[str, float]:
-        truth, given, called = labels[rows], answers[rows], predicted[rows]
-        figures = measure_all(truth, given, called, n_classes)
-        if scorer and (not n_classes or len(np.unique(truth)) == n_classes or judges_labels(scorer)):
-            figures[metric] = judge(
-                scorer, truth, np.arange(n_classes), predict=lambda: called, predict_proba=lambda: given
-            )
+        truth, given, called = target.take(rows), answers[rows], predicted[rows]
+        figures = measure_all(truth, given, called)
+        lacks_a_class = isinstance(truth, Classes) and not truth.sizes.all()
+        if scorer and (scorer.needs == "labels" or not lacks_a_class):
+            figures[metric] = scorer.judge(truth, given, called)
         return figures
 
     with warnings.catch_warnings(action="ignore"):
         measured = measure(slice(None))
         if not np.ptp(labels):  # Nothing can be ranked, and the other class has no rate.
-            own_rate = [("specificity", "sensitivity")[int(labels[0])]] if n_classes == 2 else []
+            own_rate = (
+                [("specificity", "sensitivity")[int(labels[0])]]
+                if isinstance(target, Classes) and target.is_binary
+                else []
+            )
             measured = {
                 name: measured[name] for name in [*ONE_CLASS_METRICS, *own_rate, "rmse", "mae"] if name in measured
             }
@@ -99,8 +104,8 @@ def _measure(
     for name, value in measured.items():
         ends = np.array([np.quantile([draw[name] for draw in draws if name in draw], tails) for draws in resamples])
         intervals[name] = Interval(mean=value, low=min(ends.min(), value), high=max(ends.max(), value))
-        if name in RATES and n_classes == 2:
-            intervals[name] = no_narrower_than_counts(intervals[name], *rate_counts(name, labels, predicted))
+        if name in METRICS and (counts := METRICS[name].counts(target, predicted)):
+            intervals[name] = no_narrower_than_counts(intervals[name], *counts)
         elif name == "accuracy":
             intervals[name] = no_narrower_than_counts(intervals[name], int((labels == predicted).sum()), len(labels))
     return intervals

@@ -48,7 +48,7 @@ def fit_plain(problem: Problem, candidate: Candidate) -> Pipeline:
     rows, chosen = rows_of(problem.scopes[0].outer)[0], candidate.pick(problem.space.features)
     table = problem.features[problem.preparation.inputs(chosen)].iloc[rows]
     preparer = problem.preparation.transformer(table, chosen)
-    target = problem.model.target(problem.labels[rows])
+    target = problem.model.own_labels(problem.target.labels[rows])
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # The search had the same cap.
         estimator = problem.model.fit(candidate.params, preparer.fit_transform(table), target, problem.seed_of(0))
     return Pipeline([("prepare", preparer), ("model", estimator)])
@@ -60,7 +60,7 @@ def fit_model(problem: Problem, candidate: Candidate, calibration: Calibration |
     if calibration is None:
         return plain
     # Stacking is scikit-learn's way to feed one model's scores to another. Its `fit` must see each class once.
-    values, rows = class_values(classes), np.unique(problem.labels, return_index=True)[1]
+    values, rows = class_values(classes), np.unique(problem.target.labels, return_index=True)[1]
     sample, estimator = plain["prepare"].transform(problem.features.iloc[rows]), plain["model"]
     with warnings.catch_warnings(action="ignore"):
         classifier = StackingClassifier([("model", estimator)], cv="prefit", stack_method=response_method(estimator))

@@ -23,6 +23,7 @@ from swarmsift.study.result import Result
 from swarmsift.study.study import Searches
 from swarmsift.tracking.tracker import tracking
 from swarmsift.trainables.problem import Problem
+from swarmsift.trainables.target import Classes
 from swarmsift.workflow.creation import first_facts
 
 
@@ -68,8 +69,8 @@ def search(problem: Problem, settings: Settings) -> tuple[Scored, list[Entry]]:
 
 
 def _result(problem: Problem, searches: Searches, settings: Settings) -> Result:
-    fields, labels = Findings(problem, searches, settings).fields(), problem.labels
-    classes = Counter(map(str, problem.model.target(labels) if problem.n_classes else []))
+    fields, labels = Findings(problem, searches, settings).fields(), problem.target.labels
+    classes = Counter(map(str, problem.model.own_labels(labels) if isinstance(problem.target, Classes) else []))
     return Result(
         **fields,
         **settings.model_dump(include={"metric", "task", "searcher", "model", "seed", "budget"}),

@@ -10,6 +10,7 @@ from sklearn.metrics import check_scoring
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, check_cv
 
 from swarmsift.trainables.folds import TRAIN, Scope, Splitter, TooFewRowsError, as_splits
+from swarmsift.trainables.target import Target
 
 FOLDS = 5
 # Ours are quicker, and mean the same for these. Other names depend on the labels or on the number of classes.
@@ -27,14 +28,14 @@ def as_metric(estimator: Any, scoring: Any, classes: np.ndarray | None) -> Any:
     return check_scoring(estimator, scoring)
 
 
-def as_scope(estimator: Any, cv: Any, X: Any, y: np.ndarray, labels: np.ndarray, groups: Any, seed: int) -> Scope:
+def as_scope(estimator: Any, cv: Any, X: Any, y: np.ndarray, target: Target, groups: Any, seed: int) -> Scope:
     """Without a `cv`, the folds of a study: shuffled, stratified, and drawn several times."""
     if cv is None:
         with suppress(TooFewRowsError):
             numbered = (
                 np.arange(len(y)) if groups is None else pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
             )
-            return Splitter(labels, numbered).scopes(FOLDS, outer=0, seed=seed)[0]
+            return Splitter(target, numbered).scopes(FOLDS, outer=0, seed=seed)[0]
     if groups is not None and (cv is None or isinstance(cv, int)):  # scikit-learn would ignore the groups, and leak.
         cv = (StratifiedGroupKFold if is_classifier(estimator) else GroupKFold)(cv or FOLDS)
     splitter = check_cv(cv, y, classifier=is_classifier(estimator))

@@ -26,6 +26,7 @@ from swarmsift.settings import Settings
 from swarmsift.settings.objects import Objects
 from swarmsift.settings.tracking_uri import NO_TRACKING, resolve_uri
 from swarmsift.study.journal import Entry
+from swarmsift.trainables.target import Classes, Quantity, Target
 from swarmsift.workflow.prices import read_prices
 from swarmsift.workflow.problem import pose
 
@@ -99,12 +100,12 @@ class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         frame = PlainFrame()
         features = frame.fit(X).transform(X)
         validate_data(self, X, y, skip_check_array=True)
-        y, labels, classes = self._target(y)
+        y, target, classes = self._target(y)
         check_consistent_length(features, y, groups)
         seed, objects = self._seed(), Objects()
         settings = self._settings(frame.names_, seed, classes, objects)
-        scope = as_scope(self.estimator, self.cv, X, y, labels, groups, seed)
-        settings, problem = pose(settings, features, labels, [scope], objects, classes)
+        scope = as_scope(self.estimator, self.cv, X, y, target, groups, seed)
+        settings, problem = pose(settings, features, target, [scope], objects, classes)
         try:
             best, entries = search(problem, settings)
         except StudyError as error:
@@ -161,17 +162,17 @@ class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         check_is_fitted(self)
         return self.support_
 
-    def _target(self, y: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+    def _target(self, y: Any) -> tuple[np.ndarray, Target, np.ndarray | None]:
         """`y` as an array; as the search takes it; and the classes behind its numbers."""
         y = column_or_1d(y, warn=True)
         assert_all_finite(y, input_name="y")
         if not is_classifier(self.estimator):
-            return y, y.astype(float), None
+            return y, Quantity(y.astype(float)), None
         check_classification_targets(y)
         classes, labels = np.unique(y, return_inverse=True)
         if len(classes) < 2:
             raise ValueError("y has one class, and a classifier needs two or more.")
-        return y, labels, classes
+        return y, Classes.numbered(labels), classes
 
     def _seed(self) -> int:
         given = self.random_state
@@ -209,7 +210,7 @@ class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
 
     def _results(self, entries: list[Entry], objects: Objects, order: np.ndarray) -> dict[str, Any]:
         params = [{name: objects.get(value, value) for name, value in one.candidate.settings} for one in entries]
-        folds = np.array([entry.outcome.detail or [np.nan] * self.n_splits_ for entry in entries])
+        folds = np.array([entry.outcome.fold_scores or [np.nan] * self.n_splits_ for entry in entries])
         means = np.array([entry.outcome.score for entry in entries])
         # The searcher's choice comes first, even where it passed over a slightly higher score.
         merit = np.where(np.arange(len(entries)) == self.best_index_, np.inf, np.nan_to_num(means, nan=-np.inf))

@@ -14,8 +14,9 @@ import numpy as np
 from swarmsift.errors import InputError
 from swarmsift.settings import RangeSetting, Settings
 from swarmsift.spaces import Choice, Range
+from swarmsift.trainables.metrics import OBJECT_PREFIX
 
-PREFIX = "python:"
+PREFIX = OBJECT_PREFIX
 KEYS = ("model", "metric", "params")
 END_MARGIN = 1e-4
 NONE = "None"  # TOML has no null.

@@ -12,8 +12,9 @@ from swarmsift.study.search import UNLIMITED, Search
 from swarmsift.study.stability import stability
 from swarmsift.study.study import Searches
 from swarmsift.trainables.folds import rows_of
-from swarmsift.trainables.metrics import MACRO, RATES, describe, rate_counts
+from swarmsift.trainables.metrics import METRICS
 from swarmsift.trainables.problem import Problem
+from swarmsift.trainables.tasks import Assessment
 
 
 class HeldOut(NamedTuple):
@@ -58,11 +59,11 @@ class Findings:
         searches, over_folds, space = self._searches, self._over_folds, self._problem.space
         if over_folds is None or self.held_out is None:
             return {}
-        names = searches.outer[0].ending().detail["metrics"]
+        names = _assessments(searches.outer)[0].metrics
         metrics = {name: over_folds.interval(self._by_fold(searches.outer, name), name) for name in names}
-        if self._problem.n_classes == 2:
-            for name in RATES:
-                counts = rate_counts(name, self.held_out.labels, self.held_out.predicted)
+        truth = self._problem.target.take(self.held_out.rows)
+        for name, metric in METRICS.items():
+            if counts := metric.counts(truth, self.held_out.predicted):
                 metrics[name] = no_narrower_than_counts(metrics[name], *counts)
         estimate, linear = metrics[over_folds.metric], self._by_fold(searches.linear)
         difference = over_folds.difference(estimate.folds, self._baseline)
@@ -96,19 +97,25 @@ class Findings:
 
     def _by_fold(self, searches: list[Search], name: str | None = None, limit: float | None = None) -> list[float]:
         """A metric of each search's answer on its fold's test rows. By default, the study's own."""
-        problem, details = self._problem, [search.ending(limit).detail for search in searches]
-        name = name or problem.metric
-        if (metric := describe(MACRO.get(name, name) if problem.n_classes > 2 else name)).terms:
-            given = [np.array(detail["predicted" if metric.needs == "labels" else "answers"]) for detail in details]
-            folds = zip(self._tests, given, strict=True)
-            terms = np.array([metric.terms(problem.labels[rows], said, problem.n_classes) for rows, said in folds])
-            if np.isnan(terms).any():
-                return with_equal_classes(terms)
-        return [detail["metrics"][name] for detail in details]
+        problem, assessments = self._problem, _assessments(searches, limit)
+        metric = METRICS.get(name or "", problem.metric)
+        terms = [
+            metric.class_terms(problem.target.take(rows), assessment.answers, assessment.predicted)
+            for rows, assessment in zip(self._tests, assessments, strict=True)
+        ]
+        if terms[0] is not None and np.isnan(np.array(terms)).any():
+            return with_equal_classes(np.array(terms))
+        return [assessment.metrics[metric.name] for assessment in assessments]
 
     def _held_out(self) -> HeldOut:
-        tests, details = self._tests, [search.ending().detail for search in self._searches.outer]
-        rows, answers = np.concatenate(tests), np.concatenate([detail["answers"] for detail in details])
-        predicted = np.concatenate([d["predicted"] for d in details]) if self._problem.n_classes else answers[:, 0]
+        tests, assessments = self._tests, _assessments(self._searches.outer)
+        rows = np.concatenate(tests)
+        answers = np.concatenate([assessment.answers for assessment in assessments])
+        predicted = np.concatenate([assessment.predicted for assessment in assessments])
         folds, order = np.arange(1, len(tests) + 1).repeat(list(map(len, tests))), rows.argsort()
-        return HeldOut(*(values[order] for values in (rows, folds, self._problem.labels[rows], answers, predicted)))
+        labels = self._problem.target.labels[rows]
+        return HeldOut(*(values[order] for values in (rows, folds, labels, answers, predicted)))
+
+
+def _assessments(searches: list[Search], limit: float | None = None) -> list[Assessment]:
+    return [assessment for search in searches if (assessment := search.ending(limit).assessment)]

@@ -17,7 +17,7 @@ import numpy as np
 from swarmsift.errors import StudyError
 from swarmsift.spaces import Candidate, Rule
 from swarmsift.trainables.folds import Scope
-from swarmsift.trainables.tasks import EVALUATOR_VERSION, Outcome, Purpose, Task
+from swarmsift.trainables.tasks import EVALUATOR_VERSION, Assessment, Outcome, OutOfFold, Purpose, Task
 
 MAIN = "main"
 _decode = json.JSONDecoder().raw_decode  # Twice as fast as `loads` on a few characters.
@@ -145,8 +145,8 @@ class Journal:
     def record(self, results: Iterable[tuple[str, Task, Outcome]], origin: Origin) -> None:
         shared = (time.time(), *origin)
         rows = [
-            (EVALUATOR_VERSION, search, task.purpose, *_columns(task.candidate), score, json.dumps(detail), *rest)
-            for search, task, (score, detail, *rest) in results
+            (EVALUATOR_VERSION, search, task.purpose, *_columns(task.candidate), *_outcome_columns(outcome))
+            for search, task, outcome in results
         ]
         self._commit(f"INSERT INTO outcomes VALUES (NULL{', ?' * 14})", [row + shared for row in rows])
 
@@ -191,5 +191,21 @@ def _candidate(mask: bytes, params: str, recipe: str) -> Candidate:
     return Candidate(mask, tuple(_decode(params)[0].items()), rule and Rule(*rule), partition)
 
 
-def _outcome(score: float | None, detail: str | None, error: str | None, seconds: float, picked: bytes) -> Outcome:
-    return Outcome(math.nan if score is None else score, detail and json.loads(detail), error, seconds, picked)
+def _outcome_columns(outcome: Outcome) -> tuple[float, str, str | None, float, bytes]:
+    detail: Any = outcome.fold_scores
+    if record := outcome.assessment or outcome.out_of_fold:
+        detail = record._asdict()
+    return outcome.score, json.dumps(detail, default=np.ndarray.tolist), outcome.error, outcome.seconds, outcome.bits
+
+
+def _outcome(score: float | None, text: str | None, error: str | None, seconds: float, picked: bytes) -> Outcome:
+    outcome = Outcome(math.nan if score is None else score, error, seconds, picked)
+    detail = json.loads(text) if text else None
+    if not isinstance(detail, dict):
+        return outcome._replace(fold_scores=detail)
+    if "rows" in detail:
+        return outcome._replace(out_of_fold=OutOfFold(np.array(detail["rows"]), np.array(detail["scores"])))
+    answers = np.array(detail["answers"])
+    # A quantity's predictions are its answers, and need not be stored twice.
+    predicted = np.array(detail.get("predicted", answers[:, 0]))
+    return outcome._replace(assessment=Assessment(detail["metrics"], answers, predicted))

@@ -4,9 +4,9 @@ import numpy as np
 from scipy.stats import rankdata
 
 from swarmsift.study.result import Stability
-from swarmsift.trainables.correlations import unit_rows
 from swarmsift.trainables.preparation import FoldMaker, Preparation
 from swarmsift.trainables.problem import Problem
+from swarmsift.trainables.selection.correlations import unit_rows
 
 CLOSE = 0.8
 MOST_ROWS, MOST_CHOSEN, MOST_STAND_INS = 1000, 100, 5
@@ -24,8 +24,8 @@ def stability(problem: Problem, chosen: np.ndarray, outer_masks: np.ndarray) -> 
 
 
 def _stand_ins(problem: Problem, chosen: list[int]) -> dict[str, dict[str, float]]:
-    rows = np.random.default_rng(0).permutation(len(problem.labels))[:MOST_ROWS]
-    fold = FoldMaker(problem.features, problem.labels, Preparation()).prepare(rows, rows[:1], seed=0)
+    rows = np.random.default_rng(0).permutation(len(problem.target))[:MOST_ROWS]
+    fold = FoldMaker(problem.features, problem.target, Preparation()).prepare(rows, rows[:1], seed=0)
     ranks, names, found = unit_rows(rankdata(fold.train, axis=1)), problem.space.features, {}
     for place in chosen:
         # Another column stands in for a category only if it follows each of its values.

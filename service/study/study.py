@@ -16,6 +16,7 @@ from swarmsift.study.journal import MAIN, Journal, outer_searches
 from swarmsift.study.search import CUTS, UNLIMITED, Search, SearchPlan
 from swarmsift.study.workload import Workload
 from swarmsift.trainables.problem import Problem
+from swarmsift.trainables.target import Classes
 from swarmsift.trainables.tasks import Purpose
 
 # Settings tried with all the features. It is the same for every searcher and budget.
@@ -60,10 +61,10 @@ class Searches:
             patience=settings.patience,
             front=deliver,
             pick=UNLIMITED if settings.pick is None else settings.pick,
-            ending=Purpose.CALIBRATE if deliver and problem.n_classes else None,
+            ending=Purpose.CALIBRATE if deliver and isinstance(problem.target, Classes) else None,
         )
         everything = SearchSpace(space.features, space.parameters, keep=space.features, partitions=space.partitions)
-        penalties = LOGISTIC_PENALTIES if problem.n_classes else RIDGE_PENALTIES
+        penalties = LOGISTIC_PENALTIES if isinstance(problem.target, Classes) else RIDGE_PENALTIES
         linear = SearchSpace(space.features, penalties, keep=space.features)
 
         def for_each_fold(plan: Callable[[int], SearchPlan]) -> list[Search]:

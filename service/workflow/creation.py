@@ -17,6 +17,7 @@ from swarmsift.tables.dataset import Dataset, load_dataset
 from swarmsift.tables.samples import SAMPLES
 from swarmsift.trainables.folds import Scope
 from swarmsift.trainables.problem import Problem
+from swarmsift.trainables.target import Target
 from swarmsift.workflow.prices import read_prices, unpriced
 from swarmsift.workflow.problem import pose, rehearse
 from swarmsift.workflow.splits import name_columns, split, trained_rows, with_zero_gaps
@@ -59,7 +60,7 @@ def check_study(settings: Settings, dataset: Dataset, objects: Objects) -> Bluep
     if outliers := schema.rows - len(trained_rows(scopes[0])):
         schema.notes.append(f"{outliers:,} rows hold an outlier. They are not trained on, but count in the estimate.")
     dataset = with_zero_gaps(dataset, settings.zero_gaps)
-    settings, problem = pose(settings, dataset.features, dataset.labels, scopes, objects)
+    settings, problem = pose(settings, dataset.features, Target.of(schema.task, dataset.labels), scopes, objects)
     rehearse(problem)
     return Blueprint(settings, dataset, scopes, _long_search(problem, settings))
 
@@ -93,7 +94,7 @@ def _long_search(problem: Problem, settings: Settings) -> str | None:
     hours = fits * problem.model.fit_seconds(int(0.7 * rows), problem.space.max_size // 2 + 1) / 3600
     if hours < LONG_HOURS or settings.time_limit:
         return None
-    linear = "logistic" if problem.n_classes else "ridge"
+    linear = problem.target.reference_model
     return (
         f"This search will take hours: roughly {float(f'{hours:.1g}'):,.0f} on one core, since {settings.model} is "
         f"slow on a table of this size. --model hist-gradient-boosting and --model {linear} scale well. "

@@ -10,7 +10,7 @@ from swarmsift.settings import RangeSetting, Settings
 from swarmsift.settings.objects import NONE, Objects, is_label
 from swarmsift.spaces import Choice, Parameter, Quantiles, Range
 from swarmsift.trainables.models import Model
-from swarmsift.trainables.models.given import Given, GivenOnKernel
+from swarmsift.trainables.models.custom import CustomModel, CustomOnKernel
 
 CLASS_WEIGHTS = {"balanced": ["balanced"], "search": [NONE, "balanced"]}
 
@@ -30,7 +30,7 @@ def with_ranges(model: Model, settings: Settings, n_features: int, objects: Obje
         parameters[name] = _parameter(name, value, defaults.get(name) or _like_own_value(model, name), objects)
         if value != (name in defaults and _setting(defaults[name])):
             _check(model, name, parameters[name])
-    if isinstance(model, Given) and isinstance(model := model.fastest(parameters), GivenOnKernel):
+    if isinstance(model, CustomModel) and isinstance(model := model.fastest(parameters), CustomOnKernel):
         for name, usual in model.kernel.parameters(n_features, largest).items():
             if isinstance(own := parameters.get(name), Range) and isinstance(usual, Range):
                 parameters[name] = replace(own, typical=usual.typical, per_feature=usual.per_feature)
@@ -77,7 +77,7 @@ def _check(model: Model, name: str, parameter: Parameter) -> None:
     values = parameter.values if isinstance(parameter, Choice) else map(parameter.decode, (0, 1))
     for value in values:
         try:
-            if name == "class_weight" and not isinstance(model, Given):
+            if name == "class_weight" and not isinstance(model, CustomModel):
                 if value not in (None, "balanced"):
                     raise ValueError(f'{value!r} is neither "{NONE}" nor "balanced".')
                 continue

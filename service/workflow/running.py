@@ -3,8 +3,6 @@
 import time
 from itertools import islice
 
-import numpy as np
-
 from swarmsift import __version__
 from swarmsift.delivery.model import fit_model, save_model
 from swarmsift.delivery.tables import as_csv, out_of_fold_table
@@ -24,6 +22,7 @@ from swarmsift.study.result import Result
 from swarmsift.study.study import Searches
 from swarmsift.tracking.tracker import tracking
 from swarmsift.trainables.calibration import Calibration
+from swarmsift.trainables.target import Classes, Target
 from swarmsift.workflow.problem import check_same_objects, pose
 
 
@@ -54,7 +53,8 @@ class _Driver:
     ) -> None:
         self._folder, self._settings, self._journal, self._observer = folder, settings, journal, observer
         self._dataset = dataset = load_snapshot(folder)
-        _, self._problem = pose(settings, dataset.features, dataset.labels, journal.scopes(), objects)
+        target = Target.of(dataset.schema.task, dataset.labels)
+        _, self._problem = pose(settings, dataset.features, target, journal.scopes(), objects)
         if objects:
             check_same_objects(self._problem, journal.entries(MAIN))
         self._searches = Searches(self._problem, settings, journal, observer)
@@ -70,9 +70,8 @@ class _Driver:
         self._observer.stage("Fitting the final model")
         folder, problem, schema, main = self._folder, self._problem, self._dataset.schema, self._searches.main
         calibration, best = None, main.best.candidate
-        if problem.n_classes:
-            rows, scores = (np.array(main.ending().detail[key]) for key in ("rows", "scores"))
-            calibration = Calibration.fit(rows, scores, problem.labels, problem.aim)
+        if isinstance(problem.target, Classes) and (out_of_fold := main.ending().out_of_fold):
+            calibration = Calibration.fit(out_of_fold, problem.target, problem.decision_rule)
         model = stop.wait_for(lambda: fit_model(problem, best, calibration, list(schema.classes)))
 
         findings = Findings(problem, self._searches, self._settings)
@@ -85,8 +84,8 @@ class _Driver:
             inputs=problem.preparation.inputs(best.pick(problem.space.features)),
             positive=schema.positive,
             threshold=calibration.threshold if calibration else None,
-            threshold_rule=problem.aim.rule if schema.positive is not None else None,
-            equal_classes=problem.aim.equal_classes and problem.n_classes > 2,
+            threshold_rule=problem.decision_rule.threshold_rule if schema.positive is not None else None,
+            equal_classes=problem.decision_rule.equal_classes and problem.target.score_columns > 1,
             available_features=problem.space.n_features,
             left_out=schema.left_out,
             version=__version__,

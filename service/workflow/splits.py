@@ -14,6 +14,7 @@ from swarmsift.tables.dataset import Dataset
 from swarmsift.tables.grid import split_entries
 from swarmsift.trainables.folds import TEST, TRAIN, Scope, Splitter, TooFewRowsError
 from swarmsift.trainables.outliers import inliers
+from swarmsift.trainables.target import Target
 
 
 def name_columns(settings: Settings, dataset: Dataset) -> dict[str, Any]:
@@ -59,10 +60,11 @@ def with_zero_gaps(dataset: Dataset, names: list[str]) -> Dataset:
 def split(dataset: Dataset, settings: Settings) -> list[Scope]:
     if settings.time and settings.repeats > 1:
         raise InputError("Folds in order of --time are the same on every repeat. Use more --folds instead.")
-    splitter = Splitter(dataset.labels, dataset.groups, dataset.times)
+    target = Target.of(dataset.schema.task, dataset.labels)
+    splitter = Splitter(target, dataset.groups, dataset.times)
     if settings.outliers == "iqr":
         numbers = dataset.features.select_dtypes("number").to_numpy()
-        splitter = replace(splitter, inliers=partial(inliers, numbers, dataset.labels))
+        splitter = replace(splitter, inliers=partial(inliers, numbers, target))
 
     def attempt(inner: int, outer: int, splitter: Splitter = splitter) -> list[Scope] | None:
         try:

@@ -4,6 +4,7 @@ import pytest
 
 from swarmsift.study.estimate import OverFolds, with_equal_classes
 from swarmsift.trainables.metrics import METRICS
+from swarmsift.trainables.target import Classes
 from tests.helpers import clinic, query, save, shared, study
 
 
@@ -60,6 +61,6 @@ def test_classes_rarer_than_the_folds_count_as_much_as_common_ones():
 
 
 def test_a_fold_that_calls_no_row_positive_has_no_ppv_to_count():
-    labels = np.array([0, 1, 1])
-    terms = [METRICS["precision"].terms(labels, np.array(called), 2) for called in ([0, 1, 1], [0, 0, 0], [1, 1, 0])]
+    labels = Classes.numbered(np.array([0, 1, 1]))
+    terms = [METRICS["precision"].terms(labels, np.array(called)) for called in ([0, 1, 1], [0, 0, 0], [1, 1, 0])]
     assert np.mean(with_equal_classes(np.array(terms))) == 0.75

@@ -14,9 +14,11 @@ from swarmsift.trainables import fold_store
 from swarmsift.trainables.calibration import Calibration
 from swarmsift.trainables.evaluator import Evaluator
 from swarmsift.trainables.folds import Splitter, rows_of
+from swarmsift.trainables.metrics import METRICS
 from swarmsift.trainables.models import CLASSIFIERS, REGRESSORS
 from swarmsift.trainables.preparation import FoldMaker, Preparation
 from swarmsift.trainables.problem import Problem
+from swarmsift.trainables.target import Classes, Target
 from swarmsift.trainables.tasks import Purpose, Task
 from tests.helpers import clinic, save
 
@@ -29,15 +31,15 @@ PREPARATIONS = [
 ]
 
 
-def set_up(model=CLASSIFIERS["svm"], table=None, target="outcome", **fields):
-    dataset = load_dataset(save(clinic(240) if table is None else table), TableSettings(target=target))
-    features, labels = dataset.features, dataset.labels
+def set_up(model=CLASSIFIERS["svm"], table=None, metric="roc_auc", **fields):
+    dataset = load_dataset(save(clinic(240) if table is None else table), TableSettings(target="outcome"))
+    features, target = dataset.features, Target.of(dataset.schema.task, dataset.labels)
     space = SearchSpace(features.columns, model.parameters(9, 9))
     params = space.params(space.typical_genes(4))
     if "Forest" in (name := type(model).__name__) or "Boost" in name:
         params |= {key: value for key, value in FEW_TREES.items() if key in model.settable()}
-    scopes = Splitter(labels, dataset.groups).scopes(folds=4, outer=3, seed=0)
-    problem = Problem(features, labels, scopes, space, model, **{"metric": "roc_auc"} | fields)
+    scopes = Splitter(target, dataset.groups).scopes(folds=4, outer=3, seed=0)
+    problem = Problem(features, target, scopes, space, model, METRICS[metric], **fields)
     return problem, Candidate.of(features.columns.isin(CHOSEN), params)
 
 
@@ -50,7 +52,7 @@ def theirs(problem, candidate, scoring):
                 problem.model.estimator(candidate.params, len(split[0]), problem.seed_of(1, 0, fold)),
             ),
             problem.features,
-            problem.labels,
+            problem.target.labels,
             cv=[split],
             scoring=scoring,
         )[0]
@@ -61,7 +63,7 @@ def theirs(problem, candidate, scoring):
 def scores(problem, candidate):
     outcome = Evaluator(problem).evaluate(Task(Purpose.SCORE, 1, candidate))
     assert outcome.error is None
-    return outcome.detail
+    return outcome.fold_scores
 
 
 @pytest.mark.parametrize("metric", ["roc_auc", "balanced_accuracy"])
@@ -85,7 +87,7 @@ def test_prepared_folds_are_what_the_delivered_transformer_gives(preparation):
     problem, _ = set_up()
     features, (train, test) = problem.features, problem.scopes[1].splits()[0]
     features.loc[test[0], "ward"] = "unseen"
-    fold = FoldMaker(features, problem.labels, preparation).prepare(train, test, seed=0)
+    fold = FoldMaker(features, problem.target, preparation).prepare(train, test, seed=0)
     for number, name in enumerate(features):
         expected = preparation.transformer(features, [name]).fit(features.iloc[train]).transform(features.iloc[test])
         assert pytest.approx(expected, abs=1e-5) == fold.test[fold.column_feature == number].T
@@ -93,7 +95,7 @@ def test_prepared_folds_are_what_the_delivered_transformer_gives(preparation):
 
 def test_a_grouped_mean_comes_from_training_rows_with_the_same_or_the_nearest_value():
     table = pd.DataFrame({"by": [1, 1, 5, 5, 1, 5, 4.5, 1], "value": [10, 20, 70, np.nan, np.nan, np.nan, np.nan, 999]})
-    maker = FoldMaker(table, np.arange(8) % 2, Preparation(scaler="none", impute_by={"value": "by"}))
+    maker = FoldMaker(table, Classes.numbered(np.arange(8) % 2), Preparation(scaler="none", impute_by={"value": "by"}))
     fold = maker.prepare(np.arange(4), np.arange(4, 8), seed=0)
     assert fold.test[fold.column_feature == 1].tolist() == [[15, 70, 70, 999]]
 
@@ -105,14 +107,15 @@ def test_a_grouped_mean_comes_from_training_rows_with_the_same_or_the_nearest_va
 def test_the_estimate_measures_the_model_that_would_be_delivered(model, preparation, tmp_path):
     problem, candidate = set_up(CLASSIFIERS[model], preparation=preparation)
     judge = Evaluator(problem)
-    calibrating, assessed = (judge.evaluate(Task(purpose, 2, candidate)).detail for purpose in ("calibrate", "assess"))
-    calibration = Calibration.fit(*map(np.array, calibrating.values()), problem.labels, problem.aim)
+    out_of_fold = judge.evaluate(Task(Purpose.CALIBRATE, 2, candidate)).out_of_fold
+    assessed = judge.evaluate(Task(Purpose.ASSESS, 2, candidate)).assessment
+    calibration = Calibration.fit(out_of_fold, problem.target, problem.decision_rule)
     fitted = fit_model(replace(problem, scopes=problem.scopes[2:]), candidate, calibration, ["well", "ill"])
     save_model(fitted, tmp_path / "model", stock=True)
     delivered, rows = load_model(tmp_path / "model"), problem.features.iloc[rows_of(problem.scopes[2].outer)[1]]
-    gaps = np.abs(delivered.predict_proba(rows)[:, delivered.classes_ == "ill"] - assessed["answers"])
+    gaps = np.abs(delivered.predict_proba(rows)[:, delivered.classes_ == "ill"] - assessed.answers)
     assert gaps.mean() < {"random-forest": 0.15, "hist-gradient-boosting": 0.02}.get(model, 2e-3)  # Another seed.
-    assert model == "random-forest" or ((delivered.predict(rows) == "ill") == assessed["predicted"]).mean() > 0.97
+    assert model == "random-forest" or ((delivered.predict(rows) == "ill") == assessed.predicted).mean() > 0.97
 
 
 @pytest.mark.parametrize("rule", [None, Rule("top", 3), Rule("l1", 0.1), Rule("correlation")])
@@ -123,11 +126,11 @@ def test_held_out_rows_cannot_touch_an_outer_searchs_scores(rule):
     _, held_out = rows_of(problem.scopes[1].outer)
     problem.features.loc[held_out, ["glucose", "pressure"]] = 1e6
     problem.features.loc[held_out, "ward"] = "other"
-    labels = problem.labels.copy()
+    labels = problem.target.labels.copy()
     labels[held_out] ^= 1
-    after = Evaluator(replace(problem, labels=labels)).evaluate(task)
+    after = Evaluator(replace(problem, target=Classes.numbered(labels))).evaluate(task)
     assert before.error is None
-    assert (after.detail, after.bits) == (before.detail, before.bits)
+    assert (after.fold_scores, after.bits) == (before.fold_scores, before.bits)
 
 
 def test_folds_are_prepared_once_even_when_they_exceed_the_memory_budget(monkeypatch):

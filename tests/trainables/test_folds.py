@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from swarmsift.trainables.folds import TEST, TRAIN, Splitter, TooFewRowsError, rows_of
 from swarmsift.trainables.outliers import inliers
+from swarmsift.trainables.target import Classes, Quantity
 
 
 def every_split(scopes):
@@ -22,7 +23,7 @@ def every_split(scopes):
 def test_groups_stay_whole_and_inner_folds_never_see_held_out_rows(protocol, n_groups, quantity):
     rng = np.random.default_rng(0)
     groups, labels = rng.integers(n_groups, size=600), rng.normal(size=600) if quantity else rng.integers(2, size=600)
-    splitter = Splitter(labels, groups)
+    splitter = Splitter(Quantity(labels) if quantity else Classes.numbered(labels), groups)
     scopes = splitter.scopes(3, outer=2, seed=1, **protocol)
     assert all(set(groups[train]).isdisjoint(groups[test]) for train, test in every_split(scopes))
     assert (sum(scope.outer == TEST for scope in scopes) == 1).all()
@@ -32,7 +33,7 @@ def test_groups_stay_whole_and_inner_folds_never_see_held_out_rows(protocol, n_g
 
 def test_a_holdout_is_one_stratified_split_and_repeats_differ():
     labels = (np.arange(155) < 32).astype(int)
-    (scope,) = Splitter(labels, np.arange(155)).scopes(5, outer=0, seed=0, repeats=2, holdout=0.3)
+    (scope,) = Splitter(Classes.numbered(labels), np.arange(155)).scopes(5, outer=0, seed=0, repeats=2, holdout=0.3)
     (train, test), (_, other) = scope.splits()
     assert (len(train), len(test), labels[test].sum()) == (108, 47, 10)
     assert set(test) != set(other)
@@ -43,7 +44,7 @@ def test_with_times_all_training_rows_come_before_all_test_rows(seed, n_dates, h
     rng = np.random.default_rng(seed)
     times, groups = rng.integers(n_dates, size=200).astype(float), rng.integers(600, size=200)
     try:
-        scopes = Splitter(rng.normal(size=200), groups, times).scopes(3, outer=3, seed=0, holdout=holdout)
+        scopes = Splitter(Quantity(rng.normal(size=200)), groups, times).scopes(3, outer=3, seed=0, holdout=holdout)
     except TooFewRowsError:
         assert n_dates < 40
         return
@@ -55,8 +56,8 @@ def test_with_times_all_training_rows_come_before_all_test_rows(seed, n_dates, h
 def test_outliers_leave_the_training_rows_only():
     rng = np.random.default_rng(0)
     numbers = np.column_stack([rng.uniform(size=100), np.arange(100) >= 95, np.full(100, np.nan)])
-    numbers[:4, 0], labels = 50, np.arange(100) % 2
-    scopes = Splitter(labels, np.arange(100), inliers=partial(inliers, numbers, labels)).scopes(3, outer=4, seed=0)
+    numbers[:4, 0], target = 50, Classes.numbered(np.arange(100) % 2)
+    scopes = Splitter(target, np.arange(100), inliers=partial(inliers, numbers, target)).scopes(3, outer=4, seed=0)
     assert rows_of(scopes[0].outer)[0].tolist() == list(range(4, 100))  # A rare flag or a gap is no outlier.
     assert (sum(scope.outer == TEST for scope in scopes) == 1).all()
     assert not any(scope.inner[..., :4].any() or (scope.outer[:4] == TRAIN).any() for scope in scopes)

@@ -23,11 +23,12 @@ from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.class_weight import compute_sample_weight
 
-from swarmsift.trainables import ranking
 from swarmsift.trainables.kernels import compiling, stumps, svm
 from swarmsift.trainables.kernels.ties import untied
 from swarmsift.trainables.models import CLASSIFIERS, REGRESSORS, Model
 from swarmsift.trainables.preparation import PreparedFold
+from swarmsift.trainables.selection import ranking
+from swarmsift.trainables.target import Classes, Quantity
 from tests.helpers import ROOT
 
 
@@ -318,8 +319,9 @@ def test_svr_and_weighted_adaboost_agree_on_real_tables():
 
 
 def kernel_and_delivered(model, X, y, **params):
-    classes = np.unique(y) if y.dtype.kind == "i" else y[:0]
-    fold = PreparedFold(by_column(X[::2]), by_column(X[1::2]), None, classes, y[::2].copy(), y[1::2], seed=0)
+    target = Classes.numbered(y) if y.dtype.kind == "i" else Quantity(y)
+    train_target, test_target = target.take(np.arange(0, len(y), 2)), target.take(np.arange(1, len(y), 2))
+    fold = PreparedFold(by_column(X[::2]), by_column(X[1::2]), None, train_target, test_target, seed=0)
     arguments = fold, model.index(fold), np.arange(0, X.shape[1], 2), params
     return model.decide(*arguments), Model.decide(model, *arguments)
 

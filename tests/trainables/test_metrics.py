@@ -6,6 +6,7 @@ from scipy.special import softmax
 from sklearn import metrics
 
 from swarmsift.trainables.metrics import measure_all
+from swarmsift.trainables.target import Classes, Quantity
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -33,9 +34,10 @@ def test_every_metric_equals_scikit_learns(seed, n_classes, rows):
         "mcc": metrics.matthews_corrcoef(y, predicted),
     }
     probabilities = softmax(rng.normal(size=(len(y), n_classes)), axis=1)[:, -scores.shape[1] :]
-    brier = measure_all(y, probabilities, predicted, n_classes)["brier"]
+    brier = measure_all(Classes.numbered(y), probabilities, predicted)["brier"]
     assert brier == pytest.approx(metrics.brier_score_loss(y, probabilities.squeeze()))
-    assert measure_all(y, scores, predicted, n_classes) | {"brier": 0} == pytest.approx(expected | {"brier": 0})
+    measured = measure_all(Classes.numbered(y), scores, predicted)
+    assert measured | {"brier": 0} == pytest.approx(expected | {"brier": 0})
 
 
 @given(st.integers(0, 10**6), st.integers(2, 60), st.booleans())
@@ -45,4 +47,4 @@ def test_regression_metrics_equal_scikit_learns(seed, rows, constant):
     rmse, mae = metrics.root_mean_squared_error(y, predicted), metrics.mean_absolute_error(y, predicted)
     expected = {"r2": metrics.r2_score(y, predicted), "rmse": rmse, "mae": mae}
     expected |= {"neg_root_mean_squared_error": -rmse, "neg_mean_absolute_error": -mae}
-    assert measure_all(y, predicted[:, None], predicted, 0) == pytest.approx(expected)
+    assert measure_all(Quantity(y), predicted[:, None], predicted) == pytest.approx(expected)

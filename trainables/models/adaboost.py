@@ -28,14 +28,14 @@ class AdaBoost(CompiledModel, classifier="adaboost"):
     def index(self, fold: PreparedFold) -> tuple[np.ndarray, ...]:
         from swarmsift.trainables.kernels import stumps
 
-        return stumps.find_cuts(fold.train, fold.train_labels, len(fold.classes))
+        return stumps.find_cuts(fold.train, fold.target.labels, fold.n_classes)
 
     def decide(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
         from swarmsift.trainables.kernels import stumps
 
         rounds, learning_rate = int(params.get("n_estimators", 50)), float(params.get("learning_rate", 1))
-        weights = sample_weights(params, fold.train_labels)
-        fitted = stumps.fit(fold.train, fold.train_labels, index, columns, rounds, learning_rate, weights)
+        weights = sample_weights(params, fold.target.labels)
+        fitted = stumps.fit(fold.train, fold.target.labels, index, columns, rounds, learning_rate, weights)
         if not len(fitted):
             raise ValueError("AdaBoost's first stump is no better than chance")
-        return stumps.decide(fitted, len(fold.classes), fold.test)
+        return stumps.decide(fitted, fold.n_classes, fold.test)

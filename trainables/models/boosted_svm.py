@@ -45,11 +45,11 @@ class BoostedSVM(SVM, classifier="boosted-svm"):
     def decide(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
         from swarmsift.trainables.kernels import svm
 
-        n_rows = len(fold.train_labels)
+        n_rows = len(fold.target.labels)
         return svm.boost_and_decide(
             fold.train,
-            fold.train_labels,
-            len(fold.classes),
+            fold.target.labels,
+            fold.n_classes,
             fold.test,
             columns,
             float(params.get("C", 1)) * n_rows,
@@ -57,5 +57,5 @@ class BoostedSVM(SVM, classifier="boosted-svm"):
             max_iterations(n_rows),
             KERNEL_CACHE_BYTES,
             *_boosting(params),
-            weights_of(params, fold.train_labels),
+            weights_of(params, fold.target.labels),
         )

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from swarmsift.spaces import Parameter, Value
+from swarmsift.trainables.target import Classes, Target
 
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
@@ -17,6 +18,11 @@ if TYPE_CHECKING:
 Params = dict[str, Value]
 CLASSIFIERS: dict[str, Model] = {}
 REGRESSORS: dict[str, Model] = {}
+
+
+def models_for(target: Target) -> dict[str, Model]:
+    """The built-in models that can predict it, by name."""
+    return CLASSIFIERS if isinstance(target, Classes) else REGRESSORS
 
 
 class Model(ABC):
@@ -29,6 +35,9 @@ class Model(ABC):
         def estimator(self, params, n_rows, seed):
             return ExtraTreesClassifier(**params, random_state=seed)
     """
+
+    # Whether `decide` and `predict` run on a kernel, and so are quicker than the estimator.
+    is_compiled: ClassVar[bool] = False
 
     def __init_subclass__(cls, classifier: str = "", regressor: str = "") -> None:
         for registry, names in ((CLASSIFIERS, classifier), (REGRESSORS, regressor)):
@@ -67,24 +76,23 @@ class Model(ABC):
     def decide(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
         """Fit on the fold's training rows, and return the `response_method` on its test rows.
 
-        The result has one column for two classes or a numeric target, and else one for each of `fold.classes`.
+        The result has the training target's `score_columns`.
         """
         estimator, test = self.fit_fold(fold, columns, params)
         scores = getattr(estimator, response_method(estimator))(test).reshape(len(test), -1)
-        return scores[:, -1:] if len(fold.classes) == 2 else scores
+        return scores[:, -fold.target.score_columns :]
 
     def predict(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
-        """As `decide`, for the classifier's own choice among `fold.classes`."""
+        """As `decide`, for the classifier's own choice among the training rows' classes."""
         estimator, test = self.fit_fold(fold, columns, params)
         return np.searchsorted(estimator.classes_, estimator.predict(test))
 
     def fit_fold(self, fold: PreparedFold, columns: np.ndarray, params: Params) -> tuple[BaseEstimator, np.ndarray]:
         """The fitted estimator, and the test rows as it takes them."""
         train, test = (fold.restored(table, columns) for table in (fold.train, fold.test))
-        target = self.target(fold.classes[fold.train_labels]) if len(fold.classes) else fold.train_labels
-        return self.fit(params, train, target, fold.seed), test
+        return self.fit(params, train, self.own_labels(fold.target.table_labels), fold.seed), test
 
-    def target(self, labels: np.ndarray) -> np.ndarray:
+    def own_labels(self, labels: np.ndarray) -> np.ndarray:
         """Class numbers as the estimator and a scorer see them."""
         return labels
 
@@ -92,12 +100,14 @@ class Model(ABC):
 class CompiledModel(Model):
     """A model whose `decide` runs on a kernel. Only the parameters that the kernel reproduces can be set."""
 
+    is_compiled = True
+
     def settable(self) -> list[str]:
         return [*self.parameters(1, 1), "class_weight"]
 
     def predict(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
         scores = self.decide(fold, index, columns, params)
-        return scores.argmax(axis=1) if len(fold.classes) > 2 else (scores[:, 0] > 0).astype(int)
+        return scores.argmax(axis=1) if fold.n_classes > 2 else (scores[:, 0] > 0).astype(int)
 
 
 def sample_weights(params: Params, labels: np.ndarray) -> np.ndarray | None:

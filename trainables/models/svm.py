@@ -62,13 +62,13 @@ class SVM(CompiledModel, classifier="svm"):
 
         return svm.fit_and_decide(
             fold.train,
-            fold.train_labels,
-            len(fold.classes),
+            fold.target.labels,
+            fold.n_classes,
             fold.test,
             columns,
             float(params.get("C", 1)),
             gamma_of(params, fold, columns),
-            max_iterations(len(fold.train_labels)),
+            max_iterations(len(fold.target.labels)),
             KERNEL_CACHE_BYTES,
-            weights_of(params, fold.train_labels),
+            weights_of(params, fold.target.labels),
         )

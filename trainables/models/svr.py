@@ -29,7 +29,7 @@ class SVR(SVM, regressor="svm svr"):
     def decide(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
         from swarmsift.trainables.kernels import svm
 
-        targets = fold.train_labels
+        targets = fold.target.labels
         mean, scale = targets.mean(), targets.std() if np.ptp(targets) else 1.0
         predicted = svm.fit_and_predict(
             fold.train,

@@ -15,9 +15,7 @@ def unit_rows(table: np.ndarray) -> np.ndarray:
 
 def with_target(fold: PreparedFold) -> np.ndarray:
     """For each feature. With classes, the strongest of one against the rest."""
-    labels = fold.train_labels
-    targets = labels == np.arange(len(fold.classes))[:, None] if len(fold.classes) else labels[None]
-    return fold.by_feature(np.abs(unit_rows(fold.train) @ unit_rows(targets).T).max(axis=1))
+    return fold.by_feature(np.abs(unit_rows(fold.train) @ unit_rows(fold.target.indicators()).T).max(axis=1))
 
 
 def closest_partners(fold: PreparedFold) -> np.ndarray:

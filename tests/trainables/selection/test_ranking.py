@@ -5,15 +5,16 @@ import pytest
 from scipy.stats import rankdata, zscore
 from threadpoolctl import threadpool_limits
 
-from swarmsift.trainables import ranking
 from swarmsift.trainables.preparation import PreparedFold
-from swarmsift.trainables.relevance import relevance
+from swarmsift.trainables.selection import ranking
+from swarmsift.trainables.selection.relevance import relevance
+from swarmsift.trainables.target import Classes, Quantity
 
 
 def rank(table, target, owner=None, kept=None):
     table, owner = np.asarray(table, np.float32), np.arange(len(table)) if owner is None else np.array(owner)
-    classes, labels = (target[:0], target) if target.dtype.kind == "f" else np.unique(target, return_inverse=True)
-    order = ranking.rank(PreparedFold(table, table[:, :0], owner, classes, labels, labels[:0], seed=0), kept).tolist()
+    target = Quantity(target) if target.dtype.kind == "f" else Classes.numbered(target.astype(int))
+    order = ranking.rank(PreparedFold(table, table[:, :0], owner, target, target, seed=0), kept).tolist()
     assert sorted(order) == list(range(owner.max() + 1))
     return order
 

@@ -5,7 +5,8 @@ from sklearn.svm import LinearSVC
 
 from swarmsift.spaces import Costs, Rule, SearchSpace
 from swarmsift.trainables.preparation import FoldMaker, Preparation
-from swarmsift.trainables.rules import Picker
+from swarmsift.trainables.selection.selector import Selector
+from swarmsift.trainables.target import Classes
 
 
 @pytest.fixture(scope="module")
@@ -13,16 +14,17 @@ def fold():
     """a and c matter. b and d are their blurred copies, and e and f a pair that does not."""
     a, c, e, *blur = np.random.default_rng(0).normal(size=(6, 400))
     table = pd.DataFrame({"a": a, "b": a + blur[0], "c": c, "d": c + blur[1], "e": e, "f": e + blur[2]})
-    return FoldMaker(table, (2 * a + c > 0).astype(int), Preparation()).prepare(np.arange(399), np.array([399]), 0)
+    target = Classes.numbered((2 * a + c > 0).astype(int))
+    return FoldMaker(table, target, Preparation()).prepare(np.arange(399), np.array([399]), 0)
 
 
 def picked(fold, rule, **limits):
-    return "".join(np.array(list("abcdef"))[Picker(lambda: fold, SearchSpace("abcdef", **limits)).pick(rule)])
+    return "".join(np.array(list("abcdef"))[Selector(lambda: fold, SearchSpace("abcdef", **limits)).mask(rule)])
 
 
 @pytest.mark.parametrize("C", [0.005, 0.05, 5])
 def test_l1_keeps_the_features_that_have_a_weight(fold, C):
-    weights = LinearSVC(penalty="l1", dual=False, C=C, random_state=0).fit(fold.train.T, fold.train_labels).coef_[0]
+    weights = LinearSVC(penalty="l1", dual=False, C=C, random_state=0).fit(fold.train.T, fold.target.labels).coef_[0]
     assert picked(fold, Rule("l1", C)) == "".join(np.array(list("abcdef"))[weights != 0])
 
 

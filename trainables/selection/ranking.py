@@ -7,7 +7,8 @@ what each explains beside the others. Features are then taken in turn, less what
 import numpy as np
 
 from swarmsift.trainables.preparation import PreparedFold
-from swarmsift.trainables.relevance import BLOCK, FIXED_POINT, products, relevance, standardised
+from swarmsift.trainables.selection.relevance import BLOCK, FIXED_POINT, products, relevance, standardised
+from swarmsift.trainables.target import Classes, Target
 
 # A long table is sampled down to this many cells, within these numbers of rows.
 MAX_CELLS, MIN_ROWS, MAX_ROWS = 4_000_000, 1_000, 20_000
@@ -28,7 +29,7 @@ def rank(fold: PreparedFold, kept: np.ndarray | None = None) -> np.ndarray:
     rows = _sample(fold, rng)
     blocks = range(0, len(fold.train), BLOCK)
     table = np.concatenate([_as_ranks(fold.train[start : start + BLOCK, rows]) for start in blocks])
-    targets = _as_ranks(_targets(fold, rows))
+    targets = _as_ranks(_targets(fold.target.take(rows)))
     chances = relevance(table, targets, fold.column_feature)
     worth = _explained(table, targets, chances, rng) + 1e-3 * chances  # The chances order those never drawn.
     return _in_turn(table, worth * table.any(axis=1), fold.column_feature, kept)
@@ -41,16 +42,16 @@ def _sample(fold: PreparedFold, rng: np.random.Generator) -> np.ndarray | slice:
     if n_rows <= count:
         return slice(None)
     turn = rng.permutation(n_rows)
-    for label in range(len(fold.classes)):
-        members = fold.train_labels == label
-        turn[members] = rng.permutation(members.sum())
+    if isinstance(fold.target, Classes):
+        for members in fold.target.indicators():
+            turn[members] = rng.permutation(members.sum())
     return np.sort(turn.argsort(kind="stable")[:count])
 
 
-def _targets(fold: PreparedFold, rows: np.ndarray | slice) -> np.ndarray:
+def _targets(target: Target) -> np.ndarray:
     """The numeric target, or each class against the rest. Too rare a class would fit any column by chance."""
-    labels = fold.train_labels[rows]
-    if len(fold.classes) <= 2:
+    labels = target.labels
+    if target.score_columns == 1:
         return labels[None]
     sizes = np.bincount(labels)
     largest = np.argsort(-sizes, kind="stable")[:MAX_CLASSES]

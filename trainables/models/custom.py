@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 INCIDENTAL = {"random_state", "cache_size", "verbose", "break_ties"}
 
 
-class Given(Model):
+class CustomModel(Model):
     """`objects` are the values behind any labels in the parameters, and `classes` the labels behind class numbers."""
 
     def __init__(self, estimator: Any, objects: dict[str, Any], classes: np.ndarray | None = None) -> None:
@@ -44,7 +44,7 @@ class Given(Model):
     def fit(self, params: Params, table: np.ndarray, labels: np.ndarray, seed: int) -> Any:
         return self.estimator(params, len(labels), seed).fit(table, labels)
 
-    def target(self, labels: np.ndarray) -> np.ndarray:
+    def own_labels(self, labels: np.ndarray) -> np.ndarray:
         return labels if self._classes is None else self._classes[labels]
 
     def fastest(self, searched: dict[str, Any]) -> Model:
@@ -61,11 +61,13 @@ class Given(Model):
         touched = {name for name in own if repr(own[name]) != repr(defaults[name])} | set(searched)
         # With balanced weights and a small C, rounding picks libsvm's intercept, and no kernel can follow that.
         if touched - INCIDENTAL <= set(kernel.parameters(1, 1)):
-            return GivenOnKernel(self._estimator, self._objects, self._classes, kernel)
+            return CustomOnKernel(self._estimator, self._objects, self._classes, kernel)
         return self
 
 
-class GivenOnKernel(Given):
+class CustomOnKernel(CustomModel):
+    is_compiled = True
+
     def __init__(self, estimator: Any, objects: dict[str, Any], classes: np.ndarray | None, kernel: Model) -> None:
         super().__init__(estimator, objects, classes)
         self.kernel, self._own = kernel, estimator.get_params(deep=False)
@@ -81,7 +83,7 @@ class GivenOnKernel(Given):
 
     def predict(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
         params = self._own | params
-        if len(fold.classes) > 2 and params.get("break_ties") is False:
+        if fold.n_classes > 2 and params.get("break_ties") is False:
             # An SVM's score is its votes plus under a third, and a tie then goes to the first class.
             return self.kernel.decide(fold, index, columns, params).round().argmax(axis=1)
         return self.kernel.predict(fold, index, columns, params)

@@ -1,0 +1,1 @@
+"""Selection rules, one class each, and the rankings behind them."""

@@ -1,0 +1,108 @@
+"""Rules pick a subset from a fold's training rows, so that cross-validating them leaks nothing."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from swarmsift.spaces import SearchSpace
+from swarmsift.trainables.preparation import PreparedFold
+from swarmsift.trainables.selection import correlations, ranking
+from swarmsift.trainables.target import Classes
+
+_LIBLINEAR = threading.Lock()  # Its random stream belongs to the whole process.
+
+
+class Selection(NamedTuple):
+    """A mask, before the limits on the subset are applied."""
+
+    mask: np.ndarray
+    preference: np.ndarray  # In [0, 1]. It settles what the limits add or take away.
+
+
+class SelectionRule(ABC):
+    """One rule on one fold. The fold is loaded only when it is needed, since it may have left the cache."""
+
+    def __init__(self, load_fold: Callable[[], PreparedFold], space: SearchSpace) -> None:
+        self._load_fold, self._space = load_fold, space
+
+    @abstractmethod
+    def select(self, level: float) -> Selection:
+        """`level` is a size or a penalty's strength."""
+
+
+class Top(SelectionRule):
+    """The first features of a ranking. The level is their number."""
+
+    def select(self, level: float) -> Selection:
+        kept, order = self._space.kept, self.order
+        mask = kept.copy()
+        mask[order[~kept[order]][: max(int(level) - kept.sum(), 0)]] = True
+        return Selection(mask, _preference(order))
+
+    @cached_property
+    def order(self) -> np.ndarray:
+        return self._rank()
+
+    def _rank(self) -> np.ndarray:
+        return ranking.rank(self._load_fold(), self._space.kept)
+
+
+class Thrifty(Top):
+    """As `Top`, with the ranking weighed against what each feature would add to the cost."""
+
+    def _rank(self) -> np.ndarray:
+        costs, order = self._space.costs, super()._rank()
+        assert costs is not None
+        worth = np.empty(len(order))
+        worth[order] = 1 / np.arange(1, len(order) + 1)
+        # Without this floor, any free column of noise would come before every useful one.
+        floor = costs.total(np.ones(len(order), bool)) / len(order) / 4 or 1.0
+        taken, chosen = self._space.kept.copy(), np.flatnonzero(self._space.kept).tolist()
+        while len(chosen) < len(order):
+            chosen.append(int(np.where(taken, -1, worth / (costs.to_add(taken) + floor)).argmax()))
+            taken[chosen[-1]] = True
+        return np.array(chosen)
+
+
+class L1(SelectionRule):
+    """The features with a weight in an L1-penalised linear SVM, or for a quantity in a lasso. The level is C."""
+
+    def select(self, level: float) -> Selection:
+        from sklearn.linear_model import Lasso
+        from sklearn.svm import LinearSVC
+
+        fold = self._load_fold()
+        labels = fold.target.labels
+        if isinstance(fold.target, Classes):
+            model = LinearSVC(penalty="l1", dual=False, C=level, random_state=fold.seed)
+        else:  # The same objective, with the squared error of a standardised target for the squared hinge.
+            model = Lasso(alpha=1 / (2 * level * len(labels)))
+            labels = labels / (labels.std() or 1)
+        with _LIBLINEAR:
+            model.fit(fold.train.T.astype(float), labels)
+        weights = fold.by_feature(np.abs(np.atleast_2d(model.coef_)).max(axis=0))
+        return Selection(weights > 0, _preference(np.lexsort((-correlations.with_target(fold), -weights))))
+
+
+class Correlation(SelectionRule):
+    """Each feature is paired with its most correlated partner. Of each pair, the closer to the target stays."""
+
+    def select(self, level: float) -> Selection:
+        fold = self._load_fold()
+        merit = _preference(np.argsort(-correlations.with_target(fold), kind="stable"))
+        features, partners = np.arange(len(merit)), correlations.closest_partners(fold)
+        return Selection(np.isin(features, np.where(merit > merit[partners], features, partners)), merit)
+
+
+# By the name that a candidate's rule has.
+RULES: dict[str, type[SelectionRule]] = {"top": Top, "thrifty": Thrifty, "l1": L1, "correlation": Correlation}
+
+
+def _preference(order: np.ndarray) -> np.ndarray:
+    preference = np.empty(len(order))
+    preference[order] = np.linspace(1, 0, len(order))
+    return preference

@@ -1,0 +1,146 @@
+"""What is predicted: classes, or a quantity."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import ClassVar, Literal, Self
+
+import numpy as np
+
+Rows = np.ndarray | slice
+
+
+@dataclass(frozen=True, eq=False)
+class Target(ABC):
+    """A label for each row, and all that depends on what kind of label it is."""
+
+    labels: np.ndarray
+
+    task: ClassVar[Literal["classification", "regression"]]
+    description: ClassVar[str]
+    default_metric: ClassVar[str]
+    # The linear model that every study is compared with.
+    reference_model: ClassVar[str]
+
+    @staticmethod
+    def of(task: str | None, labels: np.ndarray) -> Target:
+        return Quantity(labels) if task == Quantity.task else Classes.numbered(labels)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def take(self, rows: Rows) -> Self:
+        return replace(self, labels=self.labels[rows])
+
+    def for_training(self, rows: Rows) -> Self:
+        """Some rows, as a model that is fitted on them alone sees them."""
+        return self.take(rows)
+
+    @property
+    def table_labels(self) -> np.ndarray:
+        """The labels as the whole table has them."""
+        return self.labels
+
+    @property
+    def score_columns(self) -> int:
+        """How many scores a model gives for each row."""
+        return 1
+
+    def in_table_terms(self, scores: np.ndarray, table: Self, absent: float) -> np.ndarray:
+        """The scores of a model that was fitted on these rows, with the columns that the whole table needs."""
+        return scores
+
+    @property
+    @abstractmethod
+    def is_learnable(self) -> bool:
+        """Whether a model can be fitted or scored on these rows."""
+
+    @abstractmethod
+    def strata(self, bands: int) -> np.ndarray:
+        """A number for each row. A split shares out the rows of each number evenly."""
+
+    @abstractmethod
+    def indicators(self) -> np.ndarray:
+        """What a column may be correlated with, one series to a row."""
+
+
+@dataclass(frozen=True, eq=False)
+class Classes(Target):
+    """Labels count from 0. Of two classes, 1 is the positive one."""
+
+    # For each label, its number in the whole table. They differ only where training rows lack a class.
+    classes: np.ndarray
+
+    task = "classification"
+    description = "classes"
+    default_metric = "roc_auc"
+    reference_model = "logistic"
+
+    @classmethod
+    def numbered(cls, labels: np.ndarray, n_classes: int | None = None) -> Classes:
+        return cls(labels, np.arange(n_classes or labels.max() + 1))
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.classes)
+
+    @property
+    def is_binary(self) -> bool:
+        return self.n_classes == 2
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return np.bincount(self.labels, minlength=self.n_classes)
+
+    def for_training(self, rows: Rows) -> Self:
+        classes, labels = np.unique(self.table_labels[rows], return_inverse=True)
+        return replace(self, labels=labels, classes=classes)
+
+    @property
+    def table_labels(self) -> np.ndarray:
+        return self.classes[self.labels]
+
+    @property
+    def score_columns(self) -> int:
+        return 1 if self.is_binary else self.n_classes
+
+    def in_table_terms(self, scores: np.ndarray, table: Self, absent: float) -> np.ndarray:
+        """A class that these rows lack gets `absent` in every row."""
+        if self.n_classes == table.n_classes:
+            return scores
+        widened = np.full((len(scores), table.n_classes), absent)
+        widened[:, self.classes] = np.hstack([-scores, scores]) if self.is_binary else scores
+        return widened
+
+    @property
+    def is_learnable(self) -> bool:
+        return len(self) > 1 and np.ptp(self.labels) > 0
+
+    def strata(self, bands: int) -> np.ndarray:
+        return self.labels
+
+    def indicators(self) -> np.ndarray:
+        """Each class against the rest."""
+        return self.labels == np.arange(self.n_classes)[:, None]
+
+
+@dataclass(frozen=True, eq=False)
+class Quantity(Target):
+    """Labels are floats."""
+
+    task = "regression"
+    description = "a quantity"
+    default_metric = "r2"
+    reference_model = "ridge"
+
+    @property
+    def is_learnable(self) -> bool:
+        return len(self) > 1
+
+    def strata(self, bands: int) -> np.ndarray:
+        """Equally large bands, from the lowest labels to the highest."""
+        return self.labels.argsort(kind="stable").argsort() * bands // len(self)
+
+    def indicators(self) -> np.ndarray:
+        return self.labels[None]
