@@ -21,7 +21,7 @@ from swarmsift.storage.comparison_folder import ComparisonFolder, open_folder
 from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.comparison import Comparison
 from swarmsift.study.result import Evaluation, Result
-from swarmsift.tables.frames import as_table
+from swarmsift.tables.read.frames import as_table
 from swarmsift.tables.settings import FileSettings
 from swarmsift.workflow.comparing import new_comparison, run_comparison
 from swarmsift.workflow.creation import check_study, read_table, write_study

@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 import swarmsift
 from swarmsift.cli.options import with_settings
-from swarmsift.cli.table_summary import describe_columns, describe_table
+from swarmsift.cli.table_summary import inspection
 from swarmsift.cli.terminal import TerminalObserver, tell
 from swarmsift.environment import collect_seldom
 from swarmsift.errors import InputError, Stopped, StudyError
@@ -140,7 +140,7 @@ def inspect(data: Data, as_json: Json = False, **options: Any) -> None:
     from swarmsift.tables.dataset import load_dataset
 
     schema = load_dataset(settings.data, settings).schema
-    _print(schema, [*describe_table(schema), "", *describe_columns(schema)], as_json)
+    print(inspection(schema, as_json))
 
 
 @app.command()

@@ -1,8 +1,18 @@
 """How a table was read, in words."""
 
+import json
+
 from swarmsift.cli.layout import left_out
 from swarmsift.errors import listing
 from swarmsift.tables.schema import WHY_LEFT_OUT, Schema
+from swarmsift.text import printable
+
+
+def inspection(schema: Schema, as_json: bool) -> str:
+    """All that `swarmsift inspect` prints."""
+    if as_json:
+        return json.dumps(schema.model_dump() | {"notes": [note.text for note in schema.notes]}, indent=2)
+    return printable("\n".join([*describe_table(schema), "", *describe_columns(schema)]))
 
 
 def describe_table(schema: Schema) -> list[str]:
@@ -19,7 +29,7 @@ def describe_table(schema: Schema) -> list[str]:
     if schema.left_out:
         hint = " To use one, see --numeric and --categorical." if schema.named("identifier", "text", "date") else ""
         lines.append(f"Left out: {left_out(schema.left_out)}.{hint}")
-    return lines + schema.notes
+    return lines + [note.text for note in schema.notes]
 
 
 def describe_columns(schema: Schema) -> list[str]:

@@ -13,9 +13,9 @@ from swarmsift.settings.objects import Objects, is_label
 from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.estimate import CONFIDENCE, no_narrower_than_counts
 from swarmsift.study.result import Evaluation, Interval
-from swarmsift.tables.grid import Data
-from swarmsift.tables.groups import link_rows, repeated_rows
+from swarmsift.tables.audit.groups import link_rows, repeated_rows
 from swarmsift.tables.new_rows import identifier_keys
+from swarmsift.tables.read.grid import Data
 from swarmsift.tables.settings import FileSettings
 from swarmsift.trainables.metrics import METRICS, measure_all
 from swarmsift.trainables.target import Classes, Quantity, Target
@@ -32,8 +32,8 @@ def evaluate(
     frozen = Frozen(folder, trust)
     result, schema, training = frozen.result, frozen.schema, frozen.training
     new = frozen.read(data, settings, labelled=True)
-    for message in new.notes:
-        note(message)
+    for remark in new.notes:
+        note(remark.text)
     assert new.labels is not None
     answers, predicted = frozen.apply(new.features[result.inputs])
     units = _units(identifier_keys(new.identifiers, schema, new.decimal), len(predicted), note)

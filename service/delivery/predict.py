@@ -11,9 +11,9 @@ from swarmsift.delivery.tables import prediction_table
 from swarmsift.storage.snapshot import load_snapshot
 from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.tables.dataset import Dataset
-from swarmsift.tables.frames import index_columns
-from swarmsift.tables.grid import Data
 from swarmsift.tables.new_rows import NewRows, read_new_rows
+from swarmsift.tables.read.frames import index_columns
+from swarmsift.tables.read.grid import Data
 from swarmsift.tables.settings import FileSettings
 
 
@@ -49,8 +49,8 @@ def predict(
     """A row for each row, in the same order. A frame's index is kept."""
     frozen = Frozen(folder, trust)
     rows = frozen.read(data, settings, labelled=False)
-    for message in rows.notes:
-        note(message)
+    for remark in rows.notes:
+        note(remark.text)
     if not isinstance(data, pd.DataFrame):
         return prediction_table(frozen.schema, rows.identifiers, *frozen.apply(rows.features))
     # An identifier that is both index and column would make `reset_index`, `merge` and `groupby` fail.

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.stats import fisher_exact, ks_2samp
 
+from swarmsift.tables.audit.groups import find_copies
 from swarmsift.tables.dataset import Dataset
-from swarmsift.tables.groups import find_copies
 from swarmsift.tables.new_rows import NewRows, identifier_keys
 
 # A shift is named when it is both beyond chance and large enough to matter.

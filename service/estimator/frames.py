@@ -9,7 +9,7 @@ from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_array, validate_data
 
-from swarmsift.tables.target import natural_order
+from swarmsift.tables.names import natural_order
 
 TIMES = {"date", "datetime", "datetime64", "period", "timedelta", "timedelta64"}
 

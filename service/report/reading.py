@@ -1,6 +1,5 @@
 """What the reader did to the table, told without any of its cells."""
 
-import re
 from collections import defaultdict
 
 from swarmsift.errors import listing
@@ -9,9 +8,6 @@ from swarmsift.report.words import count
 from swarmsift.tables.schema import Schema
 
 MOST_NAMES, FEW_ROWS = 12, 5
-_LEAK = "Possible leak"  # These have a place of their own.
-_RARE_LABELS = "Classes with under"  # A rare label may be anything that was typed into a cell.
-_QUOTED = re.compile(r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
 
 
 def facts(schema: Schema) -> list[tuple[str, str]]:
@@ -33,16 +29,11 @@ def facts(schema: Schema) -> list[tuple[str, str]]:
 
 
 def notes(schema: Schema) -> list[str]:
-    """The reader's notes, but for those that quote anything other than a column's name."""
-    names = "\n".join(f"{column.name!r} {column.name}" for column in schema.columns)
-    told = [note for note in schema.notes if not note.startswith(_LEAK)]
-    kept = [
-        note
-        for note in told
-        if not note.startswith(_RARE_LABELS) and all(quoted in names for quoted in _QUOTED.findall(note))
-    ]
+    """The reader's notes, but for those that quote cells. Leaks have a place of their own."""
+    told = [note for note in schema.notes if not note.is_leak]
+    kept = [note.text for note in told if not note.quotes_cells]
     if withheld := len(told) - len(kept):
-        kept.append(f"table.json has {count(withheld, 'more note')}, left out here for quoting the file.")
+        kept.append(f"table.json has {count(withheld, 'more note')}, left out here lest a cell be quoted.")
     return [short(note, 1000) for note in kept]
 
 

@@ -172,7 +172,7 @@ class Settings(RunSettings, StudySettings):
                 raise InputError(f"--table replaces a study TOML's table, and {data} is no TOML.")
             return cls.of({**given, "data": data})
         stored = read_study_file(path)
-        from swarmsift.tables.samples import SAMPLES
+        from swarmsift.tables.read.samples import SAMPLES
 
         if stored.get("data") == FRAME and not table and not (path.parent / FRAME).exists():
             raise InputError(f"{data} is of a study of a frame in Python. Name a file to run it on with --table.")

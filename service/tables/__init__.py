@@ -1,1 +1,1 @@
-"""From a file or a frame to a dataset: each format gives a grid, and everything after that is shared."""
+"""From a file or a frame to a dataset: `read` gives typed columns, and `audit` says what each is for."""

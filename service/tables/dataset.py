@@ -7,19 +7,20 @@ import numpy as np
 import pandas as pd
 
 from swarmsift.errors import InputError, listing
-from swarmsift.tables.cells import Cells
-from swarmsift.tables.columns import clean, days_of, describe_column
-from swarmsift.tables.dates import read_dates
-from swarmsift.tables.gaps import na_categories
-from swarmsift.tables.grid import Data, Grid, is_sample, read_grid
-from swarmsift.tables.groups import compatible_keys, group_rows
-from swarmsift.tables.leaks import find_leaks
-from swarmsift.tables.limits import MAX_CATEGORIES
-from swarmsift.tables.roles import Roles, find_roles
-from swarmsift.tables.samples import SAMPLES
-from swarmsift.tables.schema import Column, Kind, Schema
+from swarmsift.tables.audit.columns import clean, days_of, describe_column
+from swarmsift.tables.audit.groups import compatible_keys, group_rows
+from swarmsift.tables.audit.leaks import find_leaks
+from swarmsift.tables.audit.roles import Roles, find_roles
+from swarmsift.tables.audit.target import read_target
+from swarmsift.tables.names import natural_order
+from swarmsift.tables.read.cells import Cells
+from swarmsift.tables.read.dates import read_dates
+from swarmsift.tables.read.gaps import na_categories
+from swarmsift.tables.read.grid import Data, Grid, is_sample, read_grid
+from swarmsift.tables.read.limits import MAX_CATEGORIES
+from swarmsift.tables.read.samples import SAMPLES
+from swarmsift.tables.schema import Column, Kind, Note, Schema
 from swarmsift.tables.settings import TableSettings
-from swarmsift.tables.target import natural_order, read_target
 
 RARE_CLASS = 5
 FEATURES: tuple[Kind, ...] = ("number", "category")
@@ -88,7 +89,7 @@ def labelled_rows(grid: Grid, labels: np.ndarray, target: str, are_classes: bool
     if not (kept := ~np.isnan(labels)).any():
         raise InputError(f"{grid.source} has no row with a value of {target!r}.")
     if not kept.all():
-        grid.notes.append(f"Left out {(~kept).sum():,} of {len(kept):,} rows, which have no {target}.")
+        grid.notes.append(Note(f"Left out {(~kept).sum():,} of {len(kept):,} rows, which have no {target}."))
         grid = grid.rows(kept)
     return grid, labels[kept].astype(int if are_classes else float)
 
@@ -169,8 +170,10 @@ def _read_times(grid: Grid, column: Column) -> np.ndarray:
 def _note_readings(schema: Schema, grid: Grid) -> None:
     numbers = [column for column in schema.columns if column.kind == "number"]
     rare = [name for name, count in schema.classes.items() if count < RARE_CLASS and len(schema.classes) > 2]
+    if rare:
+        text = f"Classes with under {RARE_CLASS} rows, which may be slips of the pen: {listing(rare)}."
+        schema.notes.append(Note(text, quotes_cells=True))
     for names, note in (
-        (rare, f"Classes with under {RARE_CLASS} rows, which may be slips of the pen: {{}}."),
         ([f"{each.name} ({each.unit})" for each in schema.columns if each.unit], "Read without their units: {}."),
         ([each.name for each in numbers if each.date_order], "Dates read as days since 1970: {}."),
         (
@@ -179,12 +182,15 @@ def _note_readings(schema: Schema, grid: Grid) -> None:
         ),
     ):
         if names:
-            schema.notes.append(note.format(listing(names)))
+            schema.notes.append(Note(note.format(listing(names))))
 
 
 def _note_leaks(schema: Schema) -> None:
     for reason in sorted(set(schema.leaks.values())):
         names = listing([repr(name) for name, why in schema.leaks.items() if why == reason])
         schema.notes.append(
-            f"Possible leak in {names}: {reason}. It is kept; --drop it if it is not known before the outcome."
+            Note(
+                f"Possible leak in {names}: {reason}. It is kept; --drop it if it is not known before the outcome.",
+                is_leak=True,
+            )
         )

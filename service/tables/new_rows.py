@@ -9,11 +9,11 @@ import pandas as pd
 import pyarrow as pa
 
 from swarmsift.errors import InputError, listing
-from swarmsift.tables.cells import Cells
-from swarmsift.tables.columns import clean
+from swarmsift.tables.audit.columns import clean
 from swarmsift.tables.dataset import feature_frame, labelled_rows
-from swarmsift.tables.grid import Data, Grid, read_grid
-from swarmsift.tables.schema import Column, Schema
+from swarmsift.tables.read.cells import Cells
+from swarmsift.tables.read.grid import Data, Grid, read_grid
+from swarmsift.tables.schema import Column, Note, Schema
 from swarmsift.tables.settings import FileSettings
 
 REMEDY = "The study needs such a value there, or a gap. Correct it, or leave the row out with --skip-lines."
@@ -24,7 +24,7 @@ class NewRows:
     features: pd.DataFrame  # In the file's row order.
     identifiers: pd.DataFrame  # The study's identifier and --groups columns that the file has, as text.
     labels: np.ndarray | None
-    notes: list[str]
+    notes: list[Note]
     lines: np.ndarray  # Of each row in the file. A frame's rows count from 1.
     decimal: str
 
@@ -51,9 +51,9 @@ def read_new_rows(
         # In a file of only the model's columns this can be a case without results, and the rows must stay aligned.
         if len(grid.names) == len(columns):
             grid = grid.with_empty_rows()
-            notes.append(f"Line {empty}: every value is missing, so the prediction is for a typical row.")
+            notes.append(Note(f"Line {empty}: every value is missing, so the prediction is for a typical row."))
         else:
-            notes.append(f"Skipped empty rows, on line {empty}.")
+            notes.append(Note(f"Skipped empty rows, on line {empty}."))
     labels = None
     if labelled:
         grid, labels = _labelled_rows(grid, schema)
@@ -115,7 +115,7 @@ def _name_as_in_study(grid: Grid, schema: Schema) -> Grid:
 
 
 def _read_features(
-    grid: Grid, schema: Schema, names: list[str], notes: list[str], is_flag: Callable[[str], bool]
+    grid: Grid, schema: Schema, names: list[str], notes: list[Note], is_flag: Callable[[str], bool]
 ) -> pd.DataFrame:
     columns = {column.name: column for column in schema.columns}
     features: dict[str, np.ndarray | None] = {}
@@ -124,10 +124,15 @@ def _read_features(
         features[name] = values = clean(grid, column, cells, REMEDY)
         series = pd.Series(values, dtype=values.dtype)
         if column.unit and not cells.has_words and series.notna().any():
-            notes.append(f"Column {name!r} has no unit here, and was read as {column.unit}, as in the study.")
+            notes.append(Note(f"Column {name!r} has no unit here, and was read as {column.unit}, as in the study."))
         if series.isna().all():
-            notes.append(f"Column {name!r} is empty, so the study's typical value stands in for it.")
+            notes.append(Note(f"Column {name!r} is empty, so the study's typical value stands in for it."))
         elif column.kind == "category" and np.any(unseen := series.notna() & ~series.isin(column.categories)):
             found = listing([repr(value) for value in series[unseen].unique()])
-            notes.append(f"Column {name!r} has categories that the model has not seen, and ignores: {found}.")
+            notes.append(
+                Note(
+                    f"Column {name!r} has categories that the model has not seen, and ignores: {found}.",
+                    quotes_cells=True,
+                )
+            )
     return feature_frame(features, len(grid.lines))

@@ -1,15 +1,16 @@
 """How a table was read. A study stores this, so that new rows are cleaned in the same way."""
 
-from typing import Literal
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, BeforeValidator
 
 from swarmsift.tables.settings import DateOrder
 
 Kind = Literal[
     "number", "category", "target", "groups", "time", "identifier", "text", "date", "constant", "empty", "dropped"
 ]
-Task = Literal["classification", "regression"]
+TargetKind = Literal["classification", "regression"]
 WHY_LEFT_OUT: dict[Kind, str] = {
     "identifier": "identifier",
     "text": "free text",
@@ -20,6 +21,20 @@ WHY_LEFT_OUT: dict[Kind, str] = {
     "groups": "--groups",
     "time": "--time",
 }
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something that the user should know about how a table was read."""
+
+    text: str
+    quotes_cells: bool = False  # Then it stays out of the report, which may be passed on.
+    is_leak: bool = False  # A leak is told at the top of the answer, and not among the other notes.
+
+
+def _stored_note(note: Any) -> Any:
+    """Format 1 stored only the text, which may quote anything."""
+    return Note(note, quotes_cells=True) if isinstance(note, str) else note
 
 
 class Column(BaseModel):
@@ -37,14 +52,14 @@ class Column(BaseModel):
 class Schema(BaseModel):
     rows: int
     columns: list[Column]  # In the file's order.
-    task: Task = "classification"
+    task: TargetKind = "classification"
     # Empty for regression. With two classes, the second is the positive one.
     classes: dict[str, int] = {}
     labels: dict[str, int] = {}  # Each label's class number. --positive puts several in one class.
     decimal: str = "."
     keep: list[str] = []
     leaks: dict[str, str] = {}  # Features that give the target away, each with the reason.
-    notes: list[str] = []
+    notes: list[Annotated[Note, BeforeValidator(_stored_note)]] = []
 
     def named(self, *kinds: Kind) -> list[str]:
         return [column.name for column in self.columns if column.kind in kinds]

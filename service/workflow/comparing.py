@@ -16,7 +16,7 @@ from swarmsift.storage.comparison_folder import ComparisonFolder, Plan
 from swarmsift.storage.folder import write_text
 from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.comparison import Comparison
-from swarmsift.tables.grid import split_entries
+from swarmsift.tables.names import split_entries
 from swarmsift.workflow.creation import check_study, read_table, write_study
 from swarmsift.workflow.lookup import find_searcher
 from swarmsift.workflow.reopening import reopen

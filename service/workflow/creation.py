@@ -14,7 +14,8 @@ from swarmsift.storage.snapshot import save_snapshot
 from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.journal import Journal
 from swarmsift.tables.dataset import Dataset, load_dataset
-from swarmsift.tables.samples import SAMPLES
+from swarmsift.tables.read.samples import SAMPLES
+from swarmsift.tables.schema import Note
 from swarmsift.trainables.folds import Scope
 from swarmsift.trainables.problem import Problem
 from swarmsift.trainables.target import Target
@@ -49,7 +50,7 @@ def check_study(settings: Settings, dataset: Dataset, objects: Objects) -> Bluep
     source, schema = Path(settings.data).expanduser(), dataset.schema
     prices = read_prices(settings.costs, [column.name for column in schema.columns]) if settings.costs else None
     if prices and (free := unpriced(prices, list(dataset.features.columns))):
-        schema.notes.append(f"Columns without a price, which count as free: {listing(free)}.")
+        schema.notes.append(Note(f"Columns without a price, which count as free: {listing(free)}."))
     settings = settings.changed(
         **name_columns(settings, dataset),
         costs=prices,
@@ -58,7 +59,9 @@ def check_study(settings: Settings, dataset: Dataset, objects: Objects) -> Bluep
     )
     scopes = split(dataset, settings)
     if outliers := schema.rows - len(trained_rows(scopes[0])):
-        schema.notes.append(f"{outliers:,} rows hold an outlier. They are not trained on, but count in the estimate.")
+        schema.notes.append(
+            Note(f"{outliers:,} rows hold an outlier. They are not trained on, but count in the estimate.")
+        )
     dataset = with_zero_gaps(dataset, settings.zero_gaps)
     settings, problem = pose(settings, dataset.features, Target.of(schema.task, dataset.labels), scopes, objects)
     rehearse(problem)

@@ -10,9 +10,9 @@ from swarmsift.errors import InputError, suggest
 from swarmsift.sections import Section, Texts, validated
 from swarmsift.settings import read_toml
 from swarmsift.spaces import Costs
-from swarmsift.tables.cells import fold
-from swarmsift.tables.columns import clean, find_unit
-from swarmsift.tables.grid import read_grid, split_entries
+from swarmsift.tables.audit.columns import clean, find_unit
+from swarmsift.tables.names import caseless, split_entries
+from swarmsift.tables.read.grid import read_grid
 from swarmsift.tables.schema import Column
 from swarmsift.tables.settings import FileSettings
 
@@ -27,15 +27,15 @@ def read_prices(given: str | Path | dict[str, Any], names: list[str]) -> dict[st
     if not isinstance(given, dict):
         path = Path(given).expanduser()
         given = read_toml(path) if path.suffix.lower() == ".toml" else _read_file(str(path))
-    known = {fold(name): name for name in names}
+    known = {caseless(name): name for name in names}
     prices: dict[str, Any] = {}
     for name, value in given.items():
         item = validated(Item, value if isinstance(value, dict) else {"cost": value}, f"costs.{name}.")
         columns = split_entries(item.columns, known) or [name]
         for column in columns:
-            if fold(column) not in known:
+            if caseless(column) not in known:
                 raise InputError(f"--costs: the table has no column {column!r}. {suggest(column, known.values())}")
-        prices[name] = {"cost": item.cost, "columns": [known[fold(column)] for column in columns]}
+        prices[name] = {"cost": item.cost, "columns": [known[caseless(column)] for column in columns]}
     return prices
 
 
@@ -55,14 +55,14 @@ def _read_file(path: str) -> dict[str, Any]:
     grid = read_grid(path, FileSettings(), expected=["cost", "price"])
     if len(grid.names) not in (2, 3):
         raise InputError(f"--costs: {path} needs the columns name, cost and, for bundles, columns.")
-    cost = next((name for name in grid.names if fold(name) in ("cost", "price")), grid.names[1])
+    cost = next((name for name in grid.names if caseless(name) in ("cost", "price")), grid.names[1])
     item, *members = [name for name in grid.names if name != cost]
     cells = grid.column(cost)
     amounts = clean(grid, Column(name=cost, kind="number", unit=find_unit(cells, True)), cells, "Correct it.")
     if (bad := ~(amounts >= 0)).any():
         raise InputError(f"--costs: {grid.locate(cost, bad)}, which is not a price.")
     names = grid.text(item).tolist()
-    if repeated := [name for name, count in Counter(map(fold, names)).items() if count > 1]:
+    if repeated := [name for name, count in Counter(map(caseless, names)).items() if count > 1]:
         raise InputError(f"--costs: {path} gives {repeated[0]!r} two prices. List a bundle once, with all its columns.")
     bundles = grid.text(members[0]).tolist() if members else [""] * len(names)
     return {

@@ -9,9 +9,8 @@ import numpy as np
 
 from swarmsift.errors import InputError, listing, suggest
 from swarmsift.settings import Settings
-from swarmsift.tables.cells import fold
 from swarmsift.tables.dataset import Dataset
-from swarmsift.tables.grid import split_entries
+from swarmsift.tables.names import caseless, split_entries
 from swarmsift.trainables.folds import TEST, TRAIN, Scope, Splitter, TooFewRowsError
 from swarmsift.trainables.outliers import inliers
 from swarmsift.trainables.target import Target
@@ -22,11 +21,11 @@ def name_columns(settings: Settings, dataset: Dataset) -> dict[str, Any]:
     schema = dataset.schema
 
     def find(name: str, option: str, *kinds: Any) -> str:
-        known = {fold(column): column for column in schema.named(*kinds)}
-        if fold(name) not in known:
+        known = {caseless(column): column for column in schema.named(*kinds)}
+        if caseless(name) not in known:
             wanted = "feature" if len(kinds) > 1 else "numeric feature"
             raise InputError(f"{option}: the table has no {wanted} {name!r}. {suggest(name, known.values())}")
-        return known[fold(name)]
+        return known[caseless(name)]
 
     impute_by = {
         find(name, "--impute-by", "number"): find(by, "--impute-by", "number", "category")
@@ -36,7 +35,7 @@ def name_columns(settings: Settings, dataset: Dataset) -> dict[str, Any]:
         raise InputError("--impute-by: a column cannot be grouped by itself.")
     if impute_by and settings.costs:
         raise InputError("--impute-by makes one column need another, which --costs cannot price. Use --imputer.")
-    zero_gaps = split_entries(settings.zero_gaps, {fold(column.name) for column in schema.columns})
+    zero_gaps = split_entries(settings.zero_gaps, {caseless(column.name) for column in schema.columns})
     return {
         "target": schema.named("target")[0],
         "task": schema.task,

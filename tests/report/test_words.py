@@ -3,7 +3,7 @@ import pytest
 from swarmsift.report import reading, words
 from swarmsift.report.names import listed, short
 from swarmsift.study.result import Interval, Point, Result
-from swarmsift.tables.schema import Column, Schema
+from swarmsift.tables.schema import Column, Note, Schema
 
 
 def around(mean, margin):
@@ -80,7 +80,9 @@ def test_notes_and_labels_that_could_give_a_cell_away_are_withheld():
     kept = ["4 rows share a value of column 'id'; each such set stays in one fold.", "Free: a,\"b\", it's, its'."]
     withheld = ["Column 'id' holds 'Ann Smith'.", 'Found "O\'Neil".', "Classes with under 3 rows: see Ann Smith."]
     columns = [Column(name=name, kind="number") for name in ("id", 'a,"b"')]
-    schema = Schema(rows=21, columns=columns, classes={"a": 10, "b": 10, "see Ann Smith": 1}, notes=kept + withheld)
+    # Format 1 stored plain text, as the last two are here.
+    notes = [*map(Note, kept), Note("A leak.", is_leak=True), Note(withheld[0], quotes_cells=True), *withheld[1:]]
+    schema = Schema(rows=21, columns=columns, classes={"a": 10, "b": 10, "see Ann Smith": 1}, notes=notes)
     *shown, last = reading.notes(schema)
     assert shown == kept
     assert "3 more notes" in last

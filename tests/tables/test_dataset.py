@@ -71,7 +71,7 @@ def test_positive_merges_classes():
 def test_rows_without_a_target_are_counted():
     dataset = load(clinic().assign(outcome=["a", "b", "", "?"] * 30))
     assert dataset.schema.rows == 60
-    assert "Left out 60 of 120 rows" in dataset.schema.notes[0]
+    assert "Left out 60 of 120 rows" in dataset.schema.notes[0].text
 
 
 @pytest.mark.parametrize("missing", ["a,b=0", "a=0,b=0.0", ["a=0", "B=0"]])
@@ -123,7 +123,7 @@ def test_repeated_patients_are_grouped_whatever_their_column_is_called(spell, op
     table = clinic(240).assign(ref=[spell(number) for number in numbers[patient]], outcome=labels[patient])
     dataset = load(table, **options)
     assert pd.Series(dataset.groups).groupby(patient).nunique().tolist() == [1] * 120
-    assert "'ref'" in dataset.schema.notes[0]
+    assert "'ref'" in dataset.schema.notes[0].text
 
 
 def test_ties_in_a_strong_measurement_are_not_taken_for_repeated_patients():
@@ -144,7 +144,7 @@ def test_the_arff_file_is_the_csvs_table_and_its_extra_commas_are_named():
     csv = load(shared("kidney_disease.csv"), target="classification")
     pd.testing.assert_frame_equal(arff.features.rename(columns={"wbcc": "wc", "rbcc": "rc"}), csv.features)
     assert (arff.labels == csv.labels).all()
-    assert "extra comma on line 99, 102, 399" in arff.schema.notes[0]
+    assert "extra comma on line 99, 102, 399" in arff.schema.notes[0].text
 
 
 @pytest.mark.parametrize(
@@ -233,7 +233,7 @@ def test_the_task_is_detected_and_a_close_call_names_the_option(values, task, is
     dataset = load(clinic(300).assign(outcome=values))
     assert (dataset.schema.task, dataset.labels.dtype.kind) == (task, "f" if task == "regression" else "i")
     assert bool(dataset.schema.classes) == (task == "classification")
-    assert any("--task" in note for note in dataset.schema.notes) == is_close
+    assert any("--task" in note.text for note in dataset.schema.notes) == is_close
 
 
 def test_options_settle_the_task():

@@ -8,10 +8,12 @@ import numpy as np
 import pyarrow.compute as pc
 
 from swarmsift.errors import InputError, listing
-from swarmsift.tables.cells import DASHES, GAPS, fold
-from swarmsift.tables.dates import is_date
-from swarmsift.tables.numbers import is_number, is_quantity
-from swarmsift.tables.rows import Rows
+from swarmsift.tables.names import caseless
+from swarmsift.tables.read.cells import DASHES, GAPS
+from swarmsift.tables.read.dates import is_date
+from swarmsift.tables.read.numbers import is_number, is_quantity
+from swarmsift.tables.read.rows import Rows
+from swarmsift.tables.schema import Note
 
 SAMPLE_ROWS, SAMPLE_COLUMNS = 200, 200
 HEADER_ROWS = 30  # How far down a header is looked for by its names.
@@ -27,20 +29,22 @@ class Layout(NamedTuple):
 
 
 def find_layout(
-    rows: Rows, source: str, has_header: bool | None, expected: Collection[str], notes: list[str]
+    rows: Rows, source: str, has_header: bool | None, expected: Collection[str], notes: list[Note]
 ) -> Layout:
     empty, rows = rows[rows.filled == 0], rows[rows.filled > 0]
     if not len(rows):
         raise InputError(f"{source} is empty.")
     usual_width = _commonest(rows.widths)
     width = int(rows.lengths[rows.widths == usual_width].max())
-    wanted = {name for name in map(fold, expected) if not is_number(name)} if has_header is not False else set()
+    wanted = {name for name in map(caseless, expected) if not is_number(name)} if has_header is not False else set()
     named = _named_row(rows, width, wanted)
     rows = _trim(rows, width, named, notes)
     first, first_line = rows.row(0), int(rows.lines[0])
 
     if has_header is not False and _lacks_first_name(rows, width):
-        notes.append(f"The header on line {first_line} is one name short, so the first column was read as row names.")
+        notes.append(
+            Note(f"The header on line {first_line} is one name short, so the first column was read as row names.")
+        )
         first, has_header = ["", *first], True
     _check_widths(rows[1:] if has_header and len(first) == width else rows, width, usual_width, source)
     first += [""] * (width - len(first))
@@ -69,12 +73,12 @@ def _named_row(rows: Rows, width: int, wanted: set[str]) -> int | None:
     """The header, if it can be known by its names. Of several names it needs two: "smoker" can also be a value."""
     for index in np.flatnonzero(rows.filled[:HEADER_ROWS] > width / 2).tolist() if wanted else []:
         cells = rows.row(index)
-        if len(cells) >= width - 1 and len(wanted.intersection(map(fold, cells))) >= min(len(wanted), 2):
+        if len(cells) >= width - 1 and len(wanted.intersection(map(caseless, cells))) >= min(len(wanted), 2):
             return index
     return None
 
 
-def _trim(rows: Rows, width: int, header: int | None, notes: list[str]) -> Rows:
+def _trim(rows: Rows, width: int, header: int | None, notes: list[Note]) -> Rows:
     """Without the text above and below the table."""
     typical = np.median(rows.filled[: SAMPLE_ROWS * 5])
 
@@ -88,7 +92,7 @@ def _trim(rows: Rows, width: int, header: int | None, notes: list[str]) -> Rows:
 
     def is_total(index: int) -> bool:
         position, word = next((position, cell) for position, cell in enumerate(rows.row(index)) if cell)
-        if fold(word).rstrip(": ") not in TOTALS or index < 2:
+        if caseless(word).rstrip(": ") not in TOTALS or index < 2:
             return False
         above = rows[:index]
         is_category = pc.any(pc.equal(above[above.widths > position].column(position), word)).as_py()
@@ -109,7 +113,7 @@ def _trim(rows: Rows, width: int, header: int | None, notes: list[str]) -> Rows:
     ):
         end -= 1
     if skipped := [str(line) for line in (*rows.lines[:start], *rows.lines[end:])]:
-        notes.append(f"Skipped text outside the table, on line {listing(skipped)}.")
+        notes.append(Note(f"Skipped text outside the table, on line {listing(skipped)}."))
     return rows[start:end]
 
 
@@ -131,18 +135,18 @@ def _check_widths(rows: Rows, width: int, usual: int, source: str) -> None:
         )
 
 
-def _without_repeats(body: Rows, header: list[str], notes: list[str]) -> Rows:
+def _without_repeats(body: Rows, header: list[str], notes: list[Note]) -> Rows:
     """Files that were joined end to end repeat their header."""
     repeats = np.arange(len(body))
     for position, name in enumerate(header):
         if not len(repeats := repeats[np.asarray(pc.equal(body[repeats].column(position), name))]):
             return body
-    notes.append(f"Skipped {len(repeats)} repeats of the header.")
+    notes.append(Note(f"Skipped {len(repeats)} repeats of the header."))
     return body[np.delete(np.arange(len(body)), repeats)]
 
 
 def _has_header(first: list[str], body: Rows, expected: Collection[str]) -> bool:
-    folded, wanted = [fold(cell) for cell in first], {fold(name) for name in expected}
+    folded, wanted = [caseless(cell) for cell in first], {caseless(name) for name in expected}
     if len(set(folded)) == len(folded) > 1 and wanted.issuperset(folded):
         return True
     if sum(name in wanted and not is_number(name) for name in set(folded)) >= (1 if len(wanted) == 1 else 2):
@@ -155,11 +159,11 @@ def _has_header(first: list[str], body: Rows, expected: Collection[str]) -> bool
 
 def _header_vote(top: str, below: list[str]) -> float:
     """Positive if the top cell is unlike those below it, negative if it could be one of them."""
-    values = [value for value in map(fold, below) if value not in GAPS and value not in DASHES]
-    if fold(top) in GAPS or top in DASHES or not values:
+    values = [value for value in map(caseless, below) if value not in GAPS and value not in DASHES]
+    if caseless(top) in GAPS or top in DASHES or not values:
         return 0
     if sum(is_quantity(value) or is_date(value) for value in values) > len(values) / 2:
         return -1 if is_quantity(top) or is_date(top) else 1
-    if fold(top) in values:
+    if caseless(top) in values:
         return -1
     return 1 if len(set(values)) <= len(values) / 4 else 0

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from swarmsift.tables.rows import Row
+    from swarmsift.tables.read.rows import Row
 
 
 class Sample(NamedTuple):

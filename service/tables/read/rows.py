@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from swarmsift.tables.limits import check_size
+from swarmsift.tables.read.limits import check_size
 
 Row = tuple[int, list[str]]  # Its line in the file, and its cells.
 BATCH_CELLS = 100_000

@@ -11,17 +11,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from swarmsift.errors import InputError, suggest
-from swarmsift.tables.attributes import ArffFile
-from swarmsift.tables.cells import Cells, Raw, fold, texts_of, tidy
-from swarmsift.tables.delimited import read_delimited, text_lines
-from swarmsift.tables.files import read_file
-from swarmsift.tables.frames import raw_column, read_parquet, to_frame
-from swarmsift.tables.layout import find_layout, positional_names
-from swarmsift.tables.numbers import Marks
-from swarmsift.tables.rows import Rows
-from swarmsift.tables.samples import SAMPLES
+from swarmsift.tables.names import caseless, split_entries, tidy
+from swarmsift.tables.read.arff import ArffFile
+from swarmsift.tables.read.cells import Cells, Raw, texts_of
+from swarmsift.tables.read.delimited import read_delimited, text_lines
+from swarmsift.tables.read.files import read_file
+from swarmsift.tables.read.frames import raw_column, read_parquet, to_frame
+from swarmsift.tables.read.layout import find_layout, positional_names
+from swarmsift.tables.read.numbers import Marks
+from swarmsift.tables.read.rows import Rows
+from swarmsift.tables.read.samples import SAMPLES
+from swarmsift.tables.read.workbook import read_workbook
+from swarmsift.tables.schema import Note
 from swarmsift.tables.settings import DateOrder, FileSettings
-from swarmsift.tables.workbook import read_workbook
 
 Data: TypeAlias = str | Path | pd.DataFrame | np.ndarray
 SAMPLE_CELLS = 200_000
@@ -40,13 +42,13 @@ class Grid:
     nominal: set[str] = field(default_factory=set)  # As an ARFF header declares, at times of measurements too.
     decimal: str = "."
     date_order: DateOrder | None = None
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self._positions = {fold(name): position for position, name in enumerate(self.names)}
+        self._positions = {caseless(name): position for position, name in enumerate(self.names)}
 
     def __contains__(self, name: str) -> bool:
-        return fold(name) in self._positions
+        return caseless(name) in self._positions
 
     def renamed(self, names: list[str]) -> "Grid":
         return replace(self, names=names)
@@ -72,7 +74,7 @@ class Grid:
     def find(self, name: str, option: str) -> str:
         """The column's own spelling of a name that the user typed."""
         if name in self:
-            return self.names[self._positions[fold(name)]]
+            return self.names[self._positions[caseless(name)]]
         hint = suggest(name, self.names)
         if self.names == positional_names(len(self.names)):
             hint = f"It was read as having no header, so its columns are 1 to {len(self.names)}; see --names."
@@ -88,13 +90,7 @@ class Grid:
         return f"{self.source}, {self.line_word} {self.lines[row]}: column {name!r} holds {text[:80]!r}"
 
     def _raw(self, name: str) -> Raw:
-        return self.columns[self._positions[fold(name)]]
-
-
-def split_entries(entries: Iterable[str], known: Collection[str] = ()) -> list[str]:
-    """Split at commas, but for an entry that is itself a known (folded) name."""
-    split = ([entry] if fold(entry) in known else entry.split(",") for entry in entries)
-    return [name.strip() for names in split for name in names if name.strip()]
+        return self.columns[self._positions[caseless(name)]]
 
 
 def is_sample(data: Data) -> bool:
@@ -119,7 +115,7 @@ def read_grid(
 
 def _file_grid(data: str | Path, settings: FileSettings, expected: Collection[str]) -> tuple[Grid, str | None]:
     source, has_header, skipped = str(data), settings.header, settings.skipped_lines()
-    notes: list[str] = []
+    notes: list[Note] = []
     delimiter, nominal, line_word = None, [], "line"
     content, kind = (b"", "sample") if is_sample(data) else read_file(source)
     if settings.sheet and kind != "workbook":
@@ -166,7 +162,7 @@ def _names(header: list[str], given: list[str], place: str) -> list[str]:
             raise InputError(f"--names gives {len(header)} names, but {place} has {width} columns.")
     names = [tidy(name) or str(position + 1) for position, name in enumerate(header)]
     positions: dict[str, int] = {}
-    for position, name in enumerate(map(fold, names), start=1):
+    for position, name in enumerate(map(caseless, names), start=1):
         if (earlier := positions.setdefault(name, position)) != position:
             raise InputError(
                 f"{'--names' if given else place}: two columns named {name!r}, numbers {earlier} and {position}. "

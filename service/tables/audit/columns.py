@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from swarmsift.errors import InputError
-from swarmsift.tables.cells import UNTICKED, Cells
-from swarmsift.tables.dates import looks_like_dates, read_dates
-from swarmsift.tables.grid import Grid
-from swarmsift.tables.identifiers import MANY_NAMES, is_identifier
-from swarmsift.tables.numbers import is_number, to_number
-from swarmsift.tables.roles import Roles
+from swarmsift.tables.audit.identifiers import MANY_NAMES, is_identifier
+from swarmsift.tables.audit.roles import Roles
+from swarmsift.tables.read.cells import UNTICKED, Cells
+from swarmsift.tables.read.dates import looks_like_dates, read_dates
+from swarmsift.tables.read.grid import Grid
+from swarmsift.tables.read.numbers import is_number, to_number
 from swarmsift.tables.schema import Column, Kind
 
 LARGEST_NUMBER = 1e100  # Its square is still a float, so a column's variance is too.

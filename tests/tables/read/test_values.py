@@ -74,7 +74,7 @@ def test_a_time_that_is_missing_or_no_date_is_named(fault):
 def test_a_unit_is_taken_off(texts, numbers):
     dataset = load(with_x(texts))
     assert dataset.features.x[: len(texts)].tolist() == numbers
-    assert "without their units: x" in dataset.schema.notes[0]
+    assert "without their units: x" in dataset.schema.notes[0].text
 
 
 @pytest.mark.parametrize(
@@ -109,7 +109,7 @@ def test_new_rows_keep_the_studys_unit_and_its_na():
     assert (rows.features.iloc[0].tolist(), rows.notes) == (["NA", 7], [])
     with pytest.raises(InputError, match="share or a percentage"):
         new_rows(with_x([0.12]), load(with_x(["12%", "30%"])))
-    assert "no unit here" in new_rows(with_x([7]), dataset).notes[0]
+    assert "no unit here" in new_rows(with_x([7]), dataset).notes[0].text
     with pytest.raises(InputError, match="line 2: column 'x' holds '7 lb'"):
         new_rows(with_x(["7 lb"]), dataset)
 
@@ -120,6 +120,6 @@ def test_new_labels_are_the_studys_classes():
     rows = new_rows(new, dataset, ["glucose"], labelled=True)
     assert rows.labels.tolist() == [1, 0, 1]
     assert rows.identifiers.patient_id.tolist() == new.patient_id.drop(1).astype(str).tolist()
-    assert "Left out 1 of 4" in rows.notes[0]
+    assert "Left out 1 of 4" in rows.notes[0].text
     with pytest.raises(InputError, match="line 2: column 'outcome' holds 'b'"):
         new_rows(new.assign(outcome="b"), dataset, ["glucose"], labelled=True)

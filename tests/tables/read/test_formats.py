@@ -13,7 +13,7 @@ import pyarrow as pa
 import pytest
 
 from swarmsift.errors import InputError
-from swarmsift.tables import limits
+from swarmsift.tables.read import limits
 from tests.helpers import clinic, save
 from tests.tables.helpers import assert_same, load, load_as_is
 
@@ -82,7 +82,7 @@ def test_the_sheet_with_the_target_is_read_unless_another_is_named():
     dataset = load("t.xlsx")
     assert_same(dataset, load(TABLE))
     assert dataset.identifiers.line[0] == 5
-    assert "Read sheet '2023', and not 'Notes', 'Later'" in dataset.schema.notes[0]
+    assert "Read sheet '2023', and not 'Notes', 'Later'" in dataset.schema.notes[0].text
     assert [load("t.xlsx", sheet=sheet).schema.rows for sheet in ("later", 3, 2023)] == [40, 40, 60]
     with pytest.raises(InputError, match="Did you mean 'Later'"):
         load("t.xlsx", sheet="Latr")

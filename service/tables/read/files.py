@@ -14,8 +14,8 @@ from typing import Any, Literal, NamedTuple
 import pyarrow as pa
 
 from swarmsift.errors import InputError, listing
-from swarmsift.tables.limits import check_size
-from swarmsift.tables.samples import SAMPLES
+from swarmsift.tables.read.limits import check_size
+from swarmsift.tables.read.samples import SAMPLES
 
 Format = Literal["text", "arff", "workbook", "parquet"]
 # By content, because many a file named .xls is delimited text.

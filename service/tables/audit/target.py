@@ -1,6 +1,5 @@
 """The target column: a quantity or classes, and which class is the positive one."""
 
-import re
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from swarmsift.errors import InputError, suggest
-from swarmsift.tables.cells import YES_AND_NO, Cells, fold, spell
-from swarmsift.tables.columns import clean, find_unit
-from swarmsift.tables.grid import Grid, split_entries
-from swarmsift.tables.roles import Roles
-from swarmsift.tables.schema import Column, Task
+from swarmsift.tables.audit.columns import clean, find_unit
+from swarmsift.tables.audit.roles import Roles
+from swarmsift.tables.names import caseless, natural_order, split_entries
+from swarmsift.tables.read.cells import YES_AND_NO, Cells, spell
+from swarmsift.tables.read.grid import Grid
+from swarmsift.tables.schema import Column, Note, TargetKind
 from swarmsift.tables.settings import TableSettings
 
 MAX_CLASSES = 100
@@ -21,7 +21,7 @@ FEW_CODES, MANY_CODES = 10, 30
 
 
 class Target(NamedTuple):
-    task: Task
+    task: TargetKind
     classes: list[list[str]]  # The labels of each class.
     labels: np.ndarray  # Each row's class number or quantity, and NaN where it has none.
     unit: str = ""
@@ -52,11 +52,6 @@ def read_target(grid: Grid, roles: Roles, settings: TableSettings) -> Target:
     return Target(task, [], numbers, column.unit)
 
 
-def natural_order(name: str) -> list[tuple[str, int, str]]:
-    """A sort key that puts `x2` before `x10`, whatever the letter case."""
-    return [(word, len(digits), digits) for word, digits in re.findall(r"(\D*)(\d*)", fold(name))]
-
-
 def read_classes(name: str, cells: Cells, positive: list[str]) -> tuple[list[list[str]], np.ndarray]:
     """Each class's labels, the positive class second of two, and each row's class number (-1: none)."""
     values = pd.Series(cells.categories())
@@ -69,8 +64,8 @@ def read_classes(name: str, cells: Cells, positive: list[str]) -> tuple[list[lis
     if positive:
         members = _split_by_positive(name, labels, positive)
     elif len(labels) == 2:
-        yes = next((yes for yes, no in YES_AND_NO if {yes, no} == set(map(fold, labels))), None)
-        members = [[label] for label in sorted(labels, key=lambda label: (fold(label) == yes, -counts[label]))]
+        yes = next((yes for yes, no in YES_AND_NO if {yes, no} == set(map(caseless, labels))), None)
+        members = [[label] for label in sorted(labels, key=lambda label: (caseless(label) == yes, -counts[label]))]
     else:
         _check_classes(name, cells, len(labels))
         members = [[label] for label in labels]
@@ -79,14 +74,14 @@ def read_classes(name: str, cells: Cells, positive: list[str]) -> tuple[list[lis
 
 
 def _split_by_positive(name: str, labels: list[str], positive: list[str]) -> list[list[str]]:
-    known = set(map(fold, labels))
-    wanted = {fold(spell(label)): label for label in split_entries(positive, known)}
+    known = set(map(caseless, labels))
+    wanted = {caseless(spell(label)): label for label in split_entries(positive, known)}
     for folded, label in wanted.items():
         if folded not in known:
             raise InputError(f"--positive: the target {name!r} has no label {label!r}. {suggest(label, labels)}")
     if len(wanted) in (0, len(labels)):
         raise InputError(f"--positive must name some labels of {name!r}, and leave some for the negative class.")
-    return [[label for label in labels if (fold(label) in wanted) == side] for side in (False, True)]
+    return [[label for label in labels if (caseless(label) in wanted) == side] for side in (False, True)]
 
 
 def _check_classes(name: str, cells: Cells, count: int) -> None:
@@ -97,7 +92,7 @@ def _check_classes(name: str, cells: Cells, count: int) -> None:
         )
 
 
-def detect_task(name: str, cells: Cells, notes: list[str]) -> Task:
+def detect_task(name: str, cells: Cells, notes: list[Note]) -> TargetKind:
     """Whether the values name classes or measure a quantity. A close call gets a note."""
     numbers = cells.numbers()
     values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
@@ -117,6 +112,6 @@ def detect_task(name: str, cells: Cells, notes: list[str]) -> Task:
     if len(values) <= MANY_CODES and (is_quantity or len(values) > 5 or not whole):
         read, other = ("a quantity", "classification") if is_quantity else ("classes", "regression")
         notes.append(
-            f"The {len(values)} different numbers in {name!r} were read as {read}. If not, use --task {other}."
+            Note(f"The {len(values)} different numbers in {name!r} were read as {read}. If not, use --task {other}.")
         )
     return "regression" if is_quantity else "classification"

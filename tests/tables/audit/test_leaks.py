@@ -31,7 +31,7 @@ def test_a_leak_is_named_and_kept(target, leak):
     assert list(dataset.schema.leaks) == ["x"]
     assert ("gaps" in dataset.schema.leaks["x"]) == ("gaps" in leak)
     assert "x" in dataset.features
-    assert "leak in 'x'" in dataset.schema.notes[-1]
+    assert "leak in 'x'" in dataset.schema.notes[-1].text
 
 
 @pytest.mark.parametrize("rows", [6, 12, 20, 60])

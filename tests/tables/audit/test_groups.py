@@ -68,7 +68,7 @@ def test_measurements_with_similar_names_stay_features(name, values):
 def test_an_identifier_that_crosses_patients_gives_way_with_a_note(doctors, options):
     dataset = load(visits(doctor_id=doctors, patient_id=PATIENT), **options)
     assert (is_whole(dataset, PATIENT), dataset.groups.max()) == (True, 59)
-    assert "'doctor_id' may be in different folds" in dataset.schema.notes[0]
+    assert "'doctor_id' may be in different folds" in dataset.schema.notes[0].text
 
 
 def test_cases_come_before_doctors_even_if_there_are_more_doctors():
@@ -87,7 +87,7 @@ def test_the_groups_column_always_holds():
     doctors = np.arange(240) % 15
     dataset = load(visits(patient_id=PATIENT, doctor_id=doctors), groups="doctor_id")
     assert (is_whole(dataset, doctors), dataset.groups.max()) == (True, 14)
-    assert "'patient_id' may be in different folds" in dataset.schema.notes[0]
+    assert "'patient_id' may be in different folds" in dataset.schema.notes[0].text
 
 
 def run_with_remedy(cli, data, error, **options):

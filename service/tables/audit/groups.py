@@ -6,9 +6,9 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from swarmsift.errors import listing
-from swarmsift.tables.identifiers import MIN_VALUES, names_person, precedence
-from swarmsift.tables.leaks import comparable, differences
-from swarmsift.tables.schema import Task
+from swarmsift.tables.audit.identifiers import MIN_VALUES, names_person, precedence
+from swarmsift.tables.audit.leaks import comparable, differences
+from swarmsift.tables.schema import Note, TargetKind
 
 # Equal rows count as copies when chance alone would give fewer twins than this.
 CHANCE_TWINS = 0.01
@@ -20,10 +20,10 @@ MIN_CASES = 20
 def group_rows(
     features: list[np.ndarray],
     labels: np.ndarray,
-    task: Task,
+    task: TargetKind,
     keys: dict[str, np.ndarray],
     suspects: dict[str, np.ndarray],
-    notes: list[str],
+    notes: list[Note],
 ) -> tuple[np.ndarray, list[str]]:
     """A group number for each row, and the columns that link rows.
 
@@ -42,7 +42,7 @@ def group_rows(
         columns.append(suspect)
     for reason, key in reasons.items():
         if repeated := repeated_rows(key):
-            notes.append(f"{repeated:,} rows {reason}; each such set stays in one fold.")
+            notes.append(Note(f"{repeated:,} rows {reason}; each such set stays in one fold."))
     return link_rows(list(reasons.values())), columns
 
 
@@ -51,7 +51,7 @@ def repeated_rows(key: np.ndarray) -> int:
     return int(sizes[sizes > 1].sum())
 
 
-def compatible_keys(keys: dict[str, np.ndarray], chosen: str | None, notes: list[str]) -> dict[str, np.ndarray]:
+def compatible_keys(keys: dict[str, np.ndarray], chosen: str | None, notes: list[Note]) -> dict[str, np.ndarray]:
     """The identifiers that can all stay whole. Patients who each see several doctors would else link every row.
 
     The `chosen` column always stays. The rest are tried by their names' precedence, then by most values.
@@ -61,9 +61,11 @@ def compatible_keys(keys: dict[str, np.ndarray], chosen: str | None, notes: list
     for name in sorted(repeating, key=lambda name: (name != chosen, precedence(name), -keys[name].max(), name)):
         if held and _collapses(link_rows([keys[other] for other in held]), keys[name], names_person(name)):
             notes.append(
-                f"Rows that share a value of column {name!r} may be in different folds: keeping them together as well "
-                f"as those of {listing([repr(other) for other in held])} would leave too few groups to split. "
-                "To put it first, name it in --groups."
+                Note(
+                    f"Rows that share a value of column {name!r} may be in different folds: keeping them together "
+                    f"as well as those of {listing([repr(other) for other in held])} would leave too few groups "
+                    "to split. To put it first, name it in --groups."
+                )
             )
         else:
             held.append(name)
@@ -90,7 +92,7 @@ def find_copies(features: list[np.ndarray], rows: int) -> np.ndarray:
     return np.where(log_chance < np.log(CHANCE_TWINS / rows), pattern, -1)
 
 
-def case_evidence(ranks: np.ndarray, labels: np.ndarray, task: Task) -> float:
+def case_evidence(ranks: np.ndarray, labels: np.ndarray, task: TargetKind) -> float:
     """How strongly a column behaves like a patient number that no name gave away. A rank of -1 is a gap.
 
     Rows with equal values of a measurement agree on the label about as often as rows with neighbouring

@@ -9,7 +9,7 @@ import math
 import numpy as np
 from scipy.special import gammaln
 
-from swarmsift.tables.schema import Task
+from swarmsift.tables.schema import TargetKind
 
 # The share of the target's variation that a leak explains. With two even classes, 0.85 is about 96% correct.
 TWO_CLASSES, MANY_CLASSES, QUANTITY = 0.85, 0.93, 0.95
@@ -19,7 +19,7 @@ FEW_VALUES = 20
 
 
 def find_leaks(
-    ranks: dict[str, np.ndarray], categories: set[str], labels: np.ndarray, groups: np.ndarray, task: Task
+    ranks: dict[str, np.ndarray], categories: set[str], labels: np.ndarray, groups: np.ndarray, task: TargetKind
 ) -> dict[str, str]:
     """Each leaking column, with the reason. `ranks` order each column's values, with -1 for a gap."""
     # Shuffled, because a file may be sorted by its target.
@@ -35,7 +35,7 @@ def find_leaks(
     return leaks
 
 
-def comparable(labels: np.ndarray, task: Task) -> np.ndarray:
+def comparable(labels: np.ndarray, task: TargetKind) -> np.ndarray:
     """Class numbers, or a quantity's ranks, in which one outlier weighs no more than any other row."""
     if task == "classification":
         return labels
@@ -43,14 +43,14 @@ def comparable(labels: np.ndarray, task: Task) -> np.ndarray:
     return (counts.cumsum() - counts / 2)[codes]
 
 
-def differences(labels: np.ndarray, task: Task) -> np.ndarray:
+def differences(labels: np.ndarray, task: TargetKind) -> np.ndarray:
     """How much each of the `comparable` labels differs from the next."""
     steps = labels[1:] - labels[:-1]
     return steps**2 if task == "regression" else steps != 0
 
 
 class _Target:
-    def __init__(self, labels: np.ndarray, groups: np.ndarray, task: Task, needed: float) -> None:
+    def __init__(self, labels: np.ndarray, groups: np.ndarray, task: TargetKind, needed: float) -> None:
         """`needed` is how unlikely a finding must be by chance, as a negative logarithm."""
         self.labels, self.groups, self.task, self.needed = comparable(labels, task), groups, task, needed
         self.codes = np.unique(labels, return_inverse=True)[1]

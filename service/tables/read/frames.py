@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from swarmsift.errors import InputError
-from swarmsift.tables.cells import Raw
-from swarmsift.tables.limits import check_size
-from swarmsift.tables.rows import BLANKS
+from swarmsift.tables.read.cells import Raw
+from swarmsift.tables.read.limits import check_size
+from swarmsift.tables.read.rows import BLANKS
 
 BATCH_ROWS = 10_000
 EXACT_INTEGERS = 2**53

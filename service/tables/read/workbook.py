@@ -10,19 +10,20 @@ from itertools import islice
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from swarmsift.errors import InputError, listing, suggest
-from swarmsift.tables.cells import fold
-from swarmsift.tables.files import BLOCK
-from swarmsift.tables.layout import HEADER_ROWS
-from swarmsift.tables.limits import MAX_CELLS, check_size
-from swarmsift.tables.numbers import number_text
-from swarmsift.tables.rows import Row
+from swarmsift.tables.names import caseless
+from swarmsift.tables.read.files import BLOCK
+from swarmsift.tables.read.layout import HEADER_ROWS
+from swarmsift.tables.read.limits import MAX_CELLS, check_size
+from swarmsift.tables.read.numbers import number_text
+from swarmsift.tables.read.rows import Row
+from swarmsift.tables.schema import Note
 
 _DIMENSION = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>')
 
 
 def read_workbook(
-    data: bytes, source: str, sheet: str | None, expected: Collection[str], notes: list[str]
+    data: bytes, source: str, sheet: str | None, expected: Collection[str], notes: list[Note]
 ) -> tuple[Iterator[Row], str]:
     """The rows and the sheet's name. Without `sheet`, it is the first that has most of the `expected` names."""
     try:
@@ -37,24 +38,24 @@ def read_workbook(
         raise InputError(f"Cannot read {source} as a workbook: {error}. Save it as .xlsx or CSV.") from None
     if not sheets:
         raise InputError(f"{source} is empty." if sheet is None else f"Sheet {names[0]!r} of {source} is empty.")
-    wanted = set(map(fold, expected))
+    wanted = set(map(caseless, expected))
     chosen = max(sheets, key=lambda each: _names_found(each, wanted))
     check_size(source, rows=chosen.height - 1, columns=chosen.width)
     if others := [repr(each.name) for each in sheets if each is not chosen]:
-        notes.append(f"Read sheet {chosen.name!r}, and not {listing(others)}. See --sheet.")
+        notes.append(Note(f"Read sheet {chosen.name!r}, and not {listing(others)}. See --sheet.", quotes_cells=True))
     return _rows(chosen), chosen.name
 
 
 def _find_sheet(names: list[str], sheet: str, source: str) -> str:
-    known = {str(number): name for number, name in enumerate(names, start=1)} | {fold(name): name for name in names}
-    if fold(sheet) not in known:
+    known = {str(number): name for number, name in enumerate(names, start=1)} | {caseless(name): name for name in names}
+    if caseless(sheet) not in known:
         raise InputError(f"--sheet: {source} has no sheet {sheet!r}. {suggest(sheet, names)}")
-    return known[fold(sheet)]
+    return known[caseless(sheet)]
 
 
 def _names_found(sheet: CalamineSheet, wanted: set[str]) -> int:
     top = islice((cells for _, cells in _rows(sheet) if any(cells)), HEADER_ROWS)
-    return max((len(wanted.intersection(map(fold, cells))) for cells in top), default=0)
+    return max((len(wanted.intersection(map(caseless, cells))) for cells in top), default=0)
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[Row]:

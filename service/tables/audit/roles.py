@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from swarmsift.errors import InputError
-from swarmsift.tables.grid import Grid
+from swarmsift.tables.read.grid import Grid
 from swarmsift.tables.settings import TableSettings
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, get_args
 import numpy as np
 import pandas as pd
 
-from swarmsift.tables.cells import Cells
+from swarmsift.tables.read.cells import Cells
 from swarmsift.tables.settings import DateOrder
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"

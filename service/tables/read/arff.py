@@ -7,8 +7,9 @@ from itertools import chain
 import arff
 
 from swarmsift.errors import InputError, listing
-from swarmsift.tables.limits import check_size
-from swarmsift.tables.rows import Row
+from swarmsift.tables.read.limits import check_size
+from swarmsift.tables.read.rows import Row
+from swarmsift.tables.schema import Note
 
 _DATE_TYPE = re.compile(r"""(@attribute\s+(?:'.*?'|".*?"|\S+)\s+)date\b.*""", re.IGNORECASE)
 
@@ -16,7 +17,7 @@ _DATE_TYPE = re.compile(r"""(@attribute\s+(?:'.*?'|".*?"|\S+)\s+)date\b.*""", re
 class ArffFile:
     """The library splits the values. They stay text, to be interpreted as those of any other file."""
 
-    def __init__(self, lines: Iterable[str], source: str, notes: list[str]) -> None:
+    def __init__(self, lines: Iterable[str], source: str, notes: list[Note]) -> None:
         self._lines, self._source, self._notes = enumerate(lines, start=1), source, notes
         self._line, self._width = 0, 0
         self._mended: list[str] = []
@@ -50,7 +51,7 @@ class ArffFile:
                 f"an extra or missing field or quote, or use --skip-lines {self._line}."
             ) from None
         if self._mended:
-            self._notes.append(f"Ignored an extra comma on line {listing(self._mended)}.")
+            self._notes.append(Note(f"Ignored an extra comma on line {listing(self._mended)}."))
 
     def _header(self) -> Iterator[str]:
         for number, text in self._lines:

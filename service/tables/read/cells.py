@@ -2,7 +2,6 @@
 
 import math
 import re
-import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,7 +12,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from swarmsift.tables.numbers import Marks, number_text, to_number, to_numbers, to_quantity
+from swarmsift.tables.names import caseless, tidy
+from swarmsift.tables.read.numbers import Marks, number_text, to_number, to_numbers, to_quantity
 
 Raw: TypeAlias = pa.Array | np.ndarray  # A column as its source has it: text, or floats with NaN for gaps.
 
@@ -36,16 +36,6 @@ TRUTHS = {"true": 1.0, "false": 0.0}
 _NEGATIVE = re.compile(r"\(([\d.,]+)\)|([\d.,]+)-")
 
 
-def fold(text: str) -> str:
-    """The form in which names and words are compared: letter case and runs of spaces do not count."""
-    return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
-
-
-def tidy(text: str) -> str:
-    """The form in which names and words are kept: single spaces, and accents joined to their letters."""
-    return " ".join(unicodedata.normalize("NFC", text).split())
-
-
 def spell(text: str, decimal: str = ".") -> str:
     """One spelling for a category: 1, 1.0 and 01 are the same code."""
     number = to_number(text, decimal)
@@ -55,12 +45,12 @@ def spell(text: str, decimal: str = ".") -> str:
 
 def _category_key(text: str) -> str:
     is_genotype = len(text) == 2 and text[0].lower() == text[1].lower()  # AA, Aa and aa differ.
-    return text if is_genotype else fold(text).removesuffix(".")
+    return text if is_genotype else caseless(text).removesuffix(".")
 
 
 def _synonyms(known: Collection[str]) -> dict[str, str]:
     """Other ways to write the two categories of a yes-or-no column, by their keys."""
-    spelt = {fold(category): category for category in known}
+    spelt = {caseless(category): category for category in known}
     if len(spelt) != 2:
         return {}
     if UNTICKED in spelt and (ticks := spelt.keys() & TICKS):
@@ -96,16 +86,16 @@ class Cells:
                     decimal = _own_decimal(distinct, decimal)
                 values[rest] = [to_number(text, decimal) for text in texts]
                 marks = _gap_marks(texts, known)
-                is_gap[rest] = [fold(text) in marks for text in texts]
+                is_gap[rest] = [caseless(text) in marks for text in texts]
                 _read_negatives(distinct, values, is_gap, decimal)
         cells = cls(codes, distinct, values, is_gap, decimal)
         return cells.without(missing) if missing else cells
 
     def without(self, missing: Collection[str]) -> "Cells":
         is_gap = self.is_gap | np.isin(self.values, [to_number(mark, self.decimal) for mark in missing])
-        marks = set(map(fold, missing))
+        marks = set(map(caseless, missing))
         for index in np.flatnonzero(self.is_word):
-            is_gap[index] |= fold(self.texts[index]) in marks
+            is_gap[index] |= caseless(self.texts[index]) in marks
         return replace(self, values=np.where(is_gap, np.nan, self.values), is_gap=is_gap)
 
     @cached_property
@@ -137,14 +127,14 @@ class Cells:
     def gap_marks(self) -> set[str]:
         """Which of the usual marks the column has for its gaps. A typed column's gaps are empty."""
         gaps = np.flatnonzero(self.is_gap)
-        return set(map(fold, texts_of(self.distinct.take(gaps)))) & (GAPS | DASHES) if len(gaps) else set()
+        return set(map(caseless, texts_of(self.distinct.take(gaps)))) & (GAPS | DASHES) if len(gaps) else set()
 
     @property
     def is_tick_box(self) -> bool:
         """One mark for yes, and many rows left blank for no."""
         if len(self.values) > 8 or not self.is_gap.any():
             return False
-        marks = {fold(spell(text, self.decimal)) for text in self.texts[~self.is_gap]}
+        marks = {caseless(spell(text, self.decimal)) for text in self.texts[~self.is_gap]}
         return len(marks) == 1 and marks <= TICKS and (self.texts == "")[self.codes].mean() >= 0.1
 
     def numbers(self) -> np.ndarray:
@@ -153,7 +143,7 @@ class Cells:
     def with_truths_as_numbers(self) -> "Cells":
         """True is 1 and False is 0."""
         values = self.values.copy()
-        values[self.is_word] = [TRUTHS.get(fold(text), np.nan) for text in self.texts[self.is_word]]
+        values[self.is_word] = [TRUTHS.get(caseless(text), np.nan) for text in self.texts[self.is_word]]
         return replace(self, values=values)
 
     def keys(self) -> np.ndarray:
@@ -192,7 +182,7 @@ def _gap_marks(words: list[str], known: Collection[str]) -> frozenset[str]:
     # Beside "+" and "++", a dash is a negative test and not a missing one.
     signed = any("+" in word or "\N{PLUS-MINUS SIGN}" in word for word in [*words, *known] if len(word) < 6)
     marks = GAPS if signed else GAPS | DASHES
-    return marks - {fold(word) for word in known if word} if known else marks
+    return marks - {caseless(word) for word in known if word} if known else marks
 
 
 def _read_negatives(texts: pa.Array, values: np.ndarray, is_gap: np.ndarray, decimal: str) -> None:

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from swarmsift.tables.cells import Cells
+from swarmsift.tables.read.cells import Cells
 
 PERSONAL_IDS = {"mrn", "ptid", "usubjid"}
 ID_WORDS = PERSONAL_IDS | {"id", "uuid", "guid", "identifier", "pid", "eid", "rid", "seqn", "ssn"}

@@ -3,12 +3,13 @@
 from collections.abc import Collection
 
 from swarmsift.errors import listing
-from swarmsift.tables.cells import Cells
+from swarmsift.tables.read.cells import Cells
+from swarmsift.tables.schema import Note
 
 COMMON = 0.1
 
 
-def na_categories(doubtful: dict[str, Cells], marks_among_numbers: Collection[str], notes: list[str]) -> list[str]:
+def na_categories(doubtful: dict[str, Cells], marks_among_numbers: Collection[str], notes: list[Note]) -> list[str]:
     """Those of the categorical columns with `NA` in which it is a category.
 
     A program writes every gap in one way, and the numeric columns show which.
@@ -22,9 +23,9 @@ def na_categories(doubtful: dict[str, Cells], marks_among_numbers: Collection[st
     else:
         kept, why = [name for name, cells in doubtful.items() if _holds_codes(cells)], "beside similar codes"
     if kept:
-        notes.append(f"NA is a category in {listing(kept, 4)}, {why}. If it is a gap, use --missing NA.")
+        notes.append(Note(f"NA is a category in {listing(kept, 4)}, {why}. If it is a gap, use --missing NA."))
     if rest := [name for name in doubtful if name not in kept]:
-        notes.append(f"NA is a gap in {listing(rest, 4)}. If it is a category, use --not-missing NA.")
+        notes.append(Note(f"NA is a gap in {listing(rest, 4)}. If it is a category, use --not-missing NA."))
     return kept
 
 

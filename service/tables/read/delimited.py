@@ -10,9 +10,9 @@ from typing import Any
 import charset_normalizer
 
 from swarmsift.errors import InputError
-from swarmsift.tables.limits import MAX_COLUMNS, MAX_LINE
-from swarmsift.tables.numbers import is_number
-from swarmsift.tables.rows import Row
+from swarmsift.tables.read.limits import MAX_COLUMNS, MAX_LINE
+from swarmsift.tables.read.numbers import is_number
+from swarmsift.tables.read.rows import Row
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 DELIMITERS = "\t;|, "

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from swarmsift.errors import InputError
-from swarmsift.tables.numbers import number_text, to_number
+from swarmsift.tables.read.numbers import number_text, to_number
 from tests.tables.helpers import assert_same, load, load_as_is
 
 NUMBERS = st.floats(-1e12, 1e12) | st.integers(-5000, 5000).map(lambda number: number / 1000) | st.just(np.nan)

@@ -1,0 +1,1 @@
+"""From typed columns to their roles, the rows that belong together, and notes."""
