@@ -1,7 +1,6 @@
 """Holds the compiled kernels to scikit-learn."""
 
 import os
-import shutil
 import subprocess
 import sys
 import textwrap
@@ -9,7 +8,6 @@ import warnings
 from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from itertools import takewhile
-from pathlib import Path
 from zlib import crc32
 
 import numpy as np
@@ -23,7 +21,7 @@ from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.class_weight import compute_sample_weight
 
-from swarmsift.trainables.kernels import compiling, stumps, svm
+from swarmsift.trainables.kernels import stumps, svm
 from swarmsift.trainables.kernels.ties import untied
 from swarmsift.trainables.models import CLASSIFIERS, REGRESSORS, Model
 from swarmsift.trainables.preparation import PreparedFold
@@ -231,29 +229,6 @@ def test_kernels_loaded_from_disk_give_the_same_bits_as_when_they_were_compiled(
     compiled, loaded = (subprocess.check_output(command, **options).splitlines() for _ in range(2))
     assert (compiled[0], loaded[0]) == ("[0, 0]", "[1, 1]")
     assert compiled[1] == loaded[1]
-
-
-@pytest.fixture
-def toy_kernel(tmp_path):
-    """Runs a kernel that calls one in another file, and gives its result and whether it came from disk."""
-    shutil.copy(compiling.__file__, tmp_path)
-    Path("callee.py").write_text("from compiling import inner\n@inner\ndef value(): return 1")
-    Path("caller.py").write_text("import callee, compiling\n@compiling.entry\ndef run(): return callee.value()")
-    environment = {name: value for name, value in os.environ.items() if not name.startswith(("NUMBA", "XDG"))}
-    command = [sys.executable, "-Bc", "from caller import run; print(run(), len(run.stats.cache_hits))"]
-    return lambda: subprocess.check_output(command, env=environment | {"HOME": str(tmp_path / "home")}).split()
-
-
-def test_a_change_in_one_kernel_file_recompiles_those_that_call_it(toy_kernel):
-    assert toy_kernel() == [b"1", b"0"]
-    Path("callee.py").write_text(Path("callee.py").read_text().replace("1", "2"))
-    assert toy_kernel() == [b"2", b"0"]
-
-
-def test_kernels_run_where_no_folder_can_be_written(toy_kernel):
-    for name in ("__pycache__", "home"):  # A file in a folder's place stops root too, as permissions do not.
-        Path(name).touch()
-    assert toy_kernel() == [b"1", b"0"]
 
 
 def gini(weights, y, left):

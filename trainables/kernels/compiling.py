@@ -1,40 +1,81 @@
-"""How the kernels are compiled, and kept on disk for the next process."""
+"""How the kernels are compiled, and kept on disk for the next process.
 
+Two of numba's private parts are used, since nothing public serves: `_nrt`, and a dispatcher's `_cache`.
+"""
+
+import ast
 import hashlib
+import inspect
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
-from numba import njit
+import numba
 from numba.core.caching import FunctionCache
 
-_SOURCES = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))).digest()
+_KERNELS = Path(__file__).parent
 
 # Never `fastmath`: with it, a kernel sums in one order when it is compiled and in another when it is loaded from
 # disk, so a machine's first study would differ from its second. Fast sums use lanes or whole numbers.
-_jit = partial(njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+_jit = partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
 # For functions that only compiled code calls. They are stored as part of their callers.
 compiled = partial(_jit, no_cpython_wrapper=True)
 # The same, where nothing is allocated: counting references to array views would cost as much as the work.
 inner = partial(compiled, _nrt=False)
 
 
-class _Cache(FunctionCache):
-    """Numba watches only a function's own file, and would keep stale code after a change to one that it calls."""
-
-    def _index_key(self, *arguments: Any) -> tuple:
-        return *super()._index_key(*arguments), _SOURCES
-
-    def save_overload(self, *arguments: Any) -> None:
-        with suppress(OSError):  # A full disk must not fail the candidate that happened to come first.
-            super().save_overload(*arguments)
-
-
 def entry(function: Callable) -> Any:
     """Compile a function that Python calls."""
     dispatcher = _jit(function)
     with suppress(RuntimeError):  # No folder is writable, so each process compiles for itself.
-        dispatcher._cache = _Cache(function)
+        dispatcher._cache = _OptionalCache(_named_after_its_sources(function))
     return dispatcher
+
+
+class _OptionalCache(FunctionCache):
+    """With numba's own `cache=True`, a full disk would fail the candidate that happened to come first."""
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(*arguments)
+
+
+def _named_after_its_sources(function: Callable) -> Callable:
+    """A copy whose name, and so the names of its files on disk, change with any source that it may be built from.
+
+    Numba watches only a function's own file. It also writes its index before the code, so under an unchanged
+    name a write that fails would leave the new index pointing at the old code.
+    """
+    renamed = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
+    renamed.__qualname__ = f"{function.__qualname__}.{_source_digest(Path(inspect.getfile(function)))}"
+    return renamed
+
+
+@cache
+def _source_digest(file: Path) -> str:
+    """Covers `file`, the kernel files that it imports directly or through others, and numba's version."""
+    sources, unread = {file}, [file]
+    while unread:
+        found = _imported_kernel_files(unread.pop()) - sources
+        sources |= found
+        unread.extend(found)
+    digest = hashlib.sha256(numba.__version__.encode())
+    for source in sorted(sources):
+        digest.update(source.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+@cache
+def _imported_kernel_files(file: Path) -> set[Path]:
+    """Goes by names alone. A namesake from another package costs a needless compilation at worst."""
+    names = []
+    for node in ast.parse(file.read_bytes()).body:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            names += [alias.name for alias in node.names]
+        if isinstance(node, ast.ImportFrom) and node.module:
+            names.append(node.module)
+    stems = {name.rpartition(".")[2] for name in names}
+    return {kernel for kernel in _KERNELS.glob("*.py") if kernel.stem in stems}
