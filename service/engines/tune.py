@@ -19,8 +19,8 @@ from ray.tune.schedulers import FIFOScheduler, TrialScheduler
 from ray.tune.search import Searcher
 
 from swarmsift.engines.cluster import Cluster
+from swarmsift.engines.ray_internals import cheap_trials, forget_ended_trials
 from swarmsift.engines.ray_session import Session
-from swarmsift.engines.tune_internals import cheap_trials, forget_ended_trials
 from swarmsift.environment import MLFLOW_OFFLINE, environment
 from swarmsift.errors import StudyError
 from swarmsift.stopping import StopSignals
