@@ -77,7 +77,8 @@ class AlgorithmSearcher(Searcher):
         self._build({}, DEFAULT_HORIZON)
 
     def set_search_properties(self, metric: str | None, mode: str | None, config: dict, **spec: Any) -> bool:
-        self._metric, self._mode = self._metric or metric, self._mode or mode
+        # Tune has no public setter for these two.
+        super().__init__(metric=self.metric or metric, mode=self.mode or mode)
         if not self._generation:
             samples = spec.get("num_samples") or DEFAULT_HORIZON
             self._build(config, samples if 0 < samples < sys.maxsize else DEFAULT_HORIZON)

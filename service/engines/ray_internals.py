@@ -1,33 +1,73 @@
-"""All that reaches into Tune's private parts, to keep a trial's cost small and flat."""
+"""All use of Ray's private parts, each with its reason. `tests/engines/test_ray_internals.py` fails when one moves.
 
+A patch that is here for speed alone must save a twentieth of a default run. Patches name their targets as
+text, so that Ray is not imported before its environment variables are set.
+"""
+
+import os
 import shutil
+import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from typing import Any
 from unittest.mock import patch
-
-from ray.tune.execution import class_cache
-from ray.tune.experiment import trial as trial_module
 
 REMEMBERED_TRIALS = 500
 
 
+def is_ray_job() -> bool:
+    """Ray's job manager marks its drivers with this variable. No public call tells before `ray.init`."""
+    return "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
+
+
+def without_failure_signal_handler() -> AbstractContextManager:
+    """Signals: when Ray removes this handler at shutdown, it leaves SIGTERM with none.
+
+    The variable of the same name is read when Ray is imported, which the caller may have done already.
+    """
+    return patch("ray._private.ray_constants.RAY_DISABLE_FAILURE_SIGNAL_HANDLER", True)
+
+
+def separate_process_groups() -> AbstractContextManager:
+    """Signals: one sent to our process group must miss the raylet. When that dies, Ray ends us on the spot."""
+    return patch("ray._private.services.ConsolePopen", partial(subprocess.Popen, process_group=0))
+
+
+def loopback_only() -> AbstractContextManager:
+    """Privacy: Ray's one switch for staying on loopback is a variable that is also read at import."""
+    return patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False)
+
+
 @contextmanager
-def cheap_trials() -> Iterator[None]:
-    with (
-        # With variables of its own, a trial could not use the workers that Ray has started already.
-        patch.multiple(class_cache, DEFAULT_ENV_VARS={}, ENV_VARS_TO_PROPAGATE=()),
-        # Tune would fetch the one trainable from the cluster's store three times for each trial.
-        patch.object(trial_module, "get_trainable_cls", cache(trial_module.get_trainable_cls)),
-        patch.object(trial_module, "validate_trainable", cache(trial_module.validate_trainable)),
-    ):
+def uncached_auth_token() -> Iterator[None]:
+    """Privacy: Ray keeps the first token that it reads. A session has its own, which must not outlast it."""
+    from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
+
+    loader = AuthenticationTokenLoader.instance()
+    loader.reset_cache()
+    try:
         yield
+    finally:
+        loader.reset_cache()
 
 
-def forget_ended_trials(controller: Any) -> None:
-    """Tune would keep each one's object and folder for ever. The journal has all that is needed of them."""
-    controller = controller._tune_controller
+def without_api_server() -> AbstractContextManager:
+    """Speed: even with `include_dashboard=False`, Ray starts the dashboard's server and waits for it."""
+    return patch("ray._private.node.Node.start_api_server")
+
+
+def trials_on_started_workers() -> AbstractContextManager:
+    """Speed: Tune gives each trial variables of its own, so it could not use the workers that Ray has started."""
+    return patch.multiple("ray.tune.execution.class_cache", DEFAULT_ENV_VARS={}, ENV_VARS_TO_PROPAGATE=())
+
+
+def forget_ended_trials(scheduler_controller: Any) -> None:
+    """Flat memory: Tune would keep each trial's object and folder for ever. The journal has all that is needed.
+
+    `scheduler_controller` is the restricted view of Tune's controller that a scheduler is given.
+    """
+    controller = scheduler_controller._tune_controller
     if len(controller._stopped_trials) < REMEMBERED_TRIALS:
         return
     ended = controller._stopped_trials - controller._trial_to_actor.keys()

@@ -6,11 +6,10 @@ import site
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
-from unittest.mock import patch
 
+from swarmsift.engines import ray_internals
 from swarmsift.engines.sweeper import marking, swept_folder
 from swarmsift.environment import environment, quiet
 from swarmsift.errors import StudyError
@@ -37,16 +36,15 @@ def ray_session(settings: RunSettings, take_signals_back: Callable[[], None] = l
         environment(**RAY_ENVIRONMENT),
         nullcontext() if verbose else _quiet_ray(),
         swept_folder() as scratch,
+        ray_internals.without_failure_signal_handler(),
         ExitStack() as stack,
     ):
         import ray
-        from ray._private import ray_constants
 
-        # When Ray removes this handler at shutdown, it leaves SIGTERM with none.
-        stack.enter_context(patch.object(ray_constants, "RAY_DISABLE_FAILURE_SIGNAL_HANDLER", True))
         # A Ray job belongs on the cluster that it was submitted to.
-        address = address or ("auto" if "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ else "local")
-        if not (borrowed := ray.is_initialized()):
+        address = address or ("auto" if ray_internals.is_ray_job() else "local")
+        borrowed = ray.is_initialized()
+        if not borrowed:
             options: dict[str, Any] = {"log_to_driver": verbose, "configure_logging": False}
             try:
                 if address == "local":
@@ -67,29 +65,22 @@ def ray_session(settings: RunSettings, take_signals_back: Callable[[], None] = l
 
 def _start_local(stack: ExitStack, scratch: Path, **options: Any) -> None:
     import ray
-    from ray._private import ray_constants, services
-    from ray._private.node import Node
-    from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
-    # A token of its own, forgotten afterwards, so nothing is written to the real HOME.
-    forget_token = stack.callback(AuthenticationTokenLoader.instance().reset_cache)
-    forget_token()
-    # Ray's one switch for staying on loopback. This process read it at import, which may have been the caller's.
-    stack.enter_context(patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))
-    private = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
+    stack.enter_context(ray_internals.uncached_auth_token())
+    stack.enter_context(ray_internals.loopback_only())
     # Ray's metrics exporter would reach its own loopback ports by way of a proxy, and so off the machine.
     bypass = ",".join(filter(None, ["127.0.0.1,localhost", os.environ.get("no_proxy") or os.environ.get("NO_PROXY")]))
     stack.enter_context(environment(no_proxy=bypass, no_grpc_proxy=bypass))
-    # A passing Ray has nothing to save, scale or show, and waiting on that is a fifth of a short study.
-    end_all = Node.kill_all_processes
-    stack.enter_context(patch.object(Node, "kill_all_processes", lambda node, **_: end_all(node, check_alive=False)))
-    for monitor in ["start_monitor", "start_api_server", *["start_log_monitor"] * (not options["log_to_driver"])]:
-        stack.enter_context(patch.object(Node, monitor))
     stack.callback(ray.shutdown)
-    # A signal to our process group must miss the raylet: when that dies, Ray ends this process on the spot.
-    apart = patch.object(services, "ConsolePopen", partial(services.ConsolePopen, process_group=0))
-    with environment(**_scratch_home(scratch / "home"), **marking(scratch), **private), apart:
-        ray.init(address="local", include_dashboard=False, _temp_dir=str(scratch), **options)
+    inherited = {
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Keeps Ray's other processes on loopback, on Linux too.
+        "RAY_AUTH_TOKEN": secrets.token_hex(32),  # Without one, Ray would write its own to the real HOME.
+        "RAY_TMPDIR": str(scratch),
+        **_scratch_home(scratch / "home"),
+        **marking(scratch),
+    }
+    with environment(**inherited), ray_internals.separate_process_groups(), ray_internals.without_api_server():
+        ray.init(address="local", include_dashboard=False, **options)
 
 
 def _scratch_home(home: Path) -> dict[str, str]:

@@ -19,7 +19,7 @@ from ray.tune.schedulers import FIFOScheduler, TrialScheduler
 from ray.tune.search import Searcher
 
 from swarmsift.engines.cluster import Cluster
-from swarmsift.engines.ray_internals import cheap_trials, forget_ended_trials
+from swarmsift.engines.ray_internals import forget_ended_trials, trials_on_started_workers
 from swarmsift.engines.ray_session import Session
 from swarmsift.environment import MLFLOW_OFFLINE, environment
 from swarmsift.errors import StudyError
@@ -55,7 +55,7 @@ def evaluate_on_tune(
     pool = _WorkerPool(work, workers, Cluster(check_versions=not session.local))
     with (
         environment(**TUNE_ENVIRONMENT),
-        cheap_trials(),
+        trials_on_started_workers(),
         suppress(_Leave, _LeaveAtOnce),
         ExitStack() as stack,
     ):
