@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SOURCE_FOLDERS := $(shell find service spaces search trainables -type d -not -name __pycache__)
 
-.PHONY: install demo test test-cluster test-services lint bench papers report-picture wheel constraints
+.PHONY: install demo test test-cluster test-services lint bench quality papers report-picture wheel constraints
 
 install: .venv/.linked
 
@@ -47,6 +47,9 @@ bench: install
 	$(BIN)/python -m benchmarks.growth
 	$(BIN)/python -m benchmarks.driver
 	$(BIN)/python -m benchmarks.reading
+
+quality: install
+	$(BIN)/python -m benchmarks.quality --data "$(DATA)" $(QUALITY_ARGS)
 
 papers: install
 	$(BIN)/python -m benchmarks.papers "$(DATA)" --seeds $(SEEDS)

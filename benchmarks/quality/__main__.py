@@ -1,69 +1,90 @@
-"""Scores on unseen rows, for our searchers and their peers.
+"""Scores on unseen rows, for swarmsift and for what a user would run instead.
 
-python -m benchmarks.quality --data FOLDER [--methods sift,all] [--suites plain,padded] [--seeds 3] [--each]
+    python -m benchmarks.quality --suites ordinary,regression --methods ours,linear,catboost
+    python -m benchmarks.quality --methods svm,ours --name svm --model svm
 
-Results are kept in --cache, so a stopped run carries on. Delete a method's files after changing it.
+The score is AUC (with many classes, the mean of each against the rest) or R². A table's cell gives the method's own
+choice, with its share of the columns, and then its scores at 3 / 5 / 10 columns. `linear` is logistic or ridge
+regression. CPU time is also given in CatBoost fits: the ratio of the sums, and the mean of the tables' ratios.
+
+Results are added to --cache and not measured twice, so use --redo after changing a method.
 """
 
 import argparse
+import functools
+import itertools
+import sys
 from pathlib import Path
 
-import numpy as np
-
-from benchmarks.quality import tables
+from benchmarks.quality import cache, ours
 from benchmarks.quality.measure import measure
 from benchmarks.quality.peers import PEERS
+from benchmarks.quality.suites import SUITES
+from benchmarks.quality.summary import summarise
 
 
-def padded(names):
-    return [f"{name}+" for name in names]
+def names(text):
+    return text.split(",")
 
 
-SUITES = {
-    "plain": tables.DEVELOPMENT,
-    "padded": padded(tables.DEVELOPMENT),
-    "held-out": tables.HELD_OUT,
-    "held-out-padded": padded(tables.HELD_OUT[:3]),  # The others are wide already.
-    "generated": tables.GENERATED,
-    "regression": tables.REGRESSION,
-    "regression-padded": padded(tables.REGRESSION),
-}
+def seeds(text):
+    return [int(seed) for seed in names(text)]
 
 
-def figures(method, name, options):
-    """For each seed and fold: the score, the share kept, and if known the shares found and false."""
-    rows = []
-    for seed in range(options.seeds):
-        signal = tables.load(name, options.data, seed).signal if name in tables.GENERATED else None
-        for fold in measure(method, name, seed, options.data, options.cache):
-            size = len(fold["columns"])
-            rows.append([fold["score"], size / fold["width"]])
-            if signal is not None:
-                found = len(set(signal[fold["columns"]]) - {-1})
-                rows[-1] += [found / (signal.max() + 1), 1 - found / max(size, 1)]
-    return rows
+def parse_options():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--suites", type=names, default="ordinary,many-class,regression", help=", ".join(SUITES))
+    parser.add_argument("--methods", type=names, help=f"{', '.join(PEERS)}, --name, or any other name in the cache")
+    parser.add_argument("--seeds", type=seeds, default="0,1,2", help="a list (default: 0,1,2)")
+    parser.add_argument("--cache", type=Path, default=Path("build/quality.jsonl"))
+    parser.add_argument("--redo", type=names, default=[], help="methods to measure again")
+    parser.add_argument("--show", action="store_true", help="measure nothing, and print what the cache has")
+    parser.add_argument("--data", type=Path, default=Path("data"), help="the folder with the files of tables.py")
+    parser.add_argument("--model", help="as for swarmsift run")
+    parser.add_argument("--searcher", help="as for swarmsift run")
+    parser.add_argument("--name", help="what to call swarmsift's results (default: ours, or ours:SEARCHER:MODEL)")
+    options = parser.parse_args()
+
+    chosen = {"searcher": options.searcher, "model": options.model}
+    options.settings = {key: value for key, value in chosen.items() if value}
+    # Commas separate methods.
+    options.name = options.name or ":".join(["ours", *options.settings.values()]).replace(",", "+")
+    if options.name in PEERS:
+        parser.error(f"--name: {options.name} is a peer")
+    methods = options.methods or [*PEERS, "ours"]
+    if options.name not in methods:
+        methods = [options.name if method == "ours" else method for method in methods]
+    options.methods = methods
+    options.redo = [options.name if method == "ours" else method for method in options.redo]
+
+    runnable = {*PEERS, options.name}
+    cached = {method for _, _, method in cache.read(options.cache)}
+    for flag, given, known in [
+        ("--suites", options.suites, set(SUITES)),
+        ("--methods", options.methods, runnable | cached),
+        ("--redo", options.redo, runnable & set(options.methods)),
+    ]:
+        if unknown := set(given) - known:
+            parser.error(f"{flag}: {min(unknown)} is not one of {', '.join(sorted(known))}")
+    return options
 
 
-def cell(method, names, options):
-    score, kept, *known = np.mean([row for name in names for row in figures(method, name, options)], axis=0)
-    return f"{score:.3f} ({known[0]:.0%}, {known[1]:.0%})" if known else f"{score:.3f} ({kept:.1%})"
+def measure_missing(suite, options):
+    runnable = PEERS | {options.name: functools.partial(ours.study, **options.settings)}
+    done = cache.read(options.cache)
+    for method, table, seed in itertools.product(options.methods, SUITES[suite], options.seeds):
+        if method in options.redo or (method in runnable and (table, seed, method) not in done):
+            print(f"{method}: {table}, seed {seed}", file=sys.stderr, flush=True)
+            cache.append(options.cache, table, seed, method, measure(runnable[method], table, seed, options.data))
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--data", type=Path, required=True, help="the folder with the tables")
-    parser.add_argument("--cache", type=Path, default=Path("build/quality"))
-    parser.add_argument("--methods", default=",".join(["sift", "pso", "ga", "goa", *PEERS]))
-    parser.add_argument("--suites", default="plain,padded,held-out,held-out-padded,generated", help=", ".join(SUITES))
-    parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--each", action="store_true", help="a column for each table, not for each suite")
-    options = parser.parse_args()
-    columns = {suite: SUITES[suite] for suite in options.suites.split(",")}
-    if options.each:
-        columns = {name: [name] for names in columns.values() for name in names}
-    print(f"| Method | {' | '.join(columns)} |\n|{'---|' * (len(columns) + 1)}")
-    for method in options.methods.split(","):
-        print(f"| {method} | {' | '.join(cell(method, names, options) for names in columns.values())} |", flush=True)
+    options = parse_options()
+    for suite in options.suites:
+        if not options.show:
+            measure_missing(suite, options)
+        summary = summarise(cache.read(options.cache), SUITES[suite], options.seeds, options.methods)
+        print(f"## {suite}\n\n{summary}\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,35 +1,40 @@
-"""Runs a method on a table's outer folds, once: results are kept in a folder."""
+"""Scores a method on a table's unseen rows."""
 
-import json
-import time
 import warnings
 
-from sklearn.metrics import r2_score
+import numpy as np
+from sklearn.metrics import r2_score, roc_auc_score
+from threadpoolctl import threadpool_limits
 
-from benchmarks.quality import ours, peers, tables
-
-
-def measure(method, name, seed, data, cache):
-    """For each outer fold: the score, the chosen columns, the table's width and the CPU seconds."""
-    file = cache / f"{method} {name} {seed}.json"
-    if not file.exists():
-        table = tables.load(name, data, seed)
-        with warnings.catch_warnings(action="ignore"):
-            folds = [_fold(method, table, train, test, seed) for train, test in table.splits(seed)]
-        cache.mkdir(parents=True, exist_ok=True)
-        file.write_text(json.dumps(folds))
-    return json.loads(file.read_text())
+from benchmarks.quality import suites, tables
+from benchmarks.quality.methods import Problem
 
 
-def _fold(method, table, train, test, seed):
-    started, given = time.process_time(), (table.values[train], table.target[train], table.values[test])
-    if method in peers.PEERS:
-        columns, scores = peers.PEERS[method](peers.Split.prepared(*given), seed)
-    else:
-        columns, scores = ours.study(method, *given, seed)
-    return {
-        "score": (r2_score if table.regression else peers.auc)(table.target[test], scores),
-        "columns": columns.tolist(),
-        "width": table.values.shape[1],
-        "seconds": time.process_time() - started,
-    }
+def measure(method, name, seed, data):
+    """The figures of each of the table's splits."""
+    signal = tables.load(name, data, seed).signal if name in tables.GENERATED else None
+    with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
+        return [_measure_split(method, split, seed, signal) for split in suites.splits(name, seed, data)]
+
+
+def _measure_split(method, split, seed, signal):
+    train, test = split.train.drop(columns=split.target), split.test.drop(columns=split.target)
+    answer = method(Problem(train, split.train[split.target], test, split.task, seed))
+    figures = {"cpu_seconds": answer.cpu_seconds, "family": answer.family}
+    for choice, (columns, values) in answer.predictions.items():
+        figures[f"score_{choice}"] = _score(split, values)
+        figures[f"share_{choice}"] = len(columns) / train.shape[1]
+        if signal is not None:
+            found = len(set(signal[train.columns.get_indexer(columns)]) - {-1})
+            figures[f"found_{choice}"] = found / (signal.max() + 1)
+            figures[f"false_{choice}"] = 1 - found / len(columns)
+    return figures
+
+
+def _score(split, values):
+    """R², or the mean AUC of each class against the rest."""
+    truth = split.test[split.target]
+    if split.task == "regression":
+        return r2_score(truth, values)
+    classes = np.unique(split.train[split.target])
+    return np.mean([roc_auc_score(truth == label, column) for label, column in zip(classes, values.T, strict=True)])

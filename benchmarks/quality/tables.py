@@ -1,4 +1,4 @@
-"""The benchmark's tables. Every column is a number, so that each method sees the same thing."""
+"""Tables in which every column is a number: public ones from files, the same padded with noise, and generated ones."""
 
 from pathlib import Path
 from typing import NamedTuple
