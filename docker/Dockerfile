@@ -12,6 +12,10 @@ RUN python -m venv /opt/swarmsift \
     && /opt/swarmsift/bin/pip install --no-cache-dir --constraint constraints.txt ".[cluster,server]"
 
 FROM ${BASE}
+# LightGBM's wheel needs OpenMP from the system.
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends libgomp1 \
+    && rm -rf /var/lib/apt/lists/*
 COPY --from=build /opt/swarmsift /opt/swarmsift
 COPY mlflow/start.py /opt/swarmsift/start-mlflow.py
 # Ray asks cloud metadata addresses unless it finds the cluster file. A new volume takes its folder's owner.
