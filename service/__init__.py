@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from swarmsift.api import compare, evaluate, pick, predict, resume, run
     from swarmsift.errors import InputError, Stopped, StudyError
     from swarmsift.estimator.search_cv import SiftSearchCV
-    from swarmsift.study.comparison import Comparison
+    from swarmsift.storage.comparison import Comparison
     from swarmsift.study.result import Evaluation, Result
     from swarmsift.workflow.syncing import sync
 
@@ -31,7 +31,7 @@ __all__ = [
 
 # Workers import this package too, and must not pay for what only the driver needs. The rest are in `api`.
 _HOMES = {
-    "Comparison": "study.comparison",
+    "Comparison": "storage.comparison",
     "Evaluation": "study.result",
     "InputError": "errors",
     "Result": "study.result",

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import time
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -14,19 +13,18 @@ from swarmsift.delivery import predict as prediction
 from swarmsift.environment import undisturbed
 from swarmsift.errors import InputError
 from swarmsift.observer import Observer
-from swarmsift.settings import FRAME, RunSettings, Settings
-from swarmsift.settings.objects import KEYS, Objects, is_label
-from swarmsift.stopping import StopSignals
+from swarmsift.settings import RunSettings
+from swarmsift.settings.objects import KEYS, Objects
+from swarmsift.storage.comparison import Comparison
 from swarmsift.storage.comparison_folder import ComparisonFolder, open_folder
 from swarmsift.storage.study_folder import StudyFolder
-from swarmsift.study.comparison import Comparison
-from swarmsift.study.result import Evaluation, Result
+from swarmsift.study.result import Evaluation
 from swarmsift.tables.read.frames import as_table
 from swarmsift.tables.settings import FileSettings
-from swarmsift.workflow.comparing import new_comparison, run_comparison
-from swarmsift.workflow.creation import check_study, read_table, write_study
-from swarmsift.workflow.reopening import reopen, take_point
-from swarmsift.workflow.running import drive
+from swarmsift.workflow.comparing import resume_comparison, run_comparison
+from swarmsift.workflow.context import Context
+from swarmsift.workflow.running import pick_point, resume_study, run_study
+from swarmsift.workflow.saved import SavedResult
 
 if TYPE_CHECKING:
     import numpy as np
@@ -37,7 +35,7 @@ if TYPE_CHECKING:
 
 
 @undisturbed()
-def run(data: Table, *, observer: Observer | None = None, **options: Any) -> Result:
+def run(data: Table, *, observer: Observer | None = None, **options: Any) -> SavedResult:
     """Run a new study on a file, a frame, a sample's name or a study TOML. The keywords are the TOML's keys.
 
         result = swarmsift.run("patients.csv", target="outcome", max_features=8)
@@ -45,15 +43,7 @@ def run(data: Table, *, observer: Observer | None = None, **options: Any) -> Res
     `model` may also be a scikit-learn estimator, `metric` a scorer, and `params` may hold SciPy distributions.
     Raises `InputError` before anything is written, `Stopped` on a signal, and else `StudyError`.
     """
-    started, objects, observer = time.monotonic(), Objects(), observer or Observer()
-    settings, frame = _gather(data, objects.labelled(options))
-    if settings.out:
-        StudyFolder(settings.out).check_free()
-    blueprint = check_study(settings, read_table(settings, frame), objects)
-    model = "custom" if is_label(settings.model) else blueprint.settings.model
-    with StudyFolder.created(settings.out, settings.data, f"{settings.searcher}-{model}") as folder:
-        write_study(folder, blueprint)
-        return _carry_on(folder, blueprint.settings, objects, observer, started, blueprint.warning)
+    return run_study(data, options, Context(observer or Observer()))
 
 
 @undisturbed()
@@ -66,28 +56,26 @@ def compare(
     **options: Any,
 ) -> Comparison:
     """Run a study for each searcher and each of `seeds` seeds, counted from `seed`. The rest is as for `run`."""
-    objects, names = Objects(), [searchers] if isinstance(searchers, str) else list(searchers)
-    settings, frame = _gather(data, objects.labelled(options))
-    with new_comparison(settings, frame, objects, names, seeds, observer := observer or Observer()) as folder:
-        # The URI is handed on because its password is not stored.
-        return run_comparison(folder, None, {"tracking_uri": settings.tracking_uri}, objects, observer)
+    names = [searchers] if isinstance(searchers, str) else list(searchers)
+    return run_comparison(data, names, seeds, options, Context(observer or Observer()))
 
 
 @undisturbed()
 def resume(
     folder: str | Path, *, budget: int | None = None, observer: Observer | None = None, **options: Any
-) -> Result | Comparison:
+) -> SavedResult | Comparison:
     """Carry on with a study or a comparison, or extend it. The options may change how it runs, not what.
 
     If `model`, `metric` or `params` held Python objects, give them again.
     """
-    objects, options = _objects_again(options)
+    objects, options = _take_objects(options)
     RunSettings.of(options)
-    opened, observer = open_folder(folder), observer or Observer()
+    context = Context(observer or Observer(), objects)
+    opened = open_folder(folder)
     with opened.locked():
         if isinstance(opened, ComparisonFolder):
-            return run_comparison(opened, budget, options, objects, observer)
-        return _carry_on(opened, reopen(opened, budget, options, objects), objects, observer)
+            return resume_comparison(opened, budget, options, context)
+        return resume_study(opened, budget, options, context)
 
 
 @undisturbed()
@@ -98,17 +86,12 @@ def pick(
     max_cost: float | None = None,
     observer: Observer | None = None,
     **given: Any,
-) -> Result:
+) -> SavedResult:
     """Take a point of the front as the study's model, without searching. With no limit, go back to its own choice."""
-    objects, unknown = _objects_again(given)
+    objects, unknown = _take_objects(given)
     if unknown:
         raise InputError(f"Unknown setting {min(unknown)!r}. Give max_features or max_cost.")
-    study = StudyFolder.existing(folder)
-    if ComparisonFolder(study.path.parent).exists():
-        raise InputError(f"{folder} is part of a comparison, which a pick would change. Copy it elsewhere first.")
-    with study.locked(), StopSignals(study.path) as stop:
-        settings = take_point(study, max_features, max_cost, objects).changed(engine="inline", time_limit=0)
-        return drive(study, settings, objects, observer or Observer(), stop)
+    return pick_point(folder, max_features, max_cost, Context(observer or Observer(), objects))
 
 
 def predict(folder: str | Path, data: Rows, *, trust: bool = False, **options: Any) -> pd.DataFrame:
@@ -132,27 +115,10 @@ def _source(data: Rows) -> Any:
     return os.fspath(data) if isinstance(data, str | os.PathLike) else as_table(data)
 
 
-def _gather(data: Table, options: dict[str, Any]) -> tuple[Settings, Any]:
-    if isinstance(data := _source(data), str):
-        return Settings.gather(data, options), None
-    return Settings.gather(FRAME, options), data
-
-
-def _objects_again(options: dict[str, Any]) -> tuple[Objects, dict[str, Any]]:
-    (objects := Objects()).labelled(options)
-    return objects, {key: value for key, value in options.items() if key not in KEYS or not objects}
-
-
-def _carry_on(
-    folder: StudyFolder,
-    settings: Settings,
-    objects: Objects,
-    observer: Observer,
-    started: float | None = None,
-    warning: str | None = None,
-) -> Result:
-    with StopSignals(folder.path) as stop:
-        observer.opened(folder.path, folder.read_schema())
-        if warning:
-            observer.note(warning)
-        return drive(folder, settings, objects, observer, stop, started)
+def _take_objects(options: dict[str, Any]) -> tuple[Objects, dict[str, Any]]:
+    """The Python objects that a stored study is given again, and the other options."""
+    objects = Objects()
+    objects.labelled(options)
+    if not objects:
+        return objects, options
+    return objects, {key: value for key, value in options.items() if key not in KEYS}

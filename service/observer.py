@@ -1,19 +1,16 @@
-"""How a running study reports. The default says nothing."""
+"""How a command reports, from reading the table to logging the result."""
 
 from pathlib import Path
 
+from swarmsift.study.observer import SearchObserver
 from swarmsift.tables.schema import Schema
 
 
-class Observer:
+class Observer(SearchObserver):
+    """Also hears of all that happens around the search. The default says nothing."""
+
     def opened(self, folder: Path, schema: Schema) -> None:
         """The study exists, and can be resumed from here on."""
 
     def stage(self, description: str, remaining: int | None = None) -> None:
         """Something other than searching is taking time."""
-
-    def progress(self, settled: int, total: int, best_score: float | None) -> None:
-        """Proposals over all searches, and the main search's best score."""
-
-    def note(self, message: str) -> None:
-        """Something that the user should know."""

@@ -21,6 +21,11 @@ class StopSignals:
         self._received: int | None = None
         self._handlers_before: dict[int, Any] = {}
 
+    @classmethod
+    def unwatched(cls) -> Self:
+        """Never entered, so signals keep the meaning that the caller gave them."""
+        return cls(Path())
+
     def __enter__(self) -> Self:
         if threading.current_thread() is threading.main_thread():
             for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):

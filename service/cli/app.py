@@ -23,8 +23,6 @@ from swarmsift.settings import RunSettings, Settings, TrackingSettings
 from swarmsift.settings.tracking_uri import NO_TRACKING, resolve_uri, sqlite_path, without_password
 from swarmsift.storage.comparison_folder import ComparisonFolder, open_folder, studies_in
 from swarmsift.storage.study_folder import StudyFolder
-from swarmsift.study.comparison import Comparison
-from swarmsift.study.result import Evaluation, Result, Status
 from swarmsift.tables.settings import FileSettings, TableSettings
 from swarmsift.text import printable
 
@@ -33,8 +31,8 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 Data = Annotated[
     str, typer.Argument(metavar="DATA", help="A table, a study .toml, or a sample: wdbc, wine, iris or diabetes.")
 ]
-Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a study or a comparison.")]
-Study = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a study.")]
+FolderPath = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a study or a comparison.")]
+StudyPath = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a study.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 Trust = Annotated[bool, typer.Option("--trust", help="Load a model that is not one of ours. That can run code.")]
 
@@ -59,7 +57,7 @@ def _root(
 def run(data: Data, as_json: Json = False, **options: Any) -> None:
     """Search a table for columns and settings. Try: swarmsift run wdbc"""
     Settings.gather(data, options)  # Refuses a bad option before the slow imports.
-    _drive(lambda observer: swarmsift.run(data, observer=observer, **options), as_json, options["verbose"])
+    _run_and_report(lambda observer: swarmsift.run(data, observer=observer, **options), as_json, options["verbose"])
 
 
 @app.command()
@@ -73,7 +71,7 @@ def compare(
 ) -> None:
     """Run several searchers and seeds on shared folds, and print their paired differences."""
     Settings.gather(data, options)
-    _drive(
+    _run_and_report(
         lambda observer: swarmsift.compare(data, searchers=searchers, seeds=seeds, observer=observer, **options),
         as_json,
         options["verbose"],
@@ -83,14 +81,14 @@ def compare(
 @app.command()
 @with_settings(RunSettings)
 def resume(
-    folder: Folder,
+    folder: FolderPath,
     budget: Annotated[int | None, typer.Option(metavar="N", help="A larger total, to search longer.")] = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
     """Carry on with a stopped study, or extend a finished one. Options default to the study's own."""
     open_folder(folder)
-    _drive(
+    _run_and_report(
         lambda observer: swarmsift.resume(folder, budget=budget, observer=observer, **options),
         as_json,
         options["verbose"],
@@ -99,7 +97,7 @@ def resume(
 
 @app.command()
 def pick(
-    folder: Study,
+    folder: StudyPath,
     max_features: Annotated[int | None, typer.Option(metavar="N", min=1, help="The most columns.")] = None,
     max_cost: Annotated[float | None, typer.Option(metavar="X", min=0, help="The highest cost.")] = None,
     as_json: Json = False,
@@ -107,25 +105,30 @@ def pick(
     """Take another point of the front as the model, without searching. With no limit, go back to the first choice."""
     StudyFolder.existing(folder)
     limits: dict[str, Any] = {"max_features": max_features, "max_cost": max_cost}
-    _drive(lambda observer: swarmsift.pick(folder, observer=observer, **limits), as_json)
+    _run_and_report(lambda observer: swarmsift.pick(folder, observer=observer, **limits), as_json)
 
 
 @app.command()
-def show(folder: Folder, as_json: Json = False) -> None:
+def show(folder: FolderPath, as_json: Json = False) -> None:
     """Print a study's result, or how far it has come."""
-    if isinstance(opened := open_folder(folder), ComparisonFolder):
+    opened = open_folder(folder)
+    if isinstance(opened, ComparisonFolder):
         from swarmsift.workflow.tabulation import tabulate
 
         _report(tabulate(opened).model_copy(update={"running": opened.is_running()}), as_json)
-    else:
-        from swarmsift.workflow.status import result_or_status
+    elif opened.current_result():
+        from swarmsift.workflow.saved import SavedResult
 
-        _report(result_or_status(opened), as_json)
+        _report(SavedResult.read(opened), as_json)
+    else:
+        from swarmsift.workflow.status import read_status
+
+        _report(read_status(opened), as_json)
 
 
 @app.command()
 @with_settings(TrackingSettings)
-def sync(folder: Folder, **options: Any) -> None:
+def sync(folder: FolderPath, **options: Any) -> None:
     """Bring an MLflow store up to date with a study. Running it twice doubles nothing."""
     with TerminalObserver() as observer:
         uri = swarmsift.sync(folder, observer=observer, **options)
@@ -146,7 +149,7 @@ def inspect(data: Data, as_json: Json = False, **options: Any) -> None:
 @app.command()
 @with_settings(FileSettings)
 def predict(
-    folder: Study,
+    folder: StudyPath,
     data: Annotated[str, typer.Argument(metavar="DATA", help="New rows. Only the chosen columns are needed.")],
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write here, not to standard output.")] = None,
     trust: Trust = False,
@@ -155,11 +158,13 @@ def predict(
     """Predict new rows with a study's model, as CSV."""
     study, settings = StudyFolder.existing(folder), FileSettings.of(options)
     if out is not None:
-        _check_output(out := output_path(out), Path(data), study)
+        out = output_path(out)
+        _check_output(out, Path(data), study)
     from swarmsift.delivery.predict import predict as predict_rows
     from swarmsift.delivery.tables import as_csv
 
-    text = as_csv(table := predict_rows(study, data, settings, trust, tell))
+    table = predict_rows(study, data, settings, trust, tell)
+    text = as_csv(table)
     if out is None:
         sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
     else:
@@ -170,7 +175,7 @@ def predict(
 @app.command()
 @with_settings(FileSettings)
 def evaluate(
-    folder: Study,
+    folder: StudyPath,
     data: Annotated[str, typer.Argument(metavar="DATA", help="New rows, with the target column.")],
     trust: Trust = False,
     as_json: Json = False,
@@ -185,7 +190,7 @@ def evaluate(
 
 @app.command()
 def figures(
-    folder: Study,
+    folder: StudyPath,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="By default, figures/ in the study.")] = None,
 ) -> None:
     """Save the report's figures as SVG files."""
@@ -212,16 +217,17 @@ def ui(
         return
     if uri == NO_TRACKING:
         raise InputError("This study was run with --tracking-uri none. `swarmsift sync` puts it in a store.")
-    if (database := sqlite_path(uri)) and not database.exists():
+    database = sqlite_path(uri)
+    if database and not database.exists():
         raise InputError(f"There is no MLflow store at {database}. Name a study folder, or give --tracking-uri.")
     serve(uri, port, page=studies_page(uri, stored.experiment))
 
 
-def _drive(study: Callable[[TerminalObserver], Result | Comparison], as_json: bool, verbose: bool = False) -> None:
+def _run_and_report(command: Callable[[TerminalObserver], BaseModel], as_json: bool, verbose: bool = False) -> None:
     try:
         # Ray prints its warnings to standard output, which is for the result alone.
         with TerminalObserver() as observer, redirect_stdout(sys.stderr if verbose else io.StringIO()):
-            result = study(observer)
+            result = command(observer)
     except Stopped as stopped:  # Here, since Typer would take it for a bare Ctrl-C.
         tell(f"Stopped. Carry on with: swarmsift resume {shell_path(stopped.folder)}")
         raise typer.Exit(130 if stopped.signal_number == signal.SIGINT else 143) from None
@@ -229,7 +235,7 @@ def _drive(study: Callable[[TerminalObserver], Result | Comparison], as_json: bo
     _report(result, as_json)
 
 
-def _report(record: Result | Status | Comparison | Evaluation, as_json: bool) -> None:
+def _report(record: BaseModel, as_json: bool) -> None:
     from swarmsift.cli.summary import describe
 
     _print(record, describe(record), as_json)

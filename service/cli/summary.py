@@ -1,17 +1,22 @@
 """Results and progress in words. A study's result fits on one screen."""
 
+from functools import singledispatch
 from pathlib import Path
+
+from pydantic import BaseModel
 
 from swarmsift.cli.layout import fitted, left_out, row, with_interval, wrap
 from swarmsift.errors import listing
 from swarmsift.paths import shell_path
 from swarmsift.report import words
 from swarmsift.settings.tracking_uri import NO_TRACKING
+from swarmsift.storage.comparison import Comparison
 from swarmsift.storage.comparison_folder import studies_in
-from swarmsift.study.comparison import Comparison
-from swarmsift.study.result import Evaluation, Interval, Point, Result, Status
+from swarmsift.study.result import Evaluation, Interval, Point, Result
 from swarmsift.trainables.metrics import ALIASES
 from swarmsift.trainables.metrics import describe as describe_metric
+from swarmsift.workflow.saved import SavedResult
+from swarmsift.workflow.status import Status
 
 NAMES_LETTERS = 200
 SHOWN_POINTS = 5
@@ -20,15 +25,14 @@ OTHER_METRICS = {0: ["r2", "rmse", "mae"], 2: ["sensitivity", "specificity", "pr
 MANY_CLASS_METRICS = ["accuracy", "balanced_accuracy"]
 
 
-def describe(record: Result | Status | Comparison | Evaluation) -> list[str]:
-    if isinstance(record, Comparison):
-        return describe_comparison(record)
-    if isinstance(record, Evaluation):
-        return describe_evaluation(record)
-    return describe_result(record) if isinstance(record, Result) else describe_status(record)
+@singledispatch
+def describe(record: BaseModel) -> list[str]:
+    """The lines that a command prints for its answer."""
+    raise TypeError(f"There is no description of a {type(record).__name__}.")
 
 
-def describe_result(result: Result) -> list[str]:
+@describe.register
+def describe_result(result: SavedResult) -> list[str]:
     return [*_choice(result), "", *_estimate(result), *_cautions(result), "", *_next_commands(result)]
 
 
@@ -93,7 +97,7 @@ def _cautions(result: Result) -> list[str]:
     return [wrap(line) for line in lines + words.remarks(result)]
 
 
-def _next_commands(result: Result) -> list[str]:
+def _next_commands(result: SavedResult) -> list[str]:
     folder = shell_path(result.folder)
     commands = {
         "Report": shell_path(result.folder / "report.html"),
@@ -113,6 +117,7 @@ def _browse(folder: Path) -> list[str]:
     return [row("Browse in MLflow", "") + f"swarmsift ui {shell_path(folder)}"] * tracked
 
 
+@describe.register
 def describe_evaluation(evaluation: Evaluation) -> list[str]:
     counts = listing([f"{count:,} {name}" for name, count in evaluation.classes.items()])
     lines = [f"{evaluation.rows:,} rows" + (f": {counts}." if counts else ".")]
@@ -136,6 +141,7 @@ def describe_evaluation(evaluation: Evaluation) -> list[str]:
     return [*lines, "", *map(wrap, cautions or ["No row was in the training table, and no column has shifted."])]
 
 
+@describe.register
 def describe_status(status: Status) -> list[str]:
     lines = [
         f"The study is {status.state}.",
@@ -156,6 +162,7 @@ def describe_status(status: Status) -> list[str]:
     return lines
 
 
+@describe.register
 def describe_comparison(comparison: Comparison) -> list[str]:
     folder, lines = shell_path(comparison.folder), []
     if comparison.baseline:

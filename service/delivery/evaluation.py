@@ -11,7 +11,7 @@ from swarmsift.delivery.shift import find_shifts, seen_before
 from swarmsift.errors import listing
 from swarmsift.settings.objects import Objects, is_label
 from swarmsift.storage.study_folder import StudyFolder
-from swarmsift.study.estimate import CONFIDENCE, no_narrower_than_counts
+from swarmsift.study.intervals import CONFIDENCE, no_narrower_than_counts
 from swarmsift.study.result import Evaluation, Interval
 from swarmsift.tables.audit.groups import link_rows, repeated_rows
 from swarmsift.tables.new_rows import identifier_keys

@@ -1,20 +1,16 @@
 """Predictions as tables for users."""
 
-from __future__ import annotations
-
 import csv
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from swarmsift.study.estimate import HeldOut
 from swarmsift.tables.dataset import Dataset
 from swarmsift.tables.schema import Schema
 from swarmsift.text import inert_cell
-
-if TYPE_CHECKING:
-    from swarmsift.study.findings import HeldOut
 
 
 def prediction_table(

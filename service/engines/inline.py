@@ -15,20 +15,28 @@ from swarmsift.trainables.problem import Problem
 from swarmsift.trainables.tasks import Outcome
 
 
-def evaluate_inline(problem: Problem, work: Workload, workers: int | None, stop: StopSignals) -> None:
-    evaluator, workers, pools = Evaluator(problem), workers or cpu_count(), ThreadpoolController()
-    openmp = pools.select(user_api="openmp")
+class InlineEngine:
+    def __init__(self, workers: int | None = None, stop: StopSignals | None = None) -> None:
+        """By default, one thread for each CPU."""
+        self._workers = workers or cpu_count()
+        self._stop = stop or StopSignals.unwatched()
 
-    def evaluate(pack: Pack) -> list[Outcome]:
-        with openmp.limit(limits=1):  # Each thread has its own limit.
-            return [evaluator.evaluate(job.task) for job in pack]
+    def run(self, problem: Problem, workload: Workload) -> None:
+        evaluator = Evaluator(problem)
+        pools = ThreadpoolController()
+        openmp = pools.select(user_api="openmp")
 
-    running: dict[Future[list[Outcome]], Pack] = {}
-    # As in a Ray worker: one thread for each candidate, and no warning for each fit.
-    with pools.limit(limits=1, user_api="blas"), warnings.catch_warnings(action="ignore"):
-        while not work.done:
-            while len(running) < workers and (pack := work.take(workers)):
-                running[in_background(partial(evaluate, pack))] = pack
-            for future in wait(running, POLL_SECONDS, FIRST_COMPLETED).done:
-                work.finish(running.pop(future), future.result(), Origin())
-            stop.check()
+        def evaluate(pack: Pack) -> list[Outcome]:
+            with openmp.limit(limits=1):  # Each thread has its own limit.
+                return [evaluator.evaluate(job.task) for job in pack]
+
+        running: dict[Future[list[Outcome]], Pack] = {}
+        # As in a Ray worker: one thread for each candidate, and no warning for each fit.
+        with pools.limit(limits=1, user_api="blas"), warnings.catch_warnings(action="ignore"):
+            while not workload.done:
+                while len(running) < self._workers and workload.has_work:
+                    pack = workload.take(self._workers)
+                    running[in_background(partial(evaluate, pack))] = pack
+                for future in wait(running, POLL_SECONDS, FIRST_COMPLETED).done:
+                    workload.finish(running.pop(future), future.result(), Origin())
+                self._stop.check()

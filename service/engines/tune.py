@@ -23,6 +23,7 @@ from swarmsift.engines.ray_internals import forget_ended_trials, trials_on_start
 from swarmsift.engines.ray_session import Session
 from swarmsift.environment import MLFLOW_OFFLINE, environment
 from swarmsift.errors import StudyError
+from swarmsift.settings import RunSettings
 from swarmsift.stopping import StopSignals
 from swarmsift.study.journal import Origin
 from swarmsift.study.workload import Pack, Workload
@@ -49,10 +50,8 @@ class _LeaveAtOnce(BaseException):
     """Also skips the release, which waits for busy workers. For when Ray is about to shut down."""
 
 
-def evaluate_on_tune(
-    problem: Problem, work: Workload, workers: int | None, stop: StopSignals, session: Session
-) -> None:
-    pool = _WorkerPool(work, workers, Cluster(check_versions=not session.local))
+def run_trials(problem: Problem, work: Workload, settings: RunSettings, stop: StopSignals, session: Session) -> None:
+    pool = _WorkerPool(work, settings, Cluster(check_versions=not session.local))
     with (
         environment(**TUNE_ENVIRONMENT),
         trials_on_started_workers(),
@@ -82,12 +81,13 @@ def evaluate_on_tune(
 class _WorkerPool:
     """Each worker is held by one trial, which is starting, working or parked."""
 
-    def __init__(self, work: Workload, workers: int | None, cluster: Cluster) -> None:
+    def __init__(self, work: Workload, settings: RunSettings, cluster: Cluster) -> None:
         self.work = work
         self.controller: Any = None
         self.turn: Literal["grow", "hand over"] | None = None
         self.eager = True
-        self._wanted, self._cluster = workers, cluster
+        self._wanted, self._cluster = settings.workers, cluster
+        self._pack_main = settings.pack == "auto"
         self._packs: dict[str, Pack] = {}
         self._started: set[str] = set()
         self._parked: deque[Trial] = deque()
@@ -104,7 +104,7 @@ class _WorkerPool:
         elif self.turn is None and self._parked and self.work.has_work:
             # Workers that are still starting get a share too, but not those that no CPU is free for.
             sharers = min(self._size(), max(self._cluster.cpus(), 1))
-            self.turn, self._packs[trial_id] = "hand over", self.work.take(sharers)
+            self.turn, self._packs[trial_id] = "hand over", self.work.take(sharers, self._pack_main)
             self.controller.stop_trial(self._parked.popleft())
         return self._packs.get(trial_id)
 
@@ -132,7 +132,8 @@ class _WorkerPool:
         # A worker that died while parked is found out when its next trial starts, and is not that pack's doing.
         self.work.give_back(pack, cause if trial.trial_id in self._started else None)
         self.eager = False  # An eager trial can kill its worker before it counts as started.
-        self._failed_starts += not pack
+        if not pack:
+            self._failed_starts += 1
         self._cluster.refresh()
         if self._failed_starts >= MAX_FAILED_STARTS + self._size():
             raise StudyError(f"The workers fail to start: {cause}")

@@ -1,5 +1,6 @@
 """`SiftSearchCV`: a hyperparameter search and a feature selector in one."""
 
+import warnings
 from collections.abc import Callable, Mapping
 from copy import deepcopy
 from numbers import Integral
@@ -18,22 +19,30 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from swarmsift.delivery.model import fit_plain
+from swarmsift.environment import undisturbed
 from swarmsift.errors import StudyError
 from swarmsift.estimator.frames import PlainFrame, as_array
-from swarmsift.estimator.running import search
 from swarmsift.estimator.scoring import as_metric, as_scope
+from swarmsift.observer import Observer
 from swarmsift.settings import Settings
 from swarmsift.settings.objects import Objects
 from swarmsift.settings.tracking_uri import NO_TRACKING, resolve_uri
 from swarmsift.study.journal import Entry
 from swarmsift.trainables.target import Classes, Quantity, Target
+from swarmsift.workflow.context import Context
+from swarmsift.workflow.in_memory import run_in_memory
 from swarmsift.workflow.prices import read_prices
-from swarmsift.workflow.problem import pose
+from swarmsift.workflow.problem import build_choice_plan, build_problem
 
 PASSED_ON = (
     *("searcher", "budget", "patience", "time_limit", "constants", "min_features", "max_features", "max_cost"),
     *("imputer", "scaler", "encoding", "address", "experiment"),
 )
+
+
+class _NotesAsWarnings(Observer):
+    def note(self, message: str) -> None:
+        warnings.warn(message, stacklevel=2)
 
 
 def _model_has(method: str) -> Callable[["SiftSearchCV"], bool]:
@@ -55,7 +64,7 @@ class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         scoring, cv, refit, n_jobs, random_state: As in `RandomizedSearchCV`, with one metric.
         keep: Names or positions of columns that every subset must hold.
         address: A Ray cluster to run on: "auto", HOST:PORT, or "local" to start one.
-        tracking_uri: An MLflow store to log to.
+        tracking_uri: An MLflow store, which gets the search once it has ended.
         The others are the study settings of the same names.
     """
 
@@ -105,12 +114,15 @@ class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         seed, objects = self._seed(), Objects()
         settings = self._settings(frame.names_, seed, classes, objects)
         scope = as_scope(self.estimator, self.cv, X, y, target, groups, seed)
-        settings, problem = pose(settings, features, target, [scope], objects, classes)
+        settings, problem = build_problem(settings, features, target, [scope], objects, classes)
+        plan = build_choice_plan(settings, classes)
         try:
-            best, entries = search(problem, settings)
+            with undisturbed():
+                study = run_in_memory(type(self).__name__, problem, plan, settings, Context(_NotesAsWarnings()))
         except StudyError as error:
             raise ValueError(str(error)) from None
 
+        best, entries = study.best, list(study.entries())
         order = features.columns.get_indexer(frame.names_)
         self.n_splits_, self.scorer_ = scope.inner.shape[1], check_scoring(self.estimator, self.scoring)
         self.best_index_ = next(entry.position for entry in entries if entry.candidate == best.candidate)
@@ -180,7 +192,9 @@ class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
 
     def _settings(self, names: list[str], seed: int, classes: np.ndarray | None, objects: Objects) -> Settings:
         ranges = self.param_distributions or {}
-        if not isinstance(ranges := ranges[0] if isinstance(ranges, list) and len(ranges) == 1 else ranges, Mapping):
+        if isinstance(ranges, list) and len(ranges) == 1:
+            ranges = ranges[0]
+        if not isinstance(ranges, Mapping):
             raise ValueError("param_distributions must be one dict, of SciPy distributions or lists.")
         if callable(self.refit):
             raise ValueError("The searcher makes the choice, so refit must be True or False.")

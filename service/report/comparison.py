@@ -11,10 +11,10 @@ from swarmsift.report.evidence import read_trials
 from swarmsift.report.names import short
 from swarmsift.report.pages import render, table_name
 from swarmsift.report.words import Scale, count, joined
+from swarmsift.storage.comparison import Comparison
 from swarmsift.storage.comparison_folder import ComparisonFolder
-from swarmsift.storage.folder import write_text
 from swarmsift.storage.snapshot import load_snapshot
-from swarmsift.study.comparison import Comparison
+from swarmsift.storage.writing import write_text
 from swarmsift.study.result import Interval
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from swarmsift.storage.study_folder import StudyFolder
-from swarmsift.study.journal import MAIN, Journal
+from swarmsift.study.journal import BUDGETS, MAIN, Journal
 from swarmsift.study.result import Result
 from swarmsift.text import inert_cell
 
@@ -42,7 +42,7 @@ def read_trials(folder: StudyFolder, proposals: int | None = None) -> Trials:
 
 def read_budgets(folder: StudyFolder) -> list[int]:
     with Journal.open(folder.journal_file) as journal:
-        return journal.fact("budgets")
+        return journal.fact(BUDGETS)
 
 
 def read_predictions(folder: StudyFolder, result: Result) -> Predictions:

@@ -12,8 +12,8 @@ from swarmsift.report.sources import MODELS, SEARCHERS
 from swarmsift.report.words import count, joined, plain
 from swarmsift.search import ALGORITHMS
 from swarmsift.settings import Settings
+from swarmsift.study.references import BASELINE_BUDGET
 from swarmsift.study.result import Result
-from swarmsift.study.study import BASELINE_BUDGET
 from swarmsift.tables.dataset import Dataset
 from swarmsift.trainables.outliers import FENCE
 

@@ -11,7 +11,7 @@ from swarmsift.report.drawing import BLUE, CHOSEN, FULL, HALF, INK, PALE, SERIES
 from swarmsift.report.evidence import Predictions
 from swarmsift.report.names import short
 from swarmsift.report.reading import named_classes
-from swarmsift.study.estimate import no_narrower_than_counts
+from swarmsift.study.intervals import no_narrower_than_counts
 from swarmsift.study.result import Interval, Result
 
 MOST_BANDS, BAND_ROWS = 10, 20

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from swarmsift.report import words
 from swarmsift.report.pages import render, table_name
-from swarmsift.storage.folder import write_text
+from swarmsift.storage.writing import write_text
 from swarmsift.study.result import Result
 
 if TYPE_CHECKING:

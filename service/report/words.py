@@ -4,19 +4,26 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from swarmsift.errors import listing
 from swarmsift.report.names import listed, short
 from swarmsift.settings.objects import PREFIX
+from swarmsift.study import conclusions
+from swarmsift.study.conclusions import Skipping, StabilityBand
 from swarmsift.study.result import Interval, Result
 from swarmsift.trainables.metrics import describe
 
-# Skipping columns is called safe if it can cost at most this share of what all of them gain over chance.
-SMALL_LOSS = 0.15
-STABLE, UNSTABLE = 0.75, 0.4  # Bands of Nogueira's index.
 NEGATED = "negative "  # How the title of a loss begins, once it is turned into a score.
 MEANINGS = {
     "roc_auc": "0.5 is chance and 1 is perfect",
     "r2": "0 is no better than the average and 1 is perfect",
     "mcc": "0 is chance and 1 is perfect",
+}
+STABILITY_READINGS = {
+    StabilityBand.HIGH: "The choice depends little on the rows at hand.",
+    StabilityBand.FAIR: "Part of the choice depends on the rows at hand.",
+    StabilityBand.LOW: (
+        "The choice depends much on the rows at hand: take it as one set among many, not as the only one."
+    ),
 }
 
 
@@ -46,11 +53,15 @@ class Scale:
 
 
 def scale_of(result: Result) -> Scale:
-    return Scale.of(result.metric, (result.estimate.mean if result.estimate else 0) or result.search_score)
+    if result.estimate and result.estimate.mean:
+        return Scale.of(result.metric, result.estimate.mean)
+    return Scale.of(result.metric, result.search_score)
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    if number == 1:
+        return f"1 {noun}"
+    return f"{number:,} {plural or noun + 's'}"
 
 
 def plain(value: Any) -> str:
@@ -76,6 +87,12 @@ def chosen(result: Result) -> str:
     return f"all {available:,} columns" if available > 1 else "1 column"
 
 
+def summary(result: Result) -> str:
+    """The answer in two or three lines."""
+    columns = f"Chose {chosen(result)}: {listing(result.features, 20)}."
+    return "\n".join(filter(None, [columns, answer(result), verdict(result)]))
+
+
 def answer(result: Result) -> str:
     scale = scale_of(result)
     if not result.estimate:
@@ -98,8 +115,8 @@ def verdict(result: Result) -> str:
     if not (estimate and baseline and difference):
         return ""
     sentences = [_against_all_columns(result, baseline, difference)]
-    if _may_be_chance(result):
-        sentences.append(f"The model is not clearly better than chance ({_chance(result):.3g}).")
+    if conclusions.may_be_chance(result):
+        sentences.append(f"The model is not clearly better than chance ({conclusions.chance_level(result):.3g}).")
     if estimate.low == estimate.high:
         sentences.append("Every fold gave the same score, so the interval is narrower than the real uncertainty.")
     return " ".join(sentences)
@@ -142,8 +159,10 @@ def remarks(result: Result) -> list[str]:
     """What set this study apart from a plain, complete one."""
     found = []
     if result.pick is not None:
-        bias = " If it was picked for its estimate, that estimate is a little optimistic." * bool(result.estimate)
-        found.append(f"This model was picked by hand, as the best within {limit(result, result.pick)}.{bias}")
+        picked = f"This model was picked by hand, as the best within {limit(result, result.pick)}."
+        if result.estimate:
+            picked += " If it was picked for its estimate, that estimate is a little optimistic."
+        found.append(picked)
     if result.stopped_by:
         why = "its score had stopped improving" if result.stopped_by == "stall" else "the study ran out of time"
         found.append(f"The search ended after {result.proposals:,} of {count(result.budget, 'proposal')}: {why}.")
@@ -161,22 +180,12 @@ def stability(result: Result) -> str:
     size = count(sizes[0], "column") if min(sizes) == max(sizes) else f"{min(sizes):,} to {max(sizes):,} columns"
     if len(result.features) == result.available_features:
         reading = "On the whole table, it kept every column."
-    elif index >= STABLE:
-        reading = "The choice depends little on the rows at hand."
-    elif index >= UNSTABLE:
-        reading = "Part of the choice depends on the rows at hand."
     else:
-        reading = "The choice depends much on the rows at hand: take it as one set among many, not as the only one."
+        reading = STABILITY_READINGS[conclusions.stability_band(index)]
     return (
         f"{repeats}, and chose {size}. The estimate is the score of those searches' models on the rows that they left "
         f"out. Their stability index is {index:z.2f}, where 1 means the same columns and 0 is chance. {reading}"
     )
-
-
-def brier_by_chance(result: Result) -> float:
-    """Of giving every row the classes' shares."""
-    spread = 1 - sum((rows / result.rows) ** 2 for rows in result.classes.values())
-    return spread / 2 if result.positive is not None else spread
 
 
 def _against_all_columns(result: Result, baseline: Interval, difference: Interval) -> str:
@@ -184,35 +193,23 @@ def _against_all_columns(result: Result, baseline: Interval, difference: Interva
     gap, everything = scale.amount(difference.mean), f"all {available:,} columns"
     if len(result.features) == available:
         kept = "The search kept every column" if available > 1 else "There was only one column to choose"
-        if difference.verdict == "no clear difference":
+        if not difference.is_clear:
             return f"{kept}, so there is none to skip."
         return f"{kept}. Searching did {difference.verdict} than tuning the model alone, by {gap}."
     if difference.verdict == "better":
         return f"Selection helped: it beat using {everything}, by {gap}."
     if difference.verdict == "worse":
         return f"Selection did worse than using {everything}, by {gap}. Keep them all if you can."
-    level, spare = f"There is no clear difference from using {everything}", available - len(result.inputs)
-    if not spare or _may_be_chance(result):
-        return f"{level}."
-    others, loss = f"the other {spare:,}" if spare > 1 else "the other one", scale.amount(difference.low)
-    if not round(difference.low, scale.decimals):
-        return f"{level}, so {others} can be skipped at no measurable cost."
-    if -difference.low <= SMALL_LOSS * abs(baseline.mean - (_chance(result) or 0)):
-        return f"{level}, so {others} can be skipped, at a cost of at most about {loss}."
-    return f"{level}, but a loss is not ruled out: skipping {others} may cost up to {loss}."
-
-
-def _chance(result: Result) -> float | None:
-    """What a model that ignores the columns would score, where that is known."""
-    by_metric = {"roc_auc": 0.5, "r2": 0.0, "mcc": 0.0}
-    if result.classes:
-        by_metric["accuracy"] = max(result.classes.values()) / result.rows
-        by_metric["balanced_accuracy"] = 1 / len(result.classes)
-    if result.positive is not None:
-        by_metric["average_precision"] = result.classes[result.positive] / result.rows
-    return by_metric.get(result.metric)
-
-
-def _may_be_chance(result: Result) -> bool:
-    chance = _chance(result)
-    return chance is not None and result.estimate is not None and result.estimate.low <= chance
+    level = f"There is no clear difference from using {everything}"
+    spare = conclusions.spare_columns(result)
+    others = f"the other {spare:,}" if spare > 1 else "the other one"
+    loss = scale.amount(difference.low)
+    match conclusions.skipping(result, scale.decimals):
+        case Skipping.NOT_ASKED:
+            return f"{level}."
+        case Skipping.FREE:
+            return f"{level}, so {others} can be skipped at no measurable cost."
+        case Skipping.SAFE:
+            return f"{level}, so {others} can be skipped, at a cost of at most about {loss}."
+        case Skipping.RISKY:
+            return f"{level}, but a loss is not ruled out: skipping {others} may cost up to {loss}."

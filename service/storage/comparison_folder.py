@@ -5,11 +5,12 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from swarmsift.settings import FORMAT_VERSION
-from swarmsift.storage.folder import Folder, write_text
+from swarmsift.storage.folder import Folder
 from swarmsift.storage.study_folder import StudyFolder
+from swarmsift.storage.writing import write_text
 
 
-class Plan(BaseModel):
+class ComparisonPlan(BaseModel):
     format: int = FORMAT_VERSION
     searchers: list[str]
     seeds: list[int]
@@ -26,10 +27,10 @@ class ComparisonFolder(Folder):
         super().__init__(path)
         self.result_file = self.path / "result.json"
 
-    def read_plan(self) -> Plan:
-        return Plan.model_validate_json(self.index_file.read_bytes())
+    def read_plan(self) -> ComparisonPlan:
+        return ComparisonPlan.model_validate_json(self.index_file.read_bytes())
 
-    def write_plan(self, plan: Plan) -> None:
+    def write_plan(self, plan: ComparisonPlan) -> None:
         write_text(self.index_file, plan.model_dump_json(indent=2) + "\n")
 
     def study(self, searcher: str, seed: int) -> StudyFolder:

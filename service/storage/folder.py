@@ -1,8 +1,6 @@
-"""Output folders: claiming one, locking it, and writes that a kill cannot leave half done."""
+"""Output folders: claiming one, and locking it."""
 
-import os
 import re
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -36,7 +34,8 @@ class Folder:
             return folder
         if folder._claim_file.exists() and not folder.index_file.exists():
             raise InputError(f"The {cls.kind} in {path} was stopped before it began. Give the same command again.")
-        if cls.kind == "study" and (inside := min(folder.path.glob(f"*/{INDEX_FILES['study']}"), default=None)):
+        inside = min(folder.path.glob(f"*/{INDEX_FILES['study']}"), default=None)
+        if cls.kind == "study" and inside:
             raise InputError(f"{folder.path} is not a study folder. Name one of those in it, such as {inside.parent}.")
         raise InputError(f"{folder.path} is not a {cls.kind} folder.")
 
@@ -49,7 +48,8 @@ class Folder:
             numbered = (cls(Path("studies", name if n == 1 else f"{name}-{n}")) for n in count(1))
             folder = next(folder for folder in numbered if folder._make())
         else:
-            (folder := cls(out)).check_free()
+            folder = cls(out)
+            folder.check_free()
             folder._make()
         with suppress(PermissionError):  # Someone else's folder, lent for the purpose.
             folder.path.chmod(0o700)  # It will hold a copy of the table.
@@ -99,21 +99,3 @@ class Folder:
         except OSError as error:
             raise InputError(f"Cannot create {self.path}: {error.strerror}.") from None
         return True
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yields a path to write a file or a folder to, which then takes the place of `path` whole."""
-    draft = path.with_name(f".{path.name}.draft")
-    shutil.rmtree(draft, ignore_errors=True)
-    yield draft
-    for written in draft.rglob("*") if draft.is_dir() else [draft]:
-        with written.open("rb") as file:
-            os.fsync(file.fileno())
-    shutil.rmtree(path, ignore_errors=True)
-    draft.replace(path)
-
-
-def write_text(path: Path, text: str) -> None:
-    with replacing(path) as draft:
-        draft.write_text(text, encoding="utf-8", newline="")

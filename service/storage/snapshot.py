@@ -5,8 +5,8 @@ import json
 import numpy as np
 import pandas as pd
 
-from swarmsift.storage.folder import replacing, write_text
 from swarmsift.storage.study_folder import StudyFolder
+from swarmsift.storage.writing import replacing, write_text
 from swarmsift.tables.dataset import Dataset
 
 

@@ -7,7 +7,8 @@ import tomli_w
 from swarmsift.errors import InputError
 from swarmsift.settings import FORMAT_VERSION, Settings, read_study_file
 from swarmsift.settings.tracking_uri import without_password
-from swarmsift.storage.folder import Folder, write_text
+from swarmsift.storage.folder import Folder
+from swarmsift.storage.writing import write_text
 from swarmsift.study.result import Result
 from swarmsift.tables.schema import Schema
 
@@ -52,7 +53,11 @@ class StudyFolder(Folder):
             stored = self.result_file.read_bytes()
         except FileNotFoundError:
             return None
-        return Result.model_validate_json(stored).model_copy(update={"folder": self.path})
+        return Result.model_validate_json(stored)
+
+    def write_result(self, result: Result) -> None:
+        write_text(self.result_file, result.model_dump_json(indent=2) + "\n")
+        self.reopened_file.unlink(missing_ok=True)
 
     def finished_result(self) -> Result:
         if (result := self.read_result()) is None:

@@ -1,1 +1,4 @@
-"""A study: its folder and journal, the searches in it, and the result that they give."""
+"""A `Study` runs a `Problem` on an `Engine`, keeps a `Journal`, and returns a `Result`. Begin with `study.py`.
+
+Nothing here knows of folders, settings, Ray, MLflow or the report.
+"""

@@ -1,60 +1,90 @@
-"""Intervals for figures on unseen rows."""
+"""The estimate for unseen rows: how the outer searches' answers did on the rows that they left out."""
 
-from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
 
-from swarmsift.settings import Settings
+from swarmsift.study.intervals import OverFolds, no_narrower_than_counts, with_equal_classes
 from swarmsift.study.result import Interval
-from swarmsift.trainables.metrics import describe
-
-CONFIDENCE = 0.95
-
-
-@dataclass(frozen=True)
-class OverFolds:
-    """Nadeau and Bengio's (2003) corrected t. Folds share training rows, so they vary less than new data would."""
-
-    metric: str
-    test_to_train: float
-
-    @classmethod
-    def of(cls, settings: Settings) -> "OverFolds":
-        periods = np.arange(1, settings.outer + 1)
-        return cls(str(settings.metric), float(np.mean(1 / periods)) if settings.time else 1 / (settings.outer - 1))
-
-    def interval(self, values: list[float], metric: str | None = None) -> Interval:
-        measured = describe(metric or self.metric)
-        return self._corrected(values, measured.lowest, measured.highest)
-
-    def difference(self, ours: list[float], theirs: list[float]) -> Interval:
-        span = describe(self.metric).highest - describe(self.metric).lowest
-        return self._corrected(np.subtract(ours, theirs).tolist(), -span, span)
-
-    def _corrected(self, values: list[float], lowest: float, highest: float) -> Interval:
-        count, mean = len(values), float(np.mean(values))
-        error = np.sqrt((1 / count + self.test_to_train) * np.var(values, ddof=1))
-        margin = float(stdtrit(count - 1, (1 + CONFIDENCE) / 2) * error)
-        return Interval(mean=mean, low=max(mean - margin, lowest), high=min(mean + margin, highest), folds=values)
+from swarmsift.study.search import Search
+from swarmsift.trainables.folds import rows_of
+from swarmsift.trainables.metrics import METRICS, Metric
+from swarmsift.trainables.problem import Problem
+from swarmsift.trainables.tasks import Assessment
 
 
-def with_equal_classes(terms: np.ndarray) -> list[float]:
-    """A figure for each fold, from its row of terms, one for each class. NaN is a class that it could not judge.
+class OuterFold(NamedTuple):
+    """Three searches on one outer fold's training rows."""
 
-    The plain mean over folds would count a rare class only in the few that hold it, and so flatter the model.
-    These figures have the mean in which every class counts alike, and about that mean's variance.
-    """
-    if not (judged := ~np.isnan(terms)).any():
-        return [0.0] * len(terms)
-    terms, shares = terms[:, judged.any(axis=0)], judged[:, judged.any(axis=0)].mean(axis=0)
-    means = np.nanmean(terms, axis=0)
-    return (means + np.nan_to_num(terms - means) / shares).mean(axis=1).tolist()
+    search: Search  # The study's own, repeated.
+    baseline: Search
+    linear: Search
 
 
-def no_narrower_than_counts(interval: Interval, right: int, rows: int) -> Interval:
-    """Widened to Wilson's interval. Folds or resamples that all agree would else claim certainty from a few rows."""
-    z = float(ndtri((1 + CONFIDENCE) / 2))
-    margin = z * np.sqrt(right * (rows - right) / max(rows, 1) + z * z / 4)
-    low, high = ((right + z * z / 2 + sign * margin) / (rows + z * z) for sign in (-1, 1))
-    return interval.model_copy(update={"low": max(min(interval.low, low), 0), "high": min(max(interval.high, high), 1)})
+class HeldOut(NamedTuple):
+    """The outer folds' test rows, in the table's order, and what their fold's model said of each."""
+
+    rows: np.ndarray
+    folds: np.ndarray
+    labels: np.ndarray
+    answers: np.ndarray  # Probabilities, with one column for two classes; or a numeric target's values.
+    predicted: np.ndarray
+
+
+class OuterValidation:
+    """Figures from outer folds whose searches have ended."""
+
+    def __init__(self, problem: Problem, folds: list[OuterFold], in_time_order: bool) -> None:
+        self._problem = problem
+        self._test_rows = [rows_of(scope.outer)[1] for scope in problem.scopes[1:]]
+        self._over_folds = OverFolds.of(problem.metric.name, len(folds), in_time_order)
+        self.searches = [fold.search for fold in folds]
+        self.baseline = self._interval([fold.baseline for fold in folds], problem.metric)
+        self.linear = self._interval([fold.linear for fold in folds], problem.metric)
+
+    def metrics(self) -> dict[str, Interval]:
+        """Every metric that fits the target."""
+        truth = self._problem.target.take(self.held_out.rows)
+        intervals = {}
+        for name in _assessments(self.searches)[0].metrics:
+            metric = METRICS.get(name, self._problem.metric)
+            intervals[name] = self._interval(self.searches, metric)
+            if counts := metric.counts(truth, self.held_out.predicted):
+                intervals[name] = no_narrower_than_counts(intervals[name], *counts)
+        return intervals
+
+    def estimate_under(self, limit: float) -> Interval:
+        return self._interval(self.searches, self._problem.metric, limit)
+
+    def difference(self, ours: Interval, theirs: Interval) -> Interval:
+        """Paired by fold."""
+        return self._over_folds.difference(ours.folds, theirs.folds)
+
+    @cached_property
+    def held_out(self) -> HeldOut:
+        assessments = _assessments(self.searches)
+        rows = np.concatenate(self._test_rows)
+        folds = np.concatenate([np.full(len(tested), fold) for fold, tested in enumerate(self._test_rows, start=1)])
+        labels = self._problem.target.labels[rows]
+        answers = np.concatenate([assessment.answers for assessment in assessments])
+        predicted = np.concatenate([assessment.predicted for assessment in assessments])
+        order = rows.argsort()
+        return HeldOut(rows[order], folds[order], labels[order], answers[order], predicted[order])
+
+    def _interval(self, searches: list[Search], metric: Metric, limit: float | None = None) -> Interval:
+        """Over the folds, of each search's answer on its fold's test rows."""
+        assessments = _assessments(searches, limit)
+        by_fold = [assessment.metrics[metric.name] for assessment in assessments]
+        terms = [
+            metric.class_terms(self._problem.target.take(rows), assessment.answers, assessment.predicted)
+            for rows, assessment in zip(self._test_rows, assessments, strict=True)
+        ]
+        if terms[0] is not None and np.isnan(np.array(terms)).any():  # A fold could not judge some class.
+            by_fold = with_equal_classes(np.array(terms))
+        return self._over_folds.interval(by_fold, metric.name)
+
+
+def _assessments(searches: list[Search], limit: float | None = None) -> list[Assessment]:
+    outcomes = [search.ending(limit) for search in searches]
+    return [outcome.assessment for outcome in outcomes if outcome.assessment]

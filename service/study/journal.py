@@ -5,10 +5,11 @@ import json
 import math
 import sqlite3
 import time
+import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from functools import cache
-from itertools import starmap, takewhile
+from itertools import starmap
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,6 +21,8 @@ from swarmsift.trainables.folds import Scope
 from swarmsift.trainables.tasks import EVALUATOR_VERSION, Assessment, Outcome, OutOfFold, Purpose, Task
 
 MAIN = "main"
+# Facts: every budget that the study has had; and, for each search, where a deadline ended it.
+BUDGETS, CUTS = "budgets", "cuts"
 _decode = json.JSONDecoder().raw_decode  # Twice as fast as `loads` on a few characters.
 
 SCHEMA = """
@@ -39,9 +42,9 @@ CREATE TABLE outcomes (
 """
 
 
-def outer_searches(outer: int) -> list[str]:
-    """The names under which each outer fold's search is journalled."""
-    return [f"outer {fold}" for fold in range(1, outer + 1)]
+def outer_search(fold: int) -> str:
+    """The name under which an outer fold's search is journalled."""
+    return f"outer {fold}"
 
 
 class Origin(NamedTuple):
@@ -62,6 +65,8 @@ class Entry(NamedTuple):
 
 
 class Journal:
+    """Holds facts about a study, its folds, and each search's proposals and outcomes."""
+
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
 
@@ -92,29 +97,45 @@ class Journal:
         for leftover in path.parent.glob(f"{path.name}*"):
             leftover.unlink()
         with closing(_connect(path, "rwc")) as connection:
-            cls._fill(connection, facts, scopes)
+            cls(connection)._fill(facts, scopes)
             connection.execute("PRAGMA journal_mode = WAL")
 
     @classmethod
-    @contextmanager
-    def in_memory(cls, facts: dict[str, Any]) -> Iterator["Journal"]:
-        with closing(sqlite3.connect(":memory:")) as connection:
-            yield cls._fill(connection, facts, [])
+    def in_memory(cls, facts: dict[str, Any] | None = None) -> "Journal":
+        journal = cls._in_empty_database()
+        journal._fill(facts or {}, [])
+        return journal
 
     @classmethod
-    def _fill(cls, connection: sqlite3.Connection, facts: dict[str, Any], scopes: list[Scope]) -> "Journal":
-        connection.executescript(f"BEGIN; {SCHEMA}")
-        for number, scope in enumerate(scopes):
-            np.savez_compressed(splits := io.BytesIO(), outer=scope.outer, inner=scope.inner)
-            connection.execute("INSERT INTO folds VALUES (?, ?)", [number, splits.getvalue()])
-        (journal := cls(connection)).note(**facts)
+    def from_bytes(cls, data: bytes) -> "Journal":
+        """A copy, in memory, of the journal that gave `to_bytes`."""
+        journal = cls._in_empty_database()
+        journal._db.deserialize(data)
         return journal
+
+    @classmethod
+    def _in_empty_database(cls) -> "Journal":
+        connection = sqlite3.connect(":memory:", check_same_thread=False)  # Any thread may collect it.
+        journal = cls(connection)
+        weakref.finalize(journal, connection.close)
+        return journal
+
+    def _fill(self, facts: dict[str, Any], scopes: list[Scope]) -> None:
+        self._db.executescript(f"BEGIN; {SCHEMA}")
+        for number, scope in enumerate(scopes):
+            splits = io.BytesIO()
+            np.savez_compressed(splits, outer=scope.outer, inner=scope.inner)
+            self._db.execute("INSERT INTO folds VALUES (?, ?)", [number, splits.getvalue()])
+        self.set_facts(facts)
+
+    def to_bytes(self) -> bytes:
+        return self._db.serialize()
 
     def fact(self, key: str, default: Any = None) -> Any:
         row = self._db.execute("SELECT value FROM facts WHERE key = ?", [key]).fetchone()
         return json.loads(row[0]) if row else default
 
-    def note(self, **facts: Any) -> None:
+    def set_facts(self, facts: dict[str, Any]) -> None:
         rows = [(key, json.dumps(value)) for key, value in facts.items()]
         self._commit("INSERT OR REPLACE INTO facts VALUES (?, ?)", rows)
 
@@ -132,8 +153,8 @@ class Journal:
         rows = self._db.execute("SELECT mask, params, rule FROM proposals WHERE search = ? ORDER BY position", [search])
         proposals = list(starmap(candidate, rows))
         rows = self._db.execute(
-            "SELECT purpose, mask, params, rule, score, iif(purpose = 'score', NULL, detail), error, seconds, picked "
-            "FROM outcomes NOT INDEXED WHERE evaluator = ? AND search = ?",
+            "SELECT purpose, mask, params, rule, score, CASE purpose WHEN 'score' THEN NULL ELSE detail END, "
+            "error, seconds, picked FROM outcomes NOT INDEXED WHERE evaluator = ? AND search = ?",
             [EVALUATOR_VERSION, search],
         )
         return proposals, {(purposes[row[0]], candidate(*row[1:4])): _outcome(*row[4:]) for row in rows}
@@ -159,8 +180,12 @@ class Journal:
             "WHERE p.search = ? AND position >= ? ORDER BY position"
         )
         rows = self._db.execute(statement, [EVALUATOR_VERSION, search, start])
-        for row in takewhile(lambda row: row[9] is not None, rows):
-            yield Entry(row[0], _candidate(*row[1:4]).resolved(row[8]), _outcome(*row[4:9]), row[9], Origin(*row[10:]))
+        for position, mask, params, rule, score, detail, error, seconds, picked, finished, trial, node in rows:
+            if finished is None:
+                return
+            candidate = _candidate(mask, params, rule).resolved(picked)
+            outcome = _outcome(score, detail, error, seconds, picked)
+            yield Entry(position, candidate, outcome, finished, Origin(trial, node))
 
     def _commit(self, statement: str, rows: list[Any]) -> None:
         with self._db:

@@ -1,11 +1,8 @@
 """What a study answers. `Result` is the layout of `result.json`."""
 
-from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
-
-from swarmsift.errors import listing
+from pydantic import BaseModel
 
 Verdict = Literal["better", "no clear difference", "worse"]
 
@@ -21,7 +18,14 @@ class Interval(BaseModel):
     @property
     def verdict(self) -> Verdict:
         """Of a difference."""
-        return "better" if self.low > 0 else "worse" if self.high < 0 else "no clear difference"
+        if self.low > 0:
+            return "better"
+        return "worse" if self.high < 0 else "no clear difference"
+
+    @property
+    def is_clear(self) -> bool:
+        """Of a difference: whether the interval leaves out 0."""
+        return self.verdict != "no clear difference"
 
 
 class Point(BaseModel):
@@ -35,6 +39,11 @@ class Point(BaseModel):
     estimate: Interval | None = None
     difference: Interval | None = None  # From the all-columns baseline.
 
+    @property
+    def price(self) -> float:
+        """The cost or, in a study without costs, the number of columns."""
+        return len(self.features) if self.cost is None else self.cost
+
 
 class Stability(BaseModel):
     # The share of the outer searches that chose each column, for those that any search chose.
@@ -46,6 +55,8 @@ class Stability(BaseModel):
 
 
 class Result(BaseModel):
+    """The chosen columns and parameters, and how well that way of choosing does on unseen rows."""
+
     rows: int
     metric: str
     features: list[str]
@@ -87,22 +98,26 @@ class Result(BaseModel):
     stopped_by: str | None  # "time limit" or "stall", if the budget was not used up.
     failed_candidates: int
     version: str
-    folder: Path = Field(Path(), exclude=True)
 
-    def _repr_html_(self) -> str:
-        from swarmsift.report.study import answer_html
+    @property
+    def price(self) -> float:
+        """The cost or, in a study without costs, the number of columns."""
+        return len(self.features) if self.cost is None else self.cost
 
-        return answer_html(self)
 
-    def __str__(self) -> str:
-        from swarmsift.report import words
+class Standing(BaseModel):
+    """One searcher among several, over the seeds that all have finished."""
 
-        columns = f"Chose {words.chosen(self)}: {listing(self.features, 20)}."
-        return "\n".join(filter(None, [columns, words.answer(self), words.verdict(self)]))
+    searcher: str
+    estimate: Interval
+    against_baseline: Interval
+    against_first: Interval | None
+    n_features: float
+    search_score: float
 
 
 class Evaluation(BaseModel):
-    """A frozen model on a new labelled table."""
+    """A delivered model on a new labelled table."""
 
     rows: int
     metric: str
@@ -115,18 +130,3 @@ class Evaluation(BaseModel):
     rows_in_training: int
     identifiers_in_training: dict[str, int]
     shifts: dict[str, str]
-
-
-class Status(BaseModel):
-    """Where an unfinished study stands."""
-
-    folder: Path
-    state: Literal["running", "stopped"]
-    budget: int
-    # Scored proposals in the main search, and in each search behind the estimate.
-    scored: int
-    outer_scored: list[int]
-    metric: str
-    search_score: float | None = None
-    features: list[str] = []
-    params: dict[str, Any] = {}

@@ -10,18 +10,18 @@ from swarmsift.errors import StudyError
 from swarmsift.search import Algorithm
 from swarmsift.search.algorithm import fitness
 from swarmsift.spaces import Candidate, Rule, Scored, SearchSpace
-from swarmsift.study.journal import Journal
+from swarmsift.study.journal import CUTS, Journal
 from swarmsift.trainables.tasks import Outcome, Purpose, Task
 
 # Yields the tasks that it is waiting for, and goes on once they are all recorded.
 Steps = Generator[list[Task], None, Any]
-# The journal's fact that says, for each search, where a time limit ended it.
-CUTS = "cuts"
 UNLIMITED = math.inf
 
 
 @dataclass(frozen=True)
 class SearchPlan:
+    """What one search does. It is journalled under its name, and trains on its scope's rows."""
+
     name: str
     scope: int
     space: SearchSpace
@@ -38,10 +38,17 @@ class SearchPlan:
 
 
 class Search:
+    """Replays its journalled proposals against a fresh algorithm, and goes on from the first that is new.
+
+    It computes nothing itself: `steps` yields the tasks that it waits for, and `record` takes their outcomes.
+    """
+
     def __init__(self, plan: SearchPlan, journal: Journal, warn: Callable[[str], None]) -> None:
         self.plan = plan
         self._history, self.outcomes = journal.history(plan.name)
         self._journal, self._warn = journal, warn
+        self._stalls_fact = f"stalls of {plan.name}"
+        self._restarts_fact = f"restarts of {plan.name}"
         self._reset()
 
     def _reset(self) -> None:
@@ -52,7 +59,7 @@ class Search:
         self._leader_fitness, self._improved = -math.inf, 0
         self._cut: int | None = self._journal.fact(CUTS, {}).get(self.plan.name)
         # By budget, where the search stalled short of it.
-        self._stalls: dict[str, int] = self._journal.fact(f"stalls of {self.plan.name}", {})
+        self._stalls: dict[str, int] = self._journal.fact(self._stalls_fact, {})
 
     @property
     def best(self) -> Scored:
@@ -73,8 +80,10 @@ class Search:
     @property
     def scored(self) -> int:
         """How many proposals have their outcome, up to the first that is open."""
-        ahead = enumerate(self._history[self.settled :], self.settled)
-        return next((n for n, one in ahead if (Purpose.SCORE, one) not in self.outcomes), len(self._history))
+        for position in range(self.settled, len(self._history)):
+            if (Purpose.SCORE, self._history[position]) not in self.outcomes:
+                return position
+        return len(self._history)
 
     def record(self, task: Task, outcome: Outcome) -> None:
         # The folds' scores stay in the journal: there can be millions.
@@ -82,15 +91,21 @@ class Search:
         self.outcomes[task.purpose, task.candidate] = kept
 
     def ending(self, limit: float | None = None) -> Outcome:
+        """The assessment or calibration of the answer under a limit. By default, of the answer that counts."""
         assert self.plan.ending is not None
-        return self.outcomes[self.plan.ending, self.answers[self.plan.pick if limit is None else limit][0].proposal]
+        answer = self.best if limit is None else self.answers[limit]
+        return self.outcomes[self.plan.ending, answer.candidate.proposal]
+
+    def was_tested_under(self, limit: float) -> bool:
+        return limit in self.answers and not self.ending(limit).error
 
     def steps(self) -> Steps:
         self._reset()
         for budget in self.plan.budgets:
-            while self.settled < (end := self._end_of(budget)):
-                restarts = self._journal.fact(f"restarts of {self.plan.name}", [])
-                yield from self._phase(min([end, *(at for at in restarts if at > self.settled)]), budget)
+            while self.settled < self._end_of(budget):
+                restarts = self._journal.fact(self._restarts_fact, [])
+                ends = [self._end_of(budget), *(position for position in restarts if position > self.settled)]
+                yield from self._phase(min(ends), budget)
         if not self._successes:
             cause = self.outcomes[Purpose.SCORE, self._history[0]].error
             raise StudyError(f"Every candidate of the {self.plan.name} search failed. The first: {cause}")
@@ -105,18 +120,21 @@ class Search:
         end = self._stalls.get(str(budget), budget)
         if self._cut is None:
             return end
-        return min(end, max(self._cut, self.settled + (not self._successes)))  # An answer needs one success.
+        earliest = self.settled if self._successes else self.settled + 1  # An answer needs one success.
+        return min(end, max(self._cut, earliest))
 
     def _algorithm(self, horizon: int) -> Algorithm:
-        plan, start = self.plan, self.leader and self.leader.candidate
+        plan = self.plan
+        start = self.leader.candidate if self.leader else None
         seed = [plan.seed, zlib.crc32(plan.name.encode()), self.settled]
-        return plan.algorithm(plan.space, horizon=horizon, seed=seed, start=start or None, **plan.constants)
+        return plan.algorithm(plan.space, horizon=horizon, seed=seed, start=start, **plan.constants)
 
     def _phase(self, end: int, budget: int) -> Steps:
         if end <= len(self._history):  # All of it was proposed, so no algorithm is needed.
             yield from self._settle(self._history[self.settled : end])
             return
-        algorithm, self._improved = self._algorithm(budget - self.settled), self.settled
+        algorithm = self._algorithm(budget - self.settled)
+        self._improved = self.settled
         while True:
             generation = algorithm.ask()[: end - self.settled]
             recorded = self._history[self.settled : self.settled + len(generation)]
@@ -131,13 +149,13 @@ class Search:
                 return
             if self.settled - self._improved >= (self.plan.patience or math.inf):
                 self._stalls[str(budget)] = self.settled
-                self._journal.note(**{f"stalls of {self.plan.name}": self._stalls})
+                self._journal.set_facts({self._stalls_fact: self._stalls})
                 return
             algorithm.tell(scores)
 
     def _restart(self) -> None:
-        key = f"restarts of {self.plan.name}"
-        self._journal.note(**{key: [*self._journal.fact(key, []), len(self._history)]})
+        restarts = self._journal.fact(self._restarts_fact, [])
+        self._journal.set_facts({self._restarts_fact: [*restarts, len(self._history)]})
         self._warn(
             "This installation proposes other candidates than the one that began the study. "
             "The history is kept, and a new phase starts from the best so far."
@@ -148,21 +166,27 @@ class Search:
         outcomes = [self.outcomes[Purpose.SCORE, candidate] for candidate in candidates]
         for candidate, outcome in zip(candidates, outcomes, strict=True):
             self.settled += 1
-            if not outcome.error:
-                scored = self._successes[candidate] = Scored(candidate.resolved(outcome.bits), outcome.score)
-                if (value := fitness(scored.score, scored.candidate)) > self._leader_fitness:
-                    self.leader, self._leader_fitness, self._improved = scored, value, self.settled
+            if outcome.error:
+                continue
+            scored = Scored(candidate.resolved(outcome.bits), outcome.score)
+            self._successes[candidate] = scored
+            value = fitness(scored.score, scored.candidate)
+            if value > self._leader_fitness:
+                self.leader, self._leader_fitness, self._improved = scored, value, self.settled
         return [outcome.score for outcome in outcomes]
 
     def _answer(self) -> Steps:
-        plan, algorithm, history = self.plan, self._algorithm(1), list(self._successes.values())
+        """Have the algorithm choose among all that was scored: with no limit, and under each of the front's."""
+        plan, algorithm = self.plan, self._algorithm(1)
+        history = list(self._successes.values())
         thinned = slice(None) if self._cut is None else slice(2, None, 3)  # Time has run out already.
         limits = plan.space.round_prices()[thinned] if plan.front else []
         limits = sorted({*limits, plan.pick} - {UNLIMITED})
         *front, overall = algorithm.choose(history, [*limits, UNLIMITED])
         assert overall is not None
         if limits and not algorithm.maps_front:
-            front = algorithm.choose(history + (yield from self._probe(plan.space.round_sizes()[thinned])), limits)
+            probed = yield from self._probe(plan.space.round_sizes()[thinned])
+            front = algorithm.choose(history + probed, limits)
         answers = dict(zip(limits, front, strict=True))
         if None in front:  # The smallest or cheapest subset answers whatever the search has left open.
             least = yield from self._probe([plan.space.min_size])

@@ -1,111 +1,166 @@
-"""All of a study's searches: the main one and, for each outer fold, its twin and two references."""
+"""A study: the main search and, for each outer fold, the same search again and two references."""
 
-import time
-from collections.abc import Callable
-from dataclasses import replace
-from functools import cache
+from collections.abc import Iterator
+from itertools import islice
 
-from swarmsift.engines.dispatch import evaluate
-from swarmsift.observer import Observer
-from swarmsift.search import ALGORITHMS, Algorithm, Sift
-from swarmsift.search.algorithm import Constants
-from swarmsift.settings import Settings
-from swarmsift.spaces import Candidate, Choice, SearchSpace
-from swarmsift.stopping import StopSignals
-from swarmsift.study.journal import MAIN, Journal, outer_searches
-from swarmsift.study.search import CUTS, UNLIMITED, Search, SearchPlan
+from swarmsift import __version__
+from swarmsift.spaces import Scored
+from swarmsift.study.deadline import Deadline
+from swarmsift.study.engine import Engine
+from swarmsift.study.estimate import HeldOut, OuterValidation
+from swarmsift.study.front import describe_choice, trace_front
+from swarmsift.study.journal import CUTS, MAIN, Entry, Journal
+from swarmsift.study.observer import SearchObserver
+from swarmsift.study.plan import Plan
+from swarmsift.study.result import Result
+from swarmsift.study.search import Search
+from swarmsift.study.searches import Searches
+from swarmsift.study.stability import stability
 from swarmsift.study.workload import Workload
+from swarmsift.trainables.calibration import Calibration
 from swarmsift.trainables.problem import Problem
 from swarmsift.trainables.target import Classes
-from swarmsift.trainables.tasks import Purpose
 
-# Settings tried with all the features. It is the same for every searcher and budget.
-BASELINE_BUDGET = 40
-LOGISTIC_PENALTIES = {"C": Choice((0.1, 1.0, 0.01, 10.0))}
-RIDGE_PENALTIES = {"alpha": Choice((10.0, 100.0, 1.0, 1000.0))}
-# About how many tasks each search still has once it is cut.
+# About how many tasks each search still has once a deadline has cut it.
 CLOSING_TASKS = 5
 
 
-class _SettingsAlone(Sift):
-    """A baseline that is tuned with less care than the search would flatter the selection."""
+class Study:
+    """Finds the best candidate of a problem, and estimates how that way of choosing does on unseen rows.
 
-    def _propose(self) -> list[Candidate]:
-        return [
-            Candidate.of(self.space.kept, one.params)._replace(partition=one.partition) for one in super()._propose()
-        ]
+        result = Study(problem, Plan(searcher="pso", budget=100)).run(InlineEngine())
 
+    Every proposal and outcome is journalled before it is acted on. A study whose journal has entries replays
+    them and carries on, so a new study is only one with nothing to replay. The default journal is in memory.
+    """
 
-class _EachPenalty(Algorithm[Constants]):
-    def _propose(self) -> list[Candidate]:
-        ((name, choice),) = self.space.parameters.items()
-        assert isinstance(choice, Choice)
-        return [Candidate.of(self.space.kept, {name: value}) for value in choice.values]
+    def __init__(self, problem: Problem, plan: Plan, journal: Journal | None = None) -> None:
+        self.problem = problem
+        self.plan = plan
+        self.journal = journal or Journal.in_memory()
+        self._finished: Searches | None = None
 
+    def run(self, engine: Engine, observer: SearchObserver | None = None, deadline: Deadline | None = None) -> Result:
+        """Carry out what the journal lacks. If it lacks nothing, the engine is never started.
 
-class Searches:
-    def __init__(
-        self, problem: Problem, settings: Settings, journal: Journal, observer: Observer, deliver: bool = True
-    ) -> None:
-        """Without `deliver`, the main search only chooses: it has no front, and nothing is calibrated."""
-        self._problem, self._settings, self._journal, self._observer = problem, settings, journal, observer
-        space, warn_once = problem.space, cache(observer.note)
-        main = SearchPlan(
-            MAIN,
-            scope=0,
-            space=space,
-            algorithm=ALGORITHMS[settings.searcher],
-            seed=settings.seed,
-            budgets=journal.fact("budgets"),
-            constants=settings.constants,
-            patience=settings.patience,
-            front=deliver,
-            pick=UNLIMITED if settings.pick is None else settings.pick,
-            ending=Purpose.CALIBRATE if deliver and isinstance(problem.target, Classes) else None,
-        )
-        everything = SearchSpace(space.features, space.parameters, keep=space.features, partitions=space.partitions)
-        penalties = LOGISTIC_PENALTIES if isinstance(problem.target, Classes) else RIDGE_PENALTIES
-        linear = SearchSpace(space.features, penalties, keep=space.features)
+        A deadline cuts all searches at about the same point, in time for them to be finished by then.
+        """
+        observer = observer or SearchObserver()
+        searches = Searches(self.problem, self.plan, self.journal, observer)
+        if self.journal.fact(CUTS):
+            deadline = None  # An earlier deadline has decided where each search ends.
 
-        def for_each_fold(plan: Callable[[int], SearchPlan]) -> list[Search]:
-            return [Search(plan(fold), journal, warn_once) for fold in range(1, settings.outer + 1)]
+        def after_each_pack() -> None:
+            nonlocal deadline
+            if deadline and self._must_cut(workload, deadline):
+                deadline = None
+                self.journal.set_facts({CUTS: {search.plan.name: search.scored for search in searches}})
+                workload.restart()
+            leader = searches.main.leader
+            observer.progress(workload.settled, workload.total, leader.score if leader else None)
 
-        names, seed = outer_searches(settings.outer), settings.seed
-        self.main = Search(main, journal, warn_once)
-        self.outer = for_each_fold(lambda k: replace(main, name=names[k - 1], scope=k, ending=Purpose.ASSESS))
-        self.baseline = for_each_fold(
-            lambda k: SearchPlan(
-                f"baseline {k}", k, everything, _SettingsAlone, seed, [BASELINE_BUDGET], {"population": 10}
-            )
-        )
-        self.linear = for_each_fold(
-            lambda k: SearchPlan(f"linear {k}", k, linear, _EachPenalty, seed, [4], linear=True)
-        )
+        workload = Workload(list(searches), self.journal, after_each_pack, in_step=deadline is not None)
+        if not workload.done:
+            engine.run(self.problem, workload)
+        self._finished = searches
+        return self._result(searches)
 
     @property
-    def stopped_by(self) -> str | None:
-        return "time limit" if self._journal.fact(CUTS) else "stall" if self.main.stalled else None
+    def best(self) -> Scored:
+        """The candidate that the result describes."""
+        return self._searches.main.best
 
-    def run(self, stop: StopSignals, started: float) -> None:
-        """`started` is when the time limit began to run, on the monotonic clock."""
-        settings = self._settings
-        deadline = started + settings.time_limit if settings.time_limit and not self._journal.fact(CUTS) else None
-        # Fold by fold, so that a worker seldom needs the prepared folds of two at once.
-        searches = [
-            self.main,
-            *(one for fold in zip(self.outer, self.baseline, self.linear, strict=True) for one in fold),
-        ]
+    @property
+    def calibration(self) -> Calibration | None:
+        """What turns the best candidate's scores into probabilities and classes."""
+        return self._searches.calibration
 
-        def changed() -> None:
-            nonlocal deadline
-            closing = CLOSING_TASKS * (1 + settings.outer) * work.task_seconds / work.workers
-            if deadline and time.monotonic() + closing > deadline and work.settled < work.total:
-                deadline = None
-                self._journal.note(**{CUTS: {search.plan.name: search.scored for search in searches}})
-                work.restart()
-            self._observer.progress(work.settled, work.total, self.main.leader.score if self.main.leader else None)
+    @property
+    def held_out(self) -> HeldOut | None:
+        """What the outer folds' models said of their test rows."""
+        validation = self._searches.validation
+        return validation.held_out if validation else None
 
-        packed = settings.pack == "auto" or settings.engine == "inline"
-        work = Workload(searches, self._journal, packed, in_step=deadline is not None, changed=changed)
-        if not work.done:
-            evaluate(self._problem, work, settings, self._observer, stop)
+    def entries(self) -> Iterator[Entry]:
+        """The main search's scored proposals, in order. Once it is finished, only those that counted."""
+        count = self._finished.main.settled if self._finished else None
+        return islice(self.journal.entries(MAIN), count)
+
+    @property
+    def _searches(self) -> Searches:
+        if self._finished is None:
+            raise RuntimeError("The study has not been run to its end.")
+        return self._finished
+
+    def _must_cut(self, workload: Workload, deadline: Deadline) -> bool:
+        closing_tasks = CLOSING_TASKS * len(self.problem.scopes)
+        return workload.seconds_for(closing_tasks) > deadline.seconds_left and workload.settled < workload.total
+
+    def _result(self, searches: Searches) -> Result:
+        problem, plan, main = self.problem, self.plan, searches.main
+        choice = describe_choice(problem.space, main.best)
+        result = Result(
+            rows=len(problem.target),
+            metric=problem.metric.name,
+            features=choice.features,
+            params=choice.params,
+            search_score=choice.search_score,
+            cost=choice.cost,
+            inputs=problem.preparation.inputs(choice.features),
+            front=trace_front(main, searches.validation),
+            pick=plan.pick,
+            target=plan.description.target,
+            task=problem.target.task,
+            classes=self._class_sizes(),
+            available_features=problem.space.n_features,
+            left_out=plan.description.left_out,
+            leaks=plan.description.leaks,
+            searcher=plan.searcher,
+            model=plan.description.model,
+            seed=problem.seed,
+            budget=plan.budget,
+            proposals=main.settled,
+            stopped_by=self._stopped_by(main),
+            failed_candidates=main.failures,
+            version=__version__,
+        )
+        if searches.calibration:
+            self._add_decision_rule(result, searches.calibration)
+        if searches.validation:
+            self._add_estimate(result, searches.validation)
+        return result
+
+    def _add_decision_rule(self, result: Result, calibration: Calibration) -> None:
+        rule = self.problem.decision_rule
+        if calibration.threshold is None:
+            result.equal_classes = rule.equal_classes
+            return
+        result.positive = list(result.classes)[1]
+        result.threshold = calibration.threshold
+        result.threshold_rule = rule.threshold_rule
+        result.min_sensitivity = rule.min_sensitivity
+
+    def _add_estimate(self, result: Result, validation: OuterValidation) -> None:
+        result.metrics = validation.metrics()
+        result.estimate = result.metrics[result.metric]
+        result.baseline = validation.baseline
+        result.difference = validation.difference(result.estimate, result.baseline)
+        result.verdict = result.difference.verdict
+        result.linear = validation.linear
+        result.linear_difference = validation.difference(result.estimate, result.linear)
+        outer_choices = [search.best.candidate for search in validation.searches]
+        result.outer_features = [candidate.pick(self.problem.space.features) for candidate in outer_choices]
+        result.stability = stability(self.problem, self.best.candidate, outer_choices)
+
+    def _class_sizes(self) -> dict[str, int]:
+        target = self.problem.target
+        if not isinstance(target, Classes):
+            return {}
+        sizes = target.sizes.tolist()
+        names = self.plan.description.class_names or map(str, range(len(sizes)))
+        return dict(zip(names, sizes, strict=True))
+
+    def _stopped_by(self, main: Search) -> str | None:
+        if self.journal.fact(CUTS):
+            return "time limit"
+        return "stall" if main.stalled else None

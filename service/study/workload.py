@@ -19,6 +19,8 @@ MAX_LOSSES = 4
 
 
 class Job(NamedTuple):
+    """A task, and the name of the search that waits for it."""
+
     search: str
     task: Task
 
@@ -30,18 +32,20 @@ class Workload:
     """Not thread-safe: an engine calls it from the driver's thread."""
 
     def __init__(
-        self, searches: list[Search], journal: Journal, pack_main: bool, in_step: bool, changed: Callable[[], None]
+        self, searches: list[Search], journal: Journal, after_each_pack: Callable[[], None], in_step: bool = False
     ) -> None:
         """With `in_step` the searches take turns, so that all have come equally far whenever they are cut."""
         self.searches = {search.plan.name: search for search in searches}
-        self._journal, self._pack_main, self._in_step, self._changed = journal, pack_main, in_step, changed
+        self._journal = journal
+        self._after_each_pack = after_each_pack
+        self._in_step = in_step
         self._queues: dict[str, deque[Job]] = {name: deque() for name in self.searches}
         self._running: set[Job] = set()
         self._open: dict[str, set[Task]] = {}
         self._losses: Counter[Job] = Counter()
-        self.task_seconds = PACK_SECONDS
+        self._task_seconds = PACK_SECONDS
         self.breadth = 1  # The most tasks that have been open at once. More workers would only idle.
-        self.workers = 1
+        self._workers = 1
         self.restart()
 
     def restart(self) -> None:
@@ -68,15 +72,24 @@ class Workload:
     def total(self) -> int:
         return sum(search.goal for search in self.searches.values())
 
-    def take(self, workers: int) -> Pack:
-        """The next pack. Earlier searches go first, unless they take turns."""
-        self.workers, size = workers, self._pack_size(workers)
+    def seconds_for(self, tasks: int) -> float:
+        """About how long so many more tasks would take, at the pace of the last few."""
+        return tasks * self._task_seconds / self._workers
+
+    def take(self, workers: int, pack_main: bool = True) -> Pack:
+        """The next pack. Without `pack_main`, each candidate of the main search is a pack of its own.
+
+        Earlier searches go first, unless they take turns.
+        """
+        self._workers = workers
+        size = self._pack_size(workers)
         pack: Pack = []
         waiting = [name for name, queue in self._queues.items() if queue]
         while waiting and len(pack) < size:
             name = min(waiting, key=self._turns.__getitem__) if self._in_step else waiting[0]
             job = self._queues[name][0]
-            alone = job in self._losses or (name == MAIN and job.task.purpose is Purpose.SCORE and not self._pack_main)
+            is_main_candidate = name == MAIN and job.task.purpose is Purpose.SCORE
+            alone = job in self._losses or (is_main_candidate and not pack_main)
             if alone and pack:
                 break
             pack.append(self._queues[name].popleft())
@@ -89,17 +102,18 @@ class Workload:
         return pack
 
     def finish(self, pack: Pack, outcomes: list[Outcome], origin: Origin) -> None:
+        """Journal a pack's outcomes. A search that now has all it was waiting for goes on."""
         results = [(*job, outcome) for job, outcome in zip(pack, outcomes, strict=True)]
         self._journal.record(results, origin)
         self._running.difference_update(pack)
         for name, task, outcome in results:
             self.searches[name].record(task, outcome)
-            self.task_seconds += (max(outcome.seconds, 1e-6) - self.task_seconds) / 4
+            self._task_seconds += (max(outcome.seconds, 1e-6) - self._task_seconds) / 4
             if task in self._open[name]:
                 self._open[name].remove(task)
                 if not self._open[name]:
                     self._advance(name)
-        self._changed()
+        self._after_each_pack()
 
     def give_back(self, pack: Pack, cause: str | None = None) -> None:
         """Queue a pack again. With a cause, its worker was lost while on it, and each task now runs alone."""
@@ -114,8 +128,8 @@ class Workload:
 
     def _pack_size(self, workers: int) -> float:
         """Packs shrink as the queue does, so that workers finish together, but not to less than is worth a trial."""
-        worthwhile = min(math.ceil(self._open_count() / workers), PACK_SECONDS / self.task_seconds)
-        longest = max(PACK_SECONDS, PACK_SECONDS_PER_WORKER * workers) / self.task_seconds
+        worthwhile = min(math.ceil(self._open_count() / workers), PACK_SECONDS / self._task_seconds)
+        longest = max(PACK_SECONDS, PACK_SECONDS_PER_WORKER * workers) / self._task_seconds
         return min(max(sum(map(len, self._queues.values())) / workers, worthwhile), longest, MAX_PACK)
 
     def _open_count(self) -> int:
@@ -124,7 +138,8 @@ class Workload:
     def _advance(self, name: str) -> None:
         tasks = next(self._steps[name], [])
         self._open[name] = set(tasks)
-        self._queues[name].extend(job for task in tasks if (job := Job(name, task)) not in self._running)
+        jobs = [Job(name, task) for task in tasks]
+        self._queues[name].extend(job for job in jobs if job not in self._running)
         self.breadth = max(self.breadth, self._open_count())
         if not tasks:
             del self._steps[name]

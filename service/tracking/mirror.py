@@ -21,9 +21,9 @@ from swarmsift.search.algorithm import fitness
 from swarmsift.settings import PreparationSettings, ScoringSettings, Settings
 from swarmsift.settings.tracking_uri import is_local, sqlite_path
 from swarmsift.spaces import Candidate
-from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.journal import MAIN, Entry, Journal
 from swarmsift.study.result import Result
+from swarmsift.tracking.sources import Source
 from swarmsift.trainables.tasks import EVALUATOR_VERSION
 
 # One for each searcher, from Okabe and Ito's palette. The UI's own choices are often hard to tell apart.
@@ -38,8 +38,8 @@ STUDY, INDEX, STEPS, PUBLISHED = (f"swarmsift.{name}" for name in ("study", "ind
 
 
 class Mirror:
-    def __init__(self, client: MlflowClient, folder: StudyFolder, journal: Journal, settings: Settings) -> None:
-        self._client, self._folder, self._journal, self._settings = client, folder, journal, settings
+    def __init__(self, client: MlflowClient, source: Source, journal: Journal, settings: Settings) -> None:
+        self._client, self._source, self._journal, self._settings = client, source, journal, settings
         self._features = journal.fact("features")
         self._tags = {
             "searcher": settings.searcher,
@@ -74,7 +74,7 @@ class Mirror:
 
     def catch_up(self, status: str) -> Iterator[None]:
         """Send what the journal has gained, pausing after each piece. `status` is for a study without a result."""
-        result = self._folder.current_result()
+        result = self._source.current_result()
         if result is None:
             self._set_status(status)
         self._read_journal()
@@ -106,7 +106,8 @@ class Mirror:
         if (database := sqlite_path(self._settings.tracking_uri or "")) is None:
             return self._client.create_experiment(name)
         # MLflow's default is relative to the working directory, and open to all although a model can hold rows.
-        (artifacts := database.parent / "mlartifacts").mkdir(mode=0o700, exist_ok=True)
+        artifacts = database.parent / "mlartifacts"
+        artifacts.mkdir(mode=0o700, exist_ok=True)
         return self._client.create_experiment(name, artifacts.as_uri())
 
     def _find_parent(self) -> Run:
@@ -117,7 +118,7 @@ class Mirror:
             tags = self._tags | {STUDY: identity, "swarmsift.version": __version__, "kind": "study"}
             tags["mlflow.runColor"] = COLOURS.get(settings.searcher, "#999999")
             created = _milliseconds(self._journal.fact("created"))
-            parent = self._client.create_run(self._experiment, created, tags, self._folder.path.name)
+            parent = self._client.create_run(self._experiment, created, tags, self._source.name)
         if not parent.data.params:
             shown = {"searcher", "model", "metric", "seed", "folds", "outer", "min_features", "max_features"}
             values = settings.model_dump(include=shown | {"target"}, exclude_none=True)
@@ -171,11 +172,11 @@ class Mirror:
         for _ in range(min(len(self._steps), STEPS_PER_BATCH)):
             entry, best_score = self._steps.popleft()
             values = {
-                "score": entry.outcome.score,
-                "best_score": best_score,
-                "n_features": entry.candidate.size,
+                "search/score": entry.outcome.score,
+                "search/best_score": best_score,
+                "search/n_features": entry.candidate.size,
             }
-            metrics += _metrics({f"search/{name}": value for name, value in values.items()}, entry, entry.position)
+            metrics += _metrics(values, entry.finished, entry.position)
         # If only the metrics arrive they are sent again, and MLflow drops exact repeats.
         self._client.log_batch(self.run_id, metrics, tags=[RunTag(STEPS, str(entry.position + 1))])
 
@@ -184,63 +185,59 @@ class Mirror:
         run_id = self._children.get(position)
         if run_id is None:
             tags = self._tags | {"mlflow.parentRunId": self.run_id, INDEX: str(position), "kind": "candidate"}
-            tags |= {"tune.trial": origin.trial} if origin.trial else {}
-            tags |= {"error": outcome.error[:PARAM_LENGTH]} if outcome.error else {}
+            if origin.trial:
+                tags["tune.trial"] = origin.trial
+            if outcome.error:
+                tags["error"] = outcome.error[:PARAM_LENGTH]
             started = _milliseconds(finished - outcome.seconds)
             run_id = self._client.create_run(self._experiment, started, tags, f"candidate {position}").info.run_id
-        values = {"n_features": float(candidate.size)} | ({} if outcome.error else {"score": outcome.score})
+        values = {"n_features": float(candidate.size)}
+        if not outcome.error:
+            values["score"] = outcome.score
         # The UI's plots have linear axes.
         values |= {f"log10_{name}": math.log10(candidate.params[name]) for name in self._on_log_scale}
         rule = {"rule": candidate.rule, "partition": candidate.partition} if candidate.rule else {}
         params = _params(candidate.params | rule | _in_pieces("features", candidate.pick(self._features)))
-        self._client.log_batch(run_id, _metrics(values, entry, 0), params)
+        self._client.log_batch(run_id, _metrics(values, finished, 0), params)
         self._client.set_terminated(run_id, "FAILED" if outcome.error else "FINISHED", _milliseconds(finished))
         self._children[position] = None
 
     def _publish(self, result: Result) -> None:
-        edition = f"{zlib.crc32(result.model_dump_json().encode()):x}{' with model' * self._sends_model}"
+        edition = f"{zlib.crc32(result.model_dump_json().encode()):x}"
+        if self._sends_model:
+            edition += " with model"
         if self._published != edition:
-            for file in (self._folder.result_file, self._folder.candidates_file):
-                self._client.log_artifact(self.run_id, str(file))
-            if self._folder.report_file.exists():
-                self._client.log_artifact(self.run_id, str(self._folder.report_file))
-            if self._sends_model and self._folder.model_folder.exists():
-                self._client.log_artifacts(self.run_id, str(self._folder.model_folder), "model")
-            values = {"search_score": result.search_score, "n_features": len(result.features)}
-            values |= {} if result.cost is None else {"cost": result.cost}
-            for name in ("estimate", "baseline", "difference", "linear"):
-                if interval := getattr(result, name):
-                    values |= {
-                        name: interval.mean,
-                        f"{name}_low": interval.low,
-                        f"{name}_high": interval.high,
-                    }
-            values |= {
-                f"unseen/{name}": interval.mean
-                for name, interval in (result.metrics or {}).items()
-                if name.isidentifier()
-            }
+            self._source.log_files(self._client, self.run_id, self._sends_model)
             # Tags, since a larger budget can change the answer and parameters cannot be changed.
             tags = {f"best.{name}": value for name, value in result.params.items()}
-            tags |= _in_pieces("best.features", result.features) | {
-                "budget": result.budget,
-                PUBLISHED: edition,
-            }
-            last = max(self._distinct.values(), key=lambda entry: entry.finished)
+            tags |= _in_pieces("best.features", result.features)
+            tags |= {"budget": result.budget, PUBLISHED: edition}
             # Of several values at one step, MLflow shows the latest.
-            written = last._replace(finished=self._folder.result_file.stat().st_mtime)
-            metrics = _metrics(values, written, result.budget)
+            metrics = _metrics(_figures(result), self._source.finished_at, result.budget)
             self._client.log_batch(self.run_id, metrics, tags=[RunTag(key, str(value)) for key, value in tags.items()])
             self._published = edition
         self._set_status("FINISHED")
+
+
+def _figures(result: Result) -> dict[str, float]:
+    values = {"search_score": result.search_score, "n_features": len(result.features)}
+    if result.cost is not None:
+        values["cost"] = result.cost
+    for name in ("estimate", "baseline", "difference", "linear"):
+        if interval := getattr(result, name):
+            values |= {name: interval.mean, f"{name}_low": interval.low, f"{name}_high": interval.high}
+    for name, interval in (result.metrics or {}).items():
+        if name.isidentifier():
+            values[f"unseen/{name}"] = interval.mean
+    return values
 
 
 def _milliseconds(seconds: float) -> int:
     return round(1000 * seconds)
 
 
-def _metrics(values: dict[str, float], entry: Entry, step: int) -> list[Metric]:
-    return [Metric(name, float(value), _milliseconds(entry.finished), step) for name, value in values.items()]
+def _metrics(values: dict[str, float], when: float, step: int) -> list[Metric]:
+    return [Metric(name, float(value), _milliseconds(when), step) for name, value in values.items()]
 
 
 def _params(values: dict[str, object]) -> list[Param]:

@@ -12,7 +12,7 @@ from urllib.parse import quote, urlencode
 from swarmsift.environment import MLFLOW_OFFLINE, environment
 from swarmsift.errors import InputError
 from swarmsift.settings.tracking_uri import sqlite_path
-from swarmsift.storage.folder import write_text
+from swarmsift.storage.writing import write_text
 
 LOOPBACK = "127.0.0.1"
 ADMIN_PASSWORD = "MLFLOW_AUTH_ADMIN_PASSWORD"

@@ -1,8 +1,5 @@
 """The driver's side of tracking: starts the writer, and decides how long it is worth waiting for."""
 
-from __future__ import annotations
-
-import json
 import os
 import subprocess
 import sys
@@ -12,21 +9,20 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 from math import inf
-from typing import TYPE_CHECKING
+from typing import Any
 
 from pydantic import BaseModel
 
 from swarmsift.environment import MLFLOW_OFFLINE
 from swarmsift.errors import Stopped, StudyError
+from swarmsift.observer import Observer
 from swarmsift.paths import shell_path
+from swarmsift.settings import Settings
 from swarmsift.settings.tracking_uri import NO_TRACKING, is_local, without_password
+from swarmsift.stopping import StopSignals
+from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.journal import MAIN, Journal
-
-if TYPE_CHECKING:
-    from swarmsift.observer import Observer
-    from swarmsift.settings import Settings
-    from swarmsift.stopping import StopSignals
-    from swarmsift.storage.study_folder import StudyFolder
+from swarmsift.tracking.sources import FolderSource, MemorySource, Source
 
 # By default one call to a server that is down takes minutes, and a repeated request doubles a run.
 NO_RETRIES = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "30"}
@@ -36,7 +32,14 @@ BACKLOG_SECONDS = 15
 FAREWELL_SECONDS = 2
 
 
-class Report(BaseModel):
+class Request(BaseModel):
+    source: Source
+    settings: dict[str, Any]
+
+
+class Progress(BaseModel):
+    """How far the writer has come."""
+
     pending: int | None = None
     seconds_left: float = 0.0
     error: str | None = None
@@ -44,8 +47,8 @@ class Report(BaseModel):
 
 
 class Tracker:
-    def __init__(self, folder: StudyFolder, settings: Settings) -> None:
-        self.report = Report()
+    def __init__(self, source: Source, settings: Settings) -> None:
+        self.progress = Progress()
         self._progressed = time.monotonic()
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "swarmsift.tracking.writer"],
@@ -56,22 +59,22 @@ class Tracker:
             text=True,
             process_group=0,  # Ctrl-C is for the driver, which then tells the writer.
         )
-        self._reader = threading.Thread(target=self._read_reports, daemon=True)
+        self._reader = threading.Thread(target=self._read_progress, daemon=True)
         self._reader.start()
         # Not as arguments, where other users could read a password.
-        self._send(json.dumps({"folder": str(folder.path), "settings": settings.model_dump()}))
+        self._send(Request(source=source, settings=settings.model_dump()).model_dump_json(ensure_ascii=True))
 
-    def finish(self, status: str, patience: float, backlog: float, waiting: Callable[[Report], None]) -> None:
+    def finish(self, status: str, patience: float, backlog: float, waiting: Callable[[Progress], None]) -> None:
         """Wait for the writer, unless it fails, stalls for `patience` seconds or will not be done within `backlog`."""
         self._send(status)
         asked = time.monotonic()
         while self._reader.is_alive():
             stalled = time.monotonic() - max(asked, self._progressed)
-            if stalled > (patience / 4 if self.report.error else patience):
+            if stalled > (patience / 4 if self.progress.error else patience):
                 return
-            if self._progressed > asked and time.monotonic() - asked + self.report.seconds_left > backlog:
+            if self._progressed > asked and time.monotonic() - asked + self.progress.seconds_left > backlog:
                 return
-            waiting(self.report)
+            waiting(self.progress)
             self._reader.join(0.05)
 
     def close(self) -> None:
@@ -84,14 +87,14 @@ class Tracker:
         with suppress(OSError):
             print(line, file=self._process.stdin, flush=True)
 
-    def _read_reports(self) -> None:
+    def _read_progress(self) -> None:
         for line in self._process.stdout or ():
             with suppress(ValueError):
-                self.report = Report.model_validate_json(line)
-                if not self.report.error:
+                self.progress = Progress.model_validate_json(line)
+                if not self.progress.error:
                     self._progressed = time.monotonic()
         if self._process.wait() > 0:
-            self.report.error = f"the writer ended with exit code {self._process.returncode}"
+            self.progress.error = f"the writer ended with exit code {self._process.returncode}"
 
 
 @contextmanager
@@ -101,41 +104,60 @@ def tracking(folder: StudyFolder, settings: Settings, observer: Observer, stop: 
     if uri == NO_TRACKING:
         yield
         return
-    with closing(Tracker(folder, settings)) as tracker:
+    with closing(Tracker(FolderSource(path=folder.path), settings)) as tracker:
         try:
             yield
         except BaseException as error:
             status = "KILLED" if isinstance(error, Stopped) else "FAILED"
-            tracker.finish(status, FAREWELL_SECONDS, FAREWELL_SECONDS, lambda report: None)
+            tracker.finish(status, FAREWELL_SECONDS, FAREWELL_SECONDS, lambda progress: None)
             raise
-        patience, backlog = (PATIENCE_SECONDS, inf) if is_local(uri) else (REMOTE_PATIENCE_SECONDS, BACKLOG_SECONDS)
-        tracker.finish("FINISHED", patience, backlog, partial(_waiting, observer, stop))
-    if not tracker.report.done:
-        observer.note(_shortfall(folder, settings, tracker.report))
+        tracker.finish("FINISHED", *_patience(uri), partial(_waiting, observer, stop))
+    if not tracker.progress.done:
+        observer.note(_shortfall(folder, settings, tracker.progress))
 
 
 def send_all(folder: StudyFolder, settings: Settings, observer: Observer) -> None:
     """Send all that the store lacks, however long it takes."""
-    with closing(Tracker(folder, settings)) as tracker:
+    with closing(Tracker(FolderSource(path=folder.path), settings)) as tracker:
         tracker.finish("KILLED", PATIENCE_SECONDS, inf, partial(_waiting, observer, None))
-    if not tracker.report.done:
-        raise StudyError(_shortfall(folder, settings, tracker.report))
+    if not tracker.progress.done:
+        raise StudyError(_shortfall(folder, settings, tracker.progress))
 
 
-def _waiting(observer: Observer, stop: StopSignals | None, report: Report) -> None:
+def send_from_memory(source: MemorySource, settings: Settings, observer: Observer) -> None:
+    """A store's faults never fail the study. There is no second chance, so a long backlog is waited for."""
+    patience, _ = _patience(settings.tracking_uri or "")
+    with closing(Tracker(source, settings)) as tracker:
+        tracker.finish("FINISHED", patience, inf, partial(_waiting, observer, None))
+    if not tracker.progress.done:
+        observer.note(f"{_behind(settings, tracker.progress)}\nThe search itself is whole. Run it again to log it.")
+
+
+def _patience(uri: str) -> tuple[float, float]:
+    """How long to wait for a store that has stalled, and for one that has a backlog."""
+    if is_local(uri):
+        return PATIENCE_SECONDS, inf
+    return REMOTE_PATIENCE_SECONDS, BACKLOG_SECONDS
+
+
+def _behind(settings: Settings, progress: Progress) -> str:
+    cause = progress.error or "it is slow to answer"
+    return f"MLflow at {without_password(settings.tracking_uri or '')} is behind: {cause}"
+
+
+def _waiting(observer: Observer, stop: StopSignals | None, progress: Progress) -> None:
     if stop is not None:
         stop.check()
-    observer.stage("Logging to MLflow", report.pending)
+    observer.stage("Logging to MLflow", progress.pending)
 
 
-def _shortfall(folder: StudyFolder, settings: Settings, report: Report) -> str:
-    if report.pending:
-        unsent = f"at least {report.pending:,} runs"
+def _shortfall(folder: StudyFolder, settings: Settings, progress: Progress) -> str:
+    if progress.pending:
+        unsent = f"at least {progress.pending:,} runs"
     else:  # The store never said what it has.
         with Journal.open(folder.journal_file) as journal:
             unsent = f"the study's run, and up to {journal.count_scored(MAIN):,} candidates"
-    cause = report.error or "it is slow to answer"
     return (
-        f"MLflow at {without_password(settings.tracking_uri or '')} is behind: {cause}\n"
+        f"{_behind(settings, progress)}\n"
         f"Still to send: {unsent}. Nothing is lost; send it with: swarmsift sync {shell_path(folder.path)}"
     )

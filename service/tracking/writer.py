@@ -1,10 +1,9 @@
 """The one background writer: a process, so that MLflow neither holds the driver's GIL nor can hang it.
 
-On standard input it gets the study folder and settings as a line of JSON, and later the study's
-final status. On standard output it reports, a `Report` a line. It ends when its input closes.
+On standard input it gets a `Request` as a line of JSON, and later the study's
+final status. On standard output it reports, a `Progress` a line. It ends when its input closes.
 """
 
-import json
 import os
 import sys
 import threading
@@ -16,24 +15,24 @@ from filelock import FileLock
 from swarmsift.environment import collect_seldom
 from swarmsift.settings import Settings
 from swarmsift.settings.tracking_uri import SQLITE, sqlite_path, without_password
-from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.journal import Journal
-from swarmsift.tracking.tracker import Report
+from swarmsift.tracking.sources import Source
+from swarmsift.tracking.tracker import Progress, Request
 
 POLL_SECONDS = 1.0
 
 
 class Writer:
-    def __init__(self, folder: StudyFolder, settings: Settings) -> None:
-        self._folder, self._settings = folder, settings
+    def __init__(self, source: Source, settings: Settings) -> None:
+        self._source, self._settings = source, settings
         self._wake = threading.Event()
         self._status: str | None = None
-        self._report = Report()
+        self._progress = Progress()
 
     def run(self) -> None:
         threading.Thread(target=self._listen, daemon=True).start()
-        with FileLock(self._folder.tracking_lock_file), Journal.open(self._folder.journal_file) as journal:
-            while not self._report.done:
+        with self._source.open_journal() as journal:
+            while not self._progress.done:
                 try:
                     self._follow(journal)
                 except Exception as error:  # Whatever failed, the store itself says where to carry on.
@@ -47,9 +46,10 @@ class Writer:
         from swarmsift.tracking.mirror import Mirror
 
         uri = self._settings.tracking_uri or ""
-        if (database := sqlite_path(uri)) and not database.exists():
+        database = sqlite_path(uri)
+        if database and not database.exists():
             _create_database(database)
-        mirror = Mirror(MlflowClient(uri), self._folder, journal, self._settings)
+        mirror = Mirror(MlflowClient(uri), self._source, journal, self._settings)
         while True:
             status = self._status
             started = time.monotonic()
@@ -76,8 +76,8 @@ class Writer:
         os._exit(0)  # The driver is gone, or has stopped waiting.
 
     def _tell(self, **changes: object) -> None:
-        self._report = self._report.model_copy(update=changes)
-        print(self._report.model_dump_json(), flush=True)
+        self._progress = self._progress.model_copy(update=changes)
+        print(self._progress.model_dump_json(), flush=True)
 
 
 def _create_database(path: Path) -> None:
@@ -96,6 +96,6 @@ def _create_database(path: Path) -> None:
 
 if __name__ == "__main__":
     collect_seldom()
-    request = json.loads(sys.stdin.readline())
-    Writer(StudyFolder(request["folder"]), Settings.of(request["settings"])).run()
+    request = Request.model_validate_json(sys.stdin.readline())
+    Writer(request.source, Settings.of(request.settings)).run()
     os._exit(0)

@@ -1,5 +1,6 @@
 """Checks a new study's input, and only then writes its folder."""
 
+import os
 import time
 import uuid
 from dataclasses import replace
@@ -7,32 +8,37 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from swarmsift.errors import InputError, listing
-from swarmsift.settings import Settings, StudySettings
+from swarmsift.settings import FRAME, Settings, StudySettings
 from swarmsift.settings.objects import Objects
 from swarmsift.settings.tracking_uri import resolve_uri
 from swarmsift.storage.snapshot import save_snapshot
 from swarmsift.storage.study_folder import StudyFolder
-from swarmsift.study.journal import Journal
+from swarmsift.study.journal import BUDGETS, Journal
 from swarmsift.tables.dataset import Dataset, load_dataset
+from swarmsift.tables.read.frames import as_table
 from swarmsift.tables.read.samples import SAMPLES
 from swarmsift.tables.schema import Note
-from swarmsift.trainables.folds import Scope
 from swarmsift.trainables.problem import Problem
-from swarmsift.trainables.target import Target
+from swarmsift.workflow.checks import check_model_and_metric
 from swarmsift.workflow.prices import read_prices, unpriced
-from swarmsift.workflow.problem import pose, rehearse
+from swarmsift.workflow.problem import build_problem, target_of
 from swarmsift.workflow.splits import name_columns, split, trained_rows, with_zero_gaps
 
-LONG_HOURS = 2
 
-
-class Blueprint(NamedTuple):
-    """A study that has passed every check."""
+class StudyInputs(NamedTuple):
+    """Input that has passed every check. The settings have every default spelt out."""
 
     settings: Settings
     dataset: Dataset
-    scopes: list[Scope]
-    warning: str | None
+    problem: Problem
+
+
+def gather_settings(data: Any, options: dict[str, Any], objects: Objects) -> tuple[Settings, Any]:
+    """The settings and, unless `data` names a file or a sample, the table. Python objects go into `objects`."""
+    options = objects.labelled(options)
+    if isinstance(data, str | os.PathLike):
+        return Settings.gather(os.fspath(data), options), None
+    return Settings.gather(FRAME, options), as_table(data)
 
 
 def read_table(settings: Settings, frame: Any = None) -> Dataset:
@@ -45,12 +51,16 @@ def read_table(settings: Settings, frame: Any = None) -> Dataset:
     return dataset
 
 
-def check_study(settings: Settings, dataset: Dataset, objects: Objects) -> Blueprint:
-    dataset = replace(dataset, schema=dataset.schema.model_copy(update={"notes": list(dataset.schema.notes)}))
-    source, schema = Path(settings.data).expanduser(), dataset.schema
-    prices = read_prices(settings.costs, [column.name for column in schema.columns]) if settings.costs else None
-    if prices and (free := unpriced(prices, list(dataset.features.columns))):
-        schema.notes.append(Note(f"Columns without a price, which count as free: {listing(free)}."))
+def check_inputs(settings: Settings, dataset: Dataset, objects: Objects) -> StudyInputs:
+    """Refuse what cannot work. `dataset` is left as it is, since the studies of a comparison share one."""
+    notes = list(dataset.schema.notes)
+    prices = None
+    if settings.costs:
+        prices = read_prices(settings.costs, [column.name for column in dataset.schema.columns])
+        free = unpriced(prices, list(dataset.features.columns))
+        if prices and free:
+            notes.append(Note(f"Columns without a price, which count as free: {listing(free)}."))
+    source = Path(settings.data).expanduser()
     settings = settings.changed(
         **name_columns(settings, dataset),
         costs=prices,
@@ -58,29 +68,28 @@ def check_study(settings: Settings, dataset: Dataset, objects: Objects) -> Bluep
         tracking_uri=resolve_uri(settings.tracking_uri),
     )
     scopes = split(dataset, settings)
-    if outliers := schema.rows - len(trained_rows(scopes[0])):
-        schema.notes.append(
-            Note(f"{outliers:,} rows hold an outlier. They are not trained on, but count in the estimate.")
-        )
+    if outliers := dataset.schema.rows - len(trained_rows(scopes[0])):
+        notes.append(Note(f"{outliers:,} rows hold an outlier. They are not trained on, but count in the estimate."))
+    dataset = replace(dataset, schema=dataset.schema.model_copy(update={"notes": notes}))
     dataset = with_zero_gaps(dataset, settings.zero_gaps)
-    settings, problem = pose(settings, dataset.features, Target.of(schema.task, dataset.labels), scopes, objects)
-    rehearse(problem)
-    return Blueprint(settings, dataset, scopes, _long_search(problem, settings))
+    settings, problem = build_problem(settings, dataset.features, target_of(dataset), scopes, objects)
+    check_model_and_metric(problem)
+    return StudyInputs(settings, dataset, problem)
 
 
-def write_study(folder: StudyFolder, blueprint: Blueprint, tags: dict[str, str] | None = None) -> None:
-    settings, dataset, scopes, _ = blueprint
-    save_snapshot(folder, dataset)
-    Journal.create(folder.journal_file, first_facts(settings, list(dataset.features.columns), tags), scopes)
-    folder.write_settings(settings)
+def write_study(folder: StudyFolder, inputs: StudyInputs, tags: dict[str, str] | None = None) -> None:
+    save_snapshot(folder, inputs.dataset)
+    Journal.create(folder.journal_file, first_facts(inputs.settings, inputs.problem, tags), inputs.problem.scopes)
+    folder.write_settings(inputs.settings)
 
 
-def first_facts(settings: Settings, features: list[str], tags: dict[str, str] | None = None) -> dict[str, Any]:
+def first_facts(settings: Settings, problem: Problem, tags: dict[str, str] | None = None) -> dict[str, Any]:
+    """What resuming and MLflow need to find in a new journal."""
     return {
         "id": uuid.uuid4().hex,
         "created": time.time(),
-        "features": features,
-        "budgets": [settings.budget],
+        "features": list(problem.space.features),
+        BUDGETS: [settings.budget],
         "settings": fixed_settings(settings),
         "tags": tags or {},
     }
@@ -89,17 +98,3 @@ def first_facts(settings: Settings, features: list[str], tags: dict[str, str] | 
 def fixed_settings(settings: Settings) -> dict[str, Any]:
     """The settings that decide the result, and so cannot change once a study has begun."""
     return settings.model_dump(include=set(StudySettings.model_fields) - {"budget"})
-
-
-def _long_search(problem: Problem, settings: Settings) -> str | None:
-    _, folds, rows = problem.scopes[0].inner.shape
-    fits = settings.budget * folds * (1 + settings.outer)
-    hours = fits * problem.model.fit_seconds(int(0.7 * rows), problem.space.max_size // 2 + 1) / 3600
-    if hours < LONG_HOURS or settings.time_limit:
-        return None
-    linear = problem.target.reference_model
-    return (
-        f"This search will take hours: roughly {float(f'{hours:.1g}'):,.0f} on one core, since {settings.model} is "
-        f"slow on a table of this size. --model hist-gradient-boosting and --model {linear} scale well. "
-        "See also --time-limit, --budget and --outer."
-    )

@@ -1,102 +1,107 @@
-"""Runs a study from wherever its journal stands to its result. A new study is one with nothing to replay."""
+"""Runs, resumes and picks from a study in a folder."""
 
-import time
-from itertools import islice
+from pathlib import Path
+from typing import Any
 
-from swarmsift import __version__
 from swarmsift.delivery.model import fit_model, save_model
 from swarmsift.delivery.tables import as_csv, out_of_fold_table
-from swarmsift.errors import Stopped
-from swarmsift.observer import Observer
+from swarmsift.engines.dispatch import make_engine
+from swarmsift.errors import InputError, Stopped
 from swarmsift.report.study import write_report
 from swarmsift.settings import Settings
 from swarmsift.settings.objects import Objects, is_label
 from swarmsift.stopping import StopSignals
 from swarmsift.storage.candidates import write_candidates
-from swarmsift.storage.folder import replacing, write_text
+from swarmsift.storage.comparison_folder import ComparisonFolder
 from swarmsift.storage.snapshot import load_snapshot
 from swarmsift.storage.study_folder import StudyFolder
-from swarmsift.study.findings import Findings
+from swarmsift.storage.writing import replacing, write_text
+from swarmsift.study.deadline import Deadline
 from swarmsift.study.journal import MAIN, Journal
 from swarmsift.study.result import Result
-from swarmsift.study.study import Searches
+from swarmsift.study.study import Study
+from swarmsift.tables.dataset import Dataset
 from swarmsift.tracking.tracker import tracking
-from swarmsift.trainables.calibration import Calibration
-from swarmsift.trainables.target import Classes, Target
-from swarmsift.workflow.problem import check_same_objects, pose
+from swarmsift.workflow.checks import check_same_objects, slow_search_warning
+from swarmsift.workflow.context import Context
+from swarmsift.workflow.creation import check_inputs, gather_settings, read_table, write_study
+from swarmsift.workflow.problem import build_plan, build_problem, target_of
+from swarmsift.workflow.reopening import reopen, take_point
+from swarmsift.workflow.saved import SavedResult
 
 
-def drive(
-    folder: StudyFolder,
-    settings: Settings,
-    objects: Objects,
-    observer: Observer,
-    stop: StopSignals,
-    started: float | None = None,
-) -> Result:
-    """The caller holds the folder's lock. A time limit counts from `started`, on the monotonic clock."""
-    started = started or time.monotonic()
+def run_study(data: Any, options: dict[str, Any], context: Context) -> SavedResult:
+    """A new study. Nothing is written until its input has passed every check."""
+    settings, frame = gather_settings(data, options, context.objects)
+    deadline = context.deadline(settings.time_limit)
+    if settings.out:
+        StudyFolder(settings.out).check_free()
+    inputs = check_inputs(settings, read_table(settings, frame), context.objects)
+    model = "custom" if is_label(settings.model) else inputs.settings.model
+    with StudyFolder.created(settings.out, settings.data, f"{settings.searcher}-{model}") as folder:
+        write_study(folder, inputs)
+        with StopSignals(folder.path) as stop:
+            context.observer.opened(folder.path, folder.read_schema())
+            if warning := slow_search_warning(inputs.problem, inputs.settings):
+                context.observer.note(warning)
+            return finish_study(folder, inputs.settings, context, stop, deadline)
+
+
+def resume_study(folder: StudyFolder, budget: int | None, options: dict[str, Any], context: Context) -> SavedResult:
+    """The caller holds the folder's lock."""
+    settings = reopen(folder, budget, options, context.objects)
+    with StopSignals(folder.path) as stop:
+        context.observer.opened(folder.path, folder.read_schema())
+        return finish_study(folder, settings, context, stop, context.deadline(settings.time_limit))
+
+
+def pick_point(path: str | Path, max_features: int | None, max_cost: float | None, context: Context) -> SavedResult:
+    folder = StudyFolder.existing(path)
+    if ComparisonFolder(folder.path.parent).exists():
+        raise InputError(f"{path} is part of a comparison, which a pick would change. Copy it elsewhere first.")
+    with folder.locked(), StopSignals(folder.path) as stop:
+        settings = take_point(folder, max_features, max_cost, context.objects)
+        # At most a calibration is left to compute, which is not worth starting Ray for.
+        return finish_study(folder, settings.changed(engine="inline", address="local"), context, stop, deadline=None)
+
+
+def finish_study(
+    folder: StudyFolder, settings: Settings, context: Context, stop: StopSignals, deadline: Deadline | None
+) -> SavedResult:
+    """From wherever the journal stands to the result, the model and MLflow. The caller holds the folder's lock."""
+    observer = context.observer
     with Journal.open(folder.journal_file, write=True) as journal:
-        driver = None if folder.current_result() else _Driver(folder, settings, objects, journal, observer)
+        if folder.current_result():
+            with tracking(folder, settings, observer, stop):
+                return SavedResult.read(folder)  # Only MLflow may have to catch up.
+        dataset = load_snapshot(folder)
+        study = _stored_study(settings, dataset, journal, context.objects)
         with tracking(folder, settings, observer, stop):
-            if driver:
-                driver.search(stop, started)
-                driver.deliver(stop)
-    result = folder.read_result()
-    assert result is not None
-    return result
+            try:
+                result = study.run(make_engine(settings, observer, stop), observer, deadline)
+            except Stopped:
+                write_candidates(folder.candidates_file, study.entries(), study.problem.space)
+                raise
+            observer.stage("Fitting the final model")
+            _deliver(folder, dataset, study, result, stop)
+    return SavedResult.read(folder)
 
 
-class _Driver:
-    def __init__(
-        self, folder: StudyFolder, settings: Settings, objects: Objects, journal: Journal, observer: Observer
-    ) -> None:
-        self._folder, self._settings, self._journal, self._observer = folder, settings, journal, observer
-        self._dataset = dataset = load_snapshot(folder)
-        target = Target.of(dataset.schema.task, dataset.labels)
-        _, self._problem = pose(settings, dataset.features, target, journal.scopes(), objects)
-        if objects:
-            check_same_objects(self._problem, journal.entries(MAIN))
-        self._searches = Searches(self._problem, settings, journal, observer)
+def _stored_study(settings: Settings, dataset: Dataset, journal: Journal, objects: Objects) -> Study:
+    _, problem = build_problem(settings, dataset.features, target_of(dataset), journal.scopes(), objects)
+    if objects:
+        check_same_objects(problem, journal.entries(MAIN))
+    return Study(problem, build_plan(settings, dataset.schema), journal)
 
-    def search(self, stop: StopSignals, started: float) -> None:
-        try:
-            self._searches.run(stop, started)
-        except Stopped:
-            write_candidates(self._folder.candidates_file, self._journal.entries(MAIN), self._problem.space)
-            raise
 
-    def deliver(self, stop: StopSignals) -> None:
-        self._observer.stage("Fitting the final model")
-        folder, problem, schema, main = self._folder, self._problem, self._dataset.schema, self._searches.main
-        calibration, best = None, main.best.candidate
-        if isinstance(problem.target, Classes) and (out_of_fold := main.ending().out_of_fold):
-            calibration = Calibration.fit(out_of_fold, problem.target, problem.decision_rule)
-        model = stop.wait_for(lambda: fit_model(problem, best, calibration, list(schema.classes)))
-
-        findings = Findings(problem, self._searches, self._settings)
-        result = Result(
-            **findings.fields(),
-            **schema.model_dump(include={"rows", "task", "classes", "leaks"}),
-            **self._settings.model_dump(
-                include={"metric", "target", "searcher", "model", "seed", "budget", "pick", "min_sensitivity"}
-            ),
-            inputs=problem.preparation.inputs(best.pick(problem.space.features)),
-            positive=schema.positive,
-            threshold=calibration.threshold if calibration else None,
-            threshold_rule=problem.decision_rule.threshold_rule if schema.positive is not None else None,
-            equal_classes=problem.decision_rule.equal_classes and problem.target.score_columns > 1,
-            available_features=problem.space.n_features,
-            left_out=schema.left_out,
-            version=__version__,
-            folder=folder.path,
-        )
-        write_candidates(folder.candidates_file, islice(self._journal.entries(MAIN), main.settled), problem.space)
-        if findings.held_out:
-            write_text(folder.out_of_fold_file, as_csv(out_of_fold_table(self._dataset, findings.held_out)))
-        write_report(folder, result)
-        with replacing(folder.model_folder) as draft:
-            save_model(model, draft, stock=not is_label(self._settings.model))
-            folder.result_file.unlink(missing_ok=True)  # No result may stand beside another's model.
-        write_text(folder.result_file, result.model_dump_json(indent=2) + "\n")
-        folder.reopened_file.unlink(missing_ok=True)
+def _deliver(folder: StudyFolder, dataset: Dataset, study: Study, result: Result, stop: StopSignals) -> None:
+    """`result.json` comes last: it says that all the rest is there."""
+    model = stop.wait_for(lambda: fit_model(study.problem, study.best.candidate, study.calibration, [*result.classes]))
+    write_candidates(folder.candidates_file, study.entries(), study.problem.space)
+    if study.held_out:
+        write_text(folder.out_of_fold_file, as_csv(out_of_fold_table(dataset, study.held_out)))
+    write_report(folder, result)
+    with replacing(folder.model_folder) as draft:
+        save_model(model, draft, stock=not is_label(result.model))
+        folder.result_file.unlink(missing_ok=True)  # No result may stand beside another's model.
+    folder.write_result(result)

@@ -13,7 +13,7 @@ from swarmsift.tables.dataset import Dataset
 from swarmsift.tables.names import caseless, split_entries
 from swarmsift.trainables.folds import TEST, TRAIN, Scope, Splitter, TooFewRowsError
 from swarmsift.trainables.outliers import inliers
-from swarmsift.trainables.target import Target
+from swarmsift.workflow.problem import target_of
 
 
 def name_columns(settings: Settings, dataset: Dataset) -> dict[str, Any]:
@@ -59,7 +59,7 @@ def with_zero_gaps(dataset: Dataset, names: list[str]) -> Dataset:
 def split(dataset: Dataset, settings: Settings) -> list[Scope]:
     if settings.time and settings.repeats > 1:
         raise InputError("Folds in order of --time are the same on every repeat. Use more --folds instead.")
-    target = Target.of(dataset.schema.task, dataset.labels)
+    target = target_of(dataset)
     splitter = Splitter(target, dataset.groups, dataset.times)
     if settings.outliers == "iqr":
         numbers = dataset.features.select_dtypes("number").to_numpy()

@@ -1,15 +1,31 @@
 """Where an unfinished study stands, read from the journal without replaying it."""
 
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
 from swarmsift.search.algorithm import fitness
 from swarmsift.storage.study_folder import StudyFolder
-from swarmsift.study.journal import MAIN, Journal, outer_searches
-from swarmsift.study.result import Result, Status
+from swarmsift.study.journal import MAIN, Journal, outer_search
 
 
-def result_or_status(folder: StudyFolder) -> Result | Status:
-    if result := folder.current_result():
-        return result
+class Status(BaseModel):
+    folder: Path
+    state: Literal["running", "stopped"]
+    budget: int
+    # Scored proposals in the main search, and in each search behind the estimate.
+    scored: int
+    outer_scored: list[int]
+    metric: str
+    search_score: float | None = None
+    features: list[str] = []
+    params: dict[str, Any] = {}
+
+
+def read_status(folder: StudyFolder) -> Status:
     settings = folder.read_settings()
+    outer_searches = [outer_search(fold) for fold in range(1, settings.outer + 1)]
     with Journal.open(folder.journal_file) as journal:
         entries = list(journal.entries(MAIN))
         status = Status(
@@ -17,11 +33,12 @@ def result_or_status(folder: StudyFolder) -> Result | Status:
             state="running" if folder.is_running() else "stopped",
             budget=settings.budget,
             scored=len(entries),
-            outer_scored=[sum(1 for _ in journal.entries(name)) for name in outer_searches(settings.outer)],
+            outer_scored=[sum(1 for _ in journal.entries(name)) for name in outer_searches],
             metric=str(settings.metric),
         )
         if succeeded := [entry for entry in entries if not entry.outcome.error]:
             best = max(succeeded, key=lambda entry: fitness(entry.outcome.score, entry.candidate))
-            status.search_score, status.params = best.outcome.score, best.candidate.params
+            status.search_score = best.outcome.score
+            status.params = best.candidate.params
             status.features = best.candidate.pick(journal.fact("features"))
     return status

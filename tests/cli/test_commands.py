@@ -12,14 +12,15 @@ import pytest
 from swarmsift.cli.summary import describe_result
 from swarmsift.settings import Settings
 from swarmsift.storage.study_folder import StudyFolder
-from swarmsift.study.estimate import OverFolds
+from swarmsift.study.intervals import OverFolds
+from swarmsift.workflow.saved import SavedResult
 from tests.helpers import QUICK, ROOT, clinic, finish, flags, save, start, study
 from tests.study.test_study import stopped_study
 
 
 def test_run_prints_the_answer_and_show_repeats_it(cli, table):
     ran = cli("run", table, *flags(**QUICK))
-    result = StudyFolder("studies/table-sift-svm").read_result()
+    result = SavedResult.read(StudyFolder("studies/table-sift-svm"))
     assert ran.code == 0
     for expected in [
         *result.features,

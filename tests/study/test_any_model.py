@@ -15,7 +15,8 @@ import swarmsift
 from swarmsift import InputError
 from swarmsift.settings import Settings
 from swarmsift.settings.objects import Objects
-from swarmsift.workflow.creation import check_study, read_table
+from swarmsift.workflow.checks import slow_search_warning
+from swarmsift.workflow.creation import check_inputs, read_table
 from tests.helpers import ROOT, answer, clinic, finish, query, save, shared, start, study
 from tests.study.test_study import candidates, stopped_study
 
@@ -153,8 +154,10 @@ def test_a_search_that_will_take_hours_is_announced():
     rows = pd.DataFrame(np.random.default_rng(0).normal(size=(100_000, 3)), columns=["a", "b", "c"])
     settings = Settings.of({"data": "frame", "target": "y"})
     dataset = read_table(settings, rows.assign(y=rows.a + rows.b > rows.c))
-    assert "hist-gradient-boosting" in check_study(settings, dataset, Objects()).warning
-    assert check_study(settings.changed(model="logistic"), dataset, Objects()).warning is None
+    slow = check_inputs(settings, dataset, Objects())
+    assert "hist-gradient-boosting" in slow_search_warning(slow.problem, slow.settings)
+    quick = check_inputs(settings.changed(model="logistic"), dataset, Objects())
+    assert slow_search_warning(quick.problem, quick.settings) is None
 
 
 def test_inside_the_callers_ray_and_mlflow_run_with_their_own_estimator(table):

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from swarmsift.study.estimate import OverFolds, with_equal_classes
+from swarmsift.study.intervals import OverFolds, with_equal_classes
 from swarmsift.trainables.metrics import METRICS
 from swarmsift.trainables.target import Classes
 from tests.helpers import clinic, query, save, shared, study

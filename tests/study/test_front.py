@@ -1,7 +1,6 @@
 """The front, picking from it, stability, costs, and stopping early."""
 
 import json
-import time
 from itertools import pairwise
 from pathlib import Path
 
@@ -11,8 +10,11 @@ import pytest
 
 import swarmsift
 from swarmsift import InputError, Stopped
+from swarmsift.observer import Observer
 from swarmsift.storage.study_folder import StudyFolder
-from tests.helpers import answer, clinic, query, save, study
+from swarmsift.workflow.context import Context
+from swarmsift.workflow.running import run_study
+from tests.helpers import QUICK, answer, clinic, query, save, study
 from tests.study.test_study import StopAfter, candidates, stopped_study
 
 SEARCHED = "SELECT count(*) FROM outcomes WHERE purpose IN ('score', 'probe', 'assess')"
@@ -100,10 +102,23 @@ def test_a_stalled_search_is_finished_and_extends_alike_whenever_it_is_asked_to(
     assert answer("study") == answer("finished")
 
 
+class WorkClock(Observer):
+    """An hour passes for each proposal that is settled."""
+
+    hours = 0
+
+    def progress(self, settled, total, best_score):
+        self.hours = settled
+
+    def __call__(self):
+        return 3600 * self.hours
+
+
 def test_a_time_limit_leaves_a_finished_study_whose_searches_came_equally_far(table):
-    started = time.monotonic()
-    result = study(table, searcher="random", budget=10**6, time_limit="2s")
-    assert time.monotonic() - started < 20
+    clock = WorkClock()
+    options = QUICK | {"out": "study", "searcher": "random", "budget": 10**6, "time_limit": "600h", "workers": 1}
+    result = run_study(table, options, Context(clock, clock=clock))
+    assert 600 <= clock.hours < 900
     assert (result.stopped_by, result.proposals) == ("time limit", len(candidates()))
     assert result.estimate.mean > 0.7
     cuts = json.loads(query("study", "SELECT value FROM facts WHERE key = 'cuts'")[0][0])

@@ -4,16 +4,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from swarmsift.study.result import Interval
-
-
-class Standing(BaseModel):
-    searcher: str
-    estimate: Interval
-    against_baseline: Interval
-    against_first: Interval | None
-    n_features: float
-    search_score: float
+from swarmsift.study.result import Interval, Standing
 
 
 class Comparison(BaseModel):

@@ -1,0 +1,71 @@
+"""Intervals for figures on unseen rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtrit
+
+from swarmsift.study.result import Interval
+from swarmsift.trainables.metrics import describe
+
+CONFIDENCE = 0.95
+
+
+@dataclass(frozen=True)
+class OverFolds:
+    """Nadeau and Bengio's (2003) corrected t. Folds share training rows, so they vary less than new data would."""
+
+    metric: str
+    test_to_train: float
+
+    @classmethod
+    def of(cls, metric: str, folds: int, in_time_order: bool = False) -> "OverFolds":
+        if in_time_order:  # The kth fold tests on one period, and trains on k.
+            return cls(metric, float(np.mean(1 / np.arange(1, folds + 1))))
+        return cls(metric, 1 / (folds - 1))
+
+    def interval(self, values: list[float], metric: str | None = None) -> Interval:
+        measured = describe(metric or self.metric)
+        return self._corrected(values, measured.lowest, measured.highest)
+
+    def difference(self, ours: list[float], theirs: list[float]) -> Interval:
+        span = describe(self.metric).highest - describe(self.metric).lowest
+        return self._corrected(np.subtract(ours, theirs).tolist(), -span, span)
+
+    def _corrected(self, values: list[float], lowest: float, highest: float) -> Interval:
+        count, mean = len(values), float(np.mean(values))
+        error = np.sqrt((1 / count + self.test_to_train) * np.var(values, ddof=1))
+        margin = float(stdtrit(count - 1, (1 + CONFIDENCE) / 2) * error)
+        return Interval(mean=mean, low=max(mean - margin, lowest), high=min(mean + margin, highest), folds=values)
+
+
+def with_equal_classes(terms: np.ndarray) -> list[float]:
+    """A figure for each fold, from its row of terms, one for each class. NaN is a class that it could not judge.
+
+    The plain mean over folds would count a rare class only in the few that hold it, and so flatter the model.
+    These figures have the mean in which every class counts alike, and about that mean's variance.
+    """
+    judged = ~np.isnan(terms)
+    if not judged.any():
+        return [0.0] * len(terms)
+    ever_judged = judged.any(axis=0)
+    terms = terms[:, ever_judged]
+    shares = judged[:, ever_judged].mean(axis=0)
+    means = np.nanmean(terms, axis=0)
+    return (means + np.nan_to_num(terms - means) / shares).mean(axis=1).tolist()
+
+
+def wilson(right: int, rows: int) -> tuple[float, float]:
+    """Wilson's (1927) interval for a share. Of no rows, nothing is known."""
+    from scipy.stats import binomtest  # It would double the time that `show` takes on a comparison.
+
+    if not rows:
+        return 0.0, 1.0
+    low, high = binomtest(int(right), int(rows)).proportion_ci(CONFIDENCE, method="wilson")
+    return float(low), float(high)
+
+
+def no_narrower_than_counts(interval: Interval, right: int, rows: int) -> Interval:
+    """Widened to Wilson's interval. Folds or resamples that all agree would else claim certainty from a few rows."""
+    low, high = wilson(right, rows)
+    return interval.model_copy(update={"low": max(min(interval.low, low), 0), "high": min(max(interval.high, high), 1)})

@@ -1,0 +1,57 @@
+"""The two searches on all columns that each outer fold's answer is compared with."""
+
+from swarmsift.search import Algorithm, Sift
+from swarmsift.search.algorithm import Constants
+from swarmsift.spaces import Candidate, Choice, SearchSpace
+from swarmsift.study.search import SearchPlan
+from swarmsift.trainables.problem import Problem
+
+# Settings tried with all the features. It is the same for every searcher and budget.
+BASELINE_BUDGET = 40
+LINEAR_PENALTIES = {"logistic": ("C", (0.1, 1.0, 0.01, 10.0)), "ridge": ("alpha", (10.0, 100.0, 1.0, 1000.0))}
+
+
+def baseline_plan(problem: Problem, fold: int) -> SearchPlan:
+    """The study's own model."""
+    space = problem.space
+    return SearchPlan(
+        name=f"baseline {fold}",
+        scope=fold,
+        space=SearchSpace(space.features, space.parameters, keep=space.features, partitions=space.partitions),
+        algorithm=_ParametersOnly,
+        seed=problem.seed,
+        budgets=[BASELINE_BUDGET],
+        constants={"population": 10},
+    )
+
+
+def linear_plan(problem: Problem, fold: int) -> SearchPlan:
+    """A penalised linear model."""
+    features = problem.space.features
+    parameter, penalties = LINEAR_PENALTIES[problem.target.reference_model]
+    return SearchPlan(
+        name=f"linear {fold}",
+        scope=fold,
+        space=SearchSpace(features, {parameter: Choice(penalties)}, keep=features),
+        algorithm=_EachPenalty,
+        seed=problem.seed,
+        budgets=[len(penalties)],
+        linear=True,
+    )
+
+
+class _ParametersOnly(Sift):
+    """A baseline that is tuned with less care than the search would flatter the selection."""
+
+    def _propose(self) -> list[Candidate]:
+        return [
+            Candidate.of(self.space.kept, proposal.params)._replace(partition=proposal.partition)
+            for proposal in super()._propose()
+        ]
+
+
+class _EachPenalty(Algorithm[Constants]):
+    def _propose(self) -> list[Candidate]:
+        ((name, choice),) = self.space.parameters.items()
+        assert isinstance(choice, Choice)
+        return [Candidate.of(self.space.kept, {name: value}) for value in choice.values]

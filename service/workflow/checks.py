@@ -1,0 +1,90 @@
+"""Checks of a problem that are worth making before any search."""
+
+import math
+import warnings
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from swarmsift.errors import InputError
+from swarmsift.settings import Settings
+from swarmsift.study.journal import Entry
+from swarmsift.trainables.evaluator import Evaluator
+from swarmsift.trainables.folds import TEST, TRAIN, Scope
+from swarmsift.trainables.models.custom import CustomModel
+from swarmsift.trainables.models.model import response_method
+from swarmsift.trainables.problem import Problem
+from swarmsift.trainables.scorers import ScorerMetric
+from swarmsift.trainables.target import Classes
+from swarmsift.trainables.tasks import Purpose, Task
+
+SAMPLE_ROWS, SAMPLE_CANDIDATES = 300, 5
+LONG_HOURS = 2
+
+
+def check_model_and_metric(problem: Problem) -> None:
+    """Refuse a user's own estimator or scorer that does not fit the rest."""
+    if isinstance(problem.model, CustomModel) and isinstance(problem.target, Classes):
+        estimator = problem.model.estimator({}, len(problem.target), 0)
+        if response_method(estimator) == "predict":
+            raise InputError(f"{estimator!r} gives no scores, so it can have no probabilities. Use another model.")
+    if not isinstance(problem.metric, ScorerMetric):
+        return
+    if problem.metric.needs == "probabilities" and not hasattr(problem.model.estimator({}, 1, 0), "predict_proba"):
+        raise InputError(
+            f"The metric {problem.metric.name} needs probabilities during the search, and this model gives none until "
+            "it is calibrated. Use the default metric, or a model such as logistic."
+        )
+    if error := _error_on_a_sample(problem):
+        raise InputError(
+            f"The metric {problem.metric.name} cannot judge this model and target ({error}). "
+            "Use the default metric, or a model such as logistic. A scorer sees classes as 0, 1, ..., with 1 positive."
+        )
+
+
+def check_same_objects(problem: Problem, history: Iterable[Entry]) -> None:
+    """A function's description says nothing of its code, so one journalled candidate is scored again."""
+    entry = next((entry for entry in history if not entry.outcome.error), None)
+    if entry is None:
+        return
+    with warnings.catch_warnings(action="ignore"):
+        now = Evaluator(problem).evaluate(Task(Purpose.SCORE, 0, entry.candidate.proposal))
+    if not math.isclose(now.score, entry.outcome.score, rel_tol=1e-3, abs_tol=1e-9):
+        found = now.error or f"{now.score:.4g}"
+        raise InputError(
+            f"Candidate {entry.position} scored {entry.outcome.score:.4g}, and now gives {found}. "
+            "Resume with the same estimator and scorer as before, or run a new study."
+        )
+
+
+def slow_search_warning(problem: Problem, settings: Settings) -> str | None:
+    _, folds, rows = problem.scopes[0].inner.shape
+    fits = settings.budget * folds * (1 + settings.outer)
+    hours = fits * problem.model.fit_seconds(int(0.7 * rows), problem.space.max_size // 2 + 1) / 3600
+    if hours < LONG_HOURS or settings.time_limit:
+        return None
+    rounded, linear = float(f"{hours:.1g}"), problem.target.reference_model
+    return (
+        f"This search will take hours: roughly {rounded:,.0f} on one core, since {settings.model} is "
+        f"slow on a table of this size. --model hist-gradient-boosting and --model {linear} scale well. "
+        "See also --time-limit, --budget and --outer."
+    )
+
+
+def _error_on_a_sample(problem: Problem) -> str | None:
+    """The last error, if each of a few candidates fails on a few rows."""
+    # Every class on both sides, and the same rows: only the fit between the parts is being tried.
+    rows = np.random.default_rng(0).permutation(len(problem.target))[:SAMPLE_ROWS]
+    if isinstance(problem.target, Classes):
+        rows = np.union1d(rows, np.unique(problem.target.labels, return_index=True)[1])
+    split = np.full(len(rows), TRAIN | TEST, np.int8)
+    scopes = [Scope(split, split[None, None])]
+    sample = replace(problem, features=problem.features.iloc[rows], target=problem.target.take(rows), scopes=scopes)
+    evaluator, space = Evaluator(sample), problem.space
+    with warnings.catch_warnings(action="ignore"):
+        for candidate in map(space.decode, *space.sample(SAMPLE_CANDIDATES, np.random.default_rng(0))):
+            error = evaluator.evaluate(Task(Purpose.SCORE, 0, candidate)).error
+            if not error:
+                return None
+    return error

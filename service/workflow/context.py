@@ -1,0 +1,19 @@
+"""What a caller brings to a workflow, beside the settings."""
+
+import time
+from dataclasses import dataclass, field
+
+from swarmsift.observer import Observer
+from swarmsift.settings.objects import Objects
+from swarmsift.study.deadline import Clock, Deadline
+
+
+@dataclass(frozen=True)
+class Context:
+    observer: Observer = field(default_factory=Observer)
+    objects: Objects = field(default_factory=Objects)
+    clock: Clock = time.monotonic  # Time limits run on it.
+
+    def deadline(self, time_limit: float | None) -> Deadline | None:
+        """A time limit that begins now."""
+        return Deadline(self.clock() + time_limit, self.clock) if time_limit else None
