@@ -64,7 +64,7 @@ def load(table, folder):
     return pd.DataFrame(X).rename(columns=str), y
 
 
-def pose(features, labels, name, outer=0, holdout=None):
+def make_problem(features, labels, name, outer=0, holdout=None):
     target = Quantity(labels) if labels.dtype.kind == "f" else Classes.numbered(labels)
     model, width = models_for(target)[name], features.shape[1]
     scopes = Splitter(target, np.arange(len(labels))).scopes(folds=5, outer=outer, seed=0, holdout=holdout)
@@ -135,7 +135,9 @@ def timed(scorers, candidates):
 
 def compare(table, features, labels, name):
     """Print a line for each peer, and return whether the scores agree."""
-    problem = pose(features, labels, name, holdout=0.2 if table == LARGE else None)  # Five folds would take too long.
+    problem = make_problem(
+        features, labels, name, holdout=0.2 if table == LARGE else None
+    )  # Five folds would take too long.
     space, count = problem.space, COUNTS[table][name]
     candidates = list(map(space.decode, *space.sample(count, np.random.default_rng(0))))
     peers = {"`cross_val_score`": with_cross_val_score(problem)}
@@ -153,7 +155,7 @@ def peak_megabytes(name):
     """Of a process that prepares every fold of a default study of the large table, and fits on all columns."""
     import swarmsift.trainables.trainable  # noqa: F401  (A worker holds Ray's libraries too.)
 
-    problem = pose(*load(LARGE, None), name, outer=5)
+    problem = make_problem(*load(LARGE, None), name, outer=5)
     evaluator, space = Evaluator(problem), problem.space
     everything = space.decode(np.ones(space.n_features, bool), space.typical_genes(space.n_features))
     cheap = everything.of(np.arange(space.n_features) == 0, {})

@@ -14,7 +14,7 @@ from swarmsift.environment import undisturbed
 from swarmsift.errors import InputError
 from swarmsift.observer import Observer
 from swarmsift.settings import RunSettings
-from swarmsift.settings.objects import KEYS, Objects
+from swarmsift.settings.objects import KEYS, PythonObjects
 from swarmsift.storage.comparison import Comparison
 from swarmsift.storage.comparison_folder import ComparisonFolder, open_folder
 from swarmsift.storage.study_folder import StudyFolder
@@ -115,9 +115,9 @@ def _source(data: Rows) -> Any:
     return os.fspath(data) if isinstance(data, str | os.PathLike) else as_table(data)
 
 
-def _take_objects(options: dict[str, Any]) -> tuple[Objects, dict[str, Any]]:
+def _take_objects(options: dict[str, Any]) -> tuple[PythonObjects, dict[str, Any]]:
     """The Python objects that a stored study is given again, and the other options."""
-    objects = Objects()
+    objects = PythonObjects()
     objects.labelled(options)
     if not objects:
         return objects, options

@@ -8,38 +8,79 @@ import pytest
 
 from tests.helpers import ROOT
 
-# Each folder may import itself, and the names beside it.
-BASICS = {"", "errors", "sections", "text", "paths", "folders", "environment"}
-ALLOWED = {
-    "spaces": set(),
-    "search": {"spaces"},
-    "trainables": {"spaces"},
-    "service/tables": BASICS,
-}
+# A part may import only itself and parts of earlier layers, be it at the top, in a function or for types alone.
+LAYERS = [
+    {"spaces"},
+    {"search", "trainables"},
+    {"errors", "text", "paths", "environment"},
+    {"sections", "stopping"},
+    {"tables", "study"},
+    {"settings", "observer"},
+    {"engines", "storage"},
+    {"delivery", "report", "tracking"},
+    {"workflow"},
+    {"api", "estimator"},
+    {"__init__"},
+    {"cli"},
+    {"__main__"},
+]
+LAYER_OF = {part: number for number, parts in enumerate(LAYERS) for part in parts}
+TOP_LEVEL_FOLDERS = ["spaces", "search", "trainables"]
 
 
-def imported_parts(folder):
-    for file in (ROOT / folder).rglob("*.py"):
-        for node in ast.walk(ast.parse(file.read_text())):
-            modules = [node.module] if isinstance(node, ast.ImportFrom) else []
-            modules += [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-            for package, _, rest in (module.partition(".") for module in modules):
-                if package == "swarmsift":
-                    yield file.relative_to(ROOT), rest.partition(".")[0]
+def files_of(part):
+    path = ROOT / part if part in TOP_LEVEL_FOLDERS else ROOT / "service" / part
+    return sorted(path.rglob("*.py")) if path.is_dir() else [path.with_suffix(".py")]
 
 
-@pytest.mark.parametrize("folder", ALLOWED)
-def test_a_folder_imports_only_what_lies_below_it(folder):
-    allowed = ALLOWED[folder] | {folder.rpartition("/")[2]}
-    assert [(file, part) for file, part in imported_parts(folder) if part not in allowed] == []
+def imported_names(file):
+    for node in ast.walk(ast.parse(file.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{file} has a relative import"
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
-@pytest.mark.parametrize(("part", "users"), [("cli", ("service/cli", "service/__main__")), ("api", "service/__init__")])
-def test_nothing_imports_an_interface(part, users):
-    assert [file for file, name in imported_parts("service") if name == part and not str(file).startswith(users)] == []
+def imported_parts(file):
+    """Any part may read the version: the package itself imports nothing until one of its names is used."""
+    for name in imported_names(file):
+        package, _, rest = name.partition(".")
+        part = rest.partition(".")[0]
+        if package == "swarmsift" and part != "__version__":
+            yield part if part in LAYER_OF else "__init__"
+
+
+def modules_loaded_by(module):
+    code = f"import sys, {module}; print(*sys.modules)"
+    return set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+
+
+def test_every_part_has_a_layer():
+    service = ROOT / "service"
+    parts = {file.relative_to(service).parts[0].removesuffix(".py") for file in service.rglob("*.py")}
+    assert parts | set(TOP_LEVEL_FOLDERS) == set(LAYER_OF)
+
+
+@pytest.mark.parametrize("part", sorted(LAYER_OF))
+def test_a_part_imports_only_from_earlier_layers(part):
+    wrong = [
+        (str(file.relative_to(ROOT)), imported)
+        for file in files_of(part)
+        for imported in imported_parts(file)
+        if imported != part and LAYER_OF[imported] >= LAYER_OF[part]
+    ]
+    assert wrong == []
 
 
 def test_a_worker_imports_neither_mlflow_nor_the_driver():
-    code = "import sys, swarmsift.trainables.evaluator; print(*sys.modules)"
-    modules = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
-    assert not modules & {"mlflow", "typer", "swarmsift.study", "swarmsift.cli", "matplotlib"}
+    loaded = modules_loaded_by("swarmsift.trainables.evaluator")
+    assert not loaded & {"mlflow", "typer", "swarmsift.study", "swarmsift.cli", "matplotlib"}
+
+
+def test_a_study_imports_neither_ray_nor_mlflow_nor_what_draws_the_report():
+    assert not modules_loaded_by("swarmsift.study.study") & {"ray", "mlflow", "matplotlib", "jinja2"}
+
+
+def test_the_command_line_starts_without_the_slow_libraries():
+    assert not modules_loaded_by("swarmsift.cli.app") & {"numpy", "pandas", "sklearn", "ray", "mlflow", "jinja2"}

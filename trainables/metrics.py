@@ -42,6 +42,12 @@ class Metric:
     # For a loss that is negated so that it can be maximised, the loss itself.
     loss: Metric | None = None
     is_loss: bool = False
+    # Whether it is the share of all rows whose class was predicted rightly.
+    is_share_right: bool = False
+    # Whether it says anything of these rows, which all have one label.
+    judges_one_label: Callable[[Any], bool] = lambda truth: False
+    # Whether scikit-learn's scorer of this name gives the same for this target, whatever its labels are called.
+    equals_scorer: Callable[[Any], bool] = lambda target: False
 
     def __call__(self, truth: Target, given: np.ndarray) -> float:
         """`given` is what the metric `needs`."""
@@ -71,7 +77,21 @@ class Metric:
         def measure(truth: Target, given: np.ndarray) -> float:
             return -self.measure(truth, given)
 
-        return Metric(name, f"negative {self.title}", measure, self.needs, -self.highest, 0.0, loss=self)
+        return Metric(
+            name, f"negative {self.title}", measure, self.needs, -self.highest, 0.0, loss=self, equals_scorer=_always
+        )
+
+
+def _always(target: Target) -> bool:
+    return True
+
+
+def _is_binary(target: Target) -> bool:
+    return isinstance(target, Classes) and target.is_binary
+
+
+def _only_class(label: int) -> Callable[[Target], bool]:
+    return lambda truth: _is_binary(truth) and truth.labels[0] == label
 
 
 def _over_classes(name: str, title: str, terms: Callable[..., np.ndarray], **more: Any) -> Metric:
@@ -91,7 +111,7 @@ def _rate(name: str, title: str, ratio: measures.Ratio, **more: Any) -> Metric:
 
 
 def _loss(name: str, title: str, measure: Callable[..., float], **more: Any) -> Metric:
-    return Metric(name, title, measure, meaning="lower is better", is_loss=True, **more)
+    return Metric(name, title, measure, meaning="lower is better", is_loss=True, judges_one_label=_always, **more)
 
 
 def _share_of_positives(sizes: Sequence[int]) -> float | None:
@@ -107,11 +127,25 @@ def _brier_by_chance(sizes: Sequence[int]) -> float:
 _RMSE = _loss("rmse", "RMSE", measures.rmse, needs="values", highest=inf)
 _MAE = _loss("mae", "MAE", measures.mae, needs="values", highest=inf)
 _ALL = [
-    _ranking("roc_auc", "AUC", measures.auc, chance=lambda sizes: 0.5, meaning="0.5 is chance and 1 is perfect"),
+    _ranking(
+        "roc_auc",
+        "AUC",
+        measures.auc,
+        chance=lambda sizes: 0.5,
+        meaning="0.5 is chance and 1 is perfect",
+        equals_scorer=_is_binary,
+    ),
     _ranking("average_precision", "average precision", measures.average_precision, chance=_share_of_positives),
     # With calibrated probabilities, a cut at 0.5 is right most often.
     Metric(
-        "accuracy", "accuracy", measures.accuracy, chance=lambda sizes: max(sizes) / sum(sizes), threshold_rule="half"
+        "accuracy",
+        "accuracy",
+        measures.accuracy,
+        chance=lambda sizes: max(sizes) / sum(sizes),
+        threshold_rule="half",
+        is_share_right=True,
+        judges_one_label=_always,
+        equals_scorer=_always,
     ),
     _over_classes(
         "balanced_accuracy",
@@ -119,10 +153,11 @@ _ALL = [
         partial(measures.ratio_terms, measures.recall, both_classes=True),
         chance=lambda sizes: 1 / len(sizes),
         equal_classes=True,
+        equals_scorer=_always,
     ),
-    _rate("sensitivity", "sensitivity", measures.recall, equal_classes=True),
+    _rate("sensitivity", "sensitivity", measures.recall, equal_classes=True, judges_one_label=_only_class(1)),
     # These two peak where nothing is called positive, so they cannot choose a threshold.
-    _rate("specificity", "specificity", measures.specificity, threshold_rule="half"),
+    _rate("specificity", "specificity", measures.specificity, threshold_rule="half", judges_one_label=_only_class(0)),
     _rate("precision", "PPV", measures.precision, threshold_rule="half"),
     _rate("npv", "NPV", measures.npv),
     _over_classes("f1", "F1", partial(measures.ratio_terms, measures.f1), threshold_rule="metric"),
@@ -143,6 +178,7 @@ _ALL = [
         lowest=-inf,
         chance=lambda sizes: 0.0,
         meaning="0 is no better than the average and 1 is perfect",
+        equals_scorer=_always,
     ),
     _RMSE.negated("neg_root_mean_squared_error"),
     _MAE.negated("neg_mean_absolute_error"),
@@ -173,6 +209,15 @@ def describe(name: str) -> Metric:
     if name.startswith(OBJECT_PREFIX) or name in ("positive_likelihood_ratio", "mutual_info_score"):
         return replace(unknown, highest=inf)
     return replace(unknown, highest=0.0) if name.startswith("neg_") else unknown
+
+
+def headline_metrics(class_sizes: Sequence[int]) -> list[Metric]:
+    """The few that a short summary states beside the study's own. A quantity has no class sizes."""
+    if not class_sizes:
+        return [METRICS["r2"], _RMSE, _MAE]
+    if len(class_sizes) == 2:
+        return [metric for metric in _ALL if metric.rate]
+    return [METRICS["accuracy"], METRICS["balanced_accuracy"]]
 
 
 def measure_all(truth: Target, answers: np.ndarray, predicted: np.ndarray) -> dict[str, float]:

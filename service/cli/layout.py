@@ -14,7 +14,9 @@ LABEL_WIDTH = 19
 
 def fitted(names: list[str], letters: int) -> str:
     """As many of the names as fit in about so many letters."""
-    return listing(names, max(sum(total <= letters for total in accumulate(len(name) + 2 for name in names)), 1))
+    ends = accumulate(len(name) + len(", ") for name in names)
+    fitting = sum(end <= letters for end in ends)
+    return listing(names, max(fitting, 1))
 
 
 def left_out(reasons: dict[str, str]) -> str:

@@ -32,16 +32,22 @@ def with_settings(section: type[Section], but: str = "") -> Callable[[Callable[.
 
 
 def _parameter(name: str, field: FieldInfo, heading: str | None) -> inspect.Parameter:
-    kinds = (field.annotation, *get_args(field.annotation))
-    # Numbers arrive as text too: the settings model checks them, and words every error in one way.
-    kind: Any = list[str] if get_origin(field.annotation) in (list, dict) else bool if bool in kinds else str
+    kind = _option_type(field)
     extra = field.json_schema_extra
+    shows_default = field.default or (field.default == 0 and kind is str)
     option = typer.Option(
         help=field.description,
         metavar=str(extra["metavar"]) if isinstance(extra, dict) and extra["metavar"] else None,
-        show_default=str(field.default) if field.default or (field.default == 0 and kind is str) else False,
+        show_default=str(field.default) if shows_default else False,
         rich_help_panel=heading,
     )
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option]
     )
+
+
+def _option_type(field: FieldInfo) -> Any:
+    """Numbers arrive as text too: the settings model checks them, and words every error in one way."""
+    if get_origin(field.annotation) in (list, dict):
+        return list[str]
+    return bool if bool in (field.annotation, *get_args(field.annotation)) else str

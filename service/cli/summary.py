@@ -1,5 +1,6 @@
 """Results and progress in words. A study's result fits on one screen."""
 
+import math
 from functools import singledispatch
 from pathlib import Path
 
@@ -13,16 +14,17 @@ from swarmsift.settings.tracking_uri import NO_TRACKING
 from swarmsift.storage.comparison import Comparison
 from swarmsift.storage.comparison_folder import studies_in
 from swarmsift.study.result import Evaluation, Interval, Point, Result
-from swarmsift.trainables.metrics import ALIASES
+from swarmsift.trainables.metrics import ALIASES, METRICS, headline_metrics
 from swarmsift.trainables.metrics import describe as describe_metric
 from swarmsift.workflow.saved import SavedResult
 from swarmsift.workflow.status import Status
 
 NAMES_LETTERS = 200
 SHOWN_POINTS = 5
-# By the number of classes: none, two, or more.
-OTHER_METRICS = {0: ["r2", "rmse", "mae"], 2: ["sensitivity", "specificity", "precision", "npv"]}
-MANY_CLASS_METRICS = ["accuracy", "balanced_accuracy"]
+ROUND_SIZES = (1, 3, 5, 10, 20)
+FIGURES_PER_LINE = 2
+# A loss is shown as it is, and not again under the name by which it is maximised.
+NEGATED_LOSSES = {ALIASES[name] for name, metric in METRICS.items() if metric.is_loss}
 
 
 @singledispatch
@@ -38,7 +40,8 @@ def describe_result(result: SavedResult) -> list[str]:
 
 def _choice(result: Result) -> list[str]:
     count = f"{len(result.features):,} of {result.available_features:,}"
-    count += "" if result.cost is None else f", costing {result.cost:,g}"
+    if result.cost is not None:
+        count += f", costing {result.cost:,g}"
     lines = [row("Chosen columns", f"{count}: {fitted(result.features, NAMES_LETTERS)}")]
     if helpers := result.inputs[len(result.features) :]:
         lines.append(row("Also needed", f"{listing(helpers)}, to fill gaps"))
@@ -59,17 +62,20 @@ def _estimate(result: Result) -> list[str]:
     if not (result.estimate and result.baseline and result.difference and result.metrics and result.linear):
         return ["There is no estimate for unseen rows, since --outer was 0."]
     scale, folds = words.scale_of(result), len(result.estimate.folds)
-    others = [name for name in OTHER_METRICS.get(len(result.classes), MANY_CLASS_METRICS) if name != result.metric]
-    figures = [f"{describe_metric(name).title} {_figure(name, result.metrics[name])}" for name in others]
+    others = [metric for metric in headline_metrics(list(result.classes.values())) if metric.name != result.metric]
+    figures = [f"{metric.title} {_figure(metric.name, result.metrics[metric.name])}" for metric in others]
     difference = with_interval(result.difference, scale, "+")
     lines = [
         f"Estimated {scale.title} on unseen rows ({folds} outer folds, approximate 95% intervals)",
         row("  with selection", with_interval(result.estimate, scale)),
         row("  all columns", f"{with_interval(result.baseline, scale)}, difference {difference}"),
         row("  linear model", with_interval(result.linear, scale)),
-        *(row("" if at else "  also", " " + ", ".join(figures[at : at + 2])) for at in range(0, len(figures), 2)),
     ]
-    if len(points := _shown_points(result)) > 1:
+    for start in range(0, len(figures), FIGURES_PER_LINE):
+        label = "  also" if start == 0 else ""
+        lines.append(row(label, " " + ", ".join(figures[start : start + FIGURES_PER_LINE])))
+    points = _shown_points(result)
+    if len(points) > 1:
         means = ", ".join(f"{one.limit:,g}: {scale.number(one.estimate.mean)}" for one in points if one.estimate)
         lines.append(row("  by size" if result.cost is None else "  by cost", f" {means}"))
     if result.stability and result.stability.index is not None:
@@ -84,9 +90,11 @@ def _figure(metric: str, interval: Interval) -> str:
 
 
 def _shown_points(result: Result) -> list[Point]:
-    if result.cost is None and len(front := [p for p in result.front if p.limit in (1, 3, 5, 10, 20)]) > 2:
-        return front
-    return result.front[:: max(-(-len(result.front) // SHOWN_POINTS), 1)]
+    at_round_sizes = [point for point in result.front if point.limit in ROUND_SIZES]
+    if result.cost is None and len(at_round_sizes) > 2:
+        return at_round_sizes
+    step = max(math.ceil(len(result.front) / SHOWN_POINTS), 1)
+    return result.front[::step]
 
 
 def _cautions(result: Result) -> list[str]:
@@ -103,8 +111,7 @@ def _next_commands(result: SavedResult) -> list[str]:
         "Report": shell_path(result.folder / "report.html"),
         "Predict": f"swarmsift predict {folder} NEW_ROWS.csv",
     }
-    price = len(result.features) if result.cost is None else result.cost
-    if smaller := [point for point in _shown_points(result) if point.limit < price]:
+    if smaller := [point for point in _shown_points(result) if point.limit < result.price]:
         label, option = ("Fewer columns", "--max-features") if result.cost is None else ("Lower cost", "--max-cost")
         commands[label] = f"swarmsift pick {folder} {option} {smaller[-1].limit:.15g}"
     longer = "--time-limit 0" if result.stopped_by == "time limit" else f"--budget {2 * result.budget}"
@@ -113,8 +120,9 @@ def _next_commands(result: SavedResult) -> list[str]:
 
 
 def _browse(folder: Path) -> list[str]:
-    tracked = studies_in(folder)[0].read_settings().tracking_uri != NO_TRACKING
-    return [row("Browse in MLflow", "") + f"swarmsift ui {shell_path(folder)}"] * tracked
+    if studies_in(folder)[0].read_settings().tracking_uri == NO_TRACKING:
+        return []
+    return [row("Browse in MLflow", "") + f"swarmsift ui {shell_path(folder)}"]
 
 
 @describe.register
@@ -124,9 +132,12 @@ def describe_evaluation(evaluation: Evaluation) -> list[str]:
     if evaluation.positive is not None:
         lines.append(f"The positive class is {evaluation.positive}, from a probability of {evaluation.threshold:.3g}.")
     estimates: dict[str, Interval] = evaluation.estimates or {}
-    lines += ["", row("", "") + f"{'these rows (95% interval)':32}" + "the study's estimate" * bool(estimates)]
+    heading = f"{'these rows (95% interval)':32}"
+    if estimates:
+        heading += "the study's estimate"
+    lines += ["", row("", "") + heading]
     for name, interval in evaluation.metrics.items():
-        if name not in ALIASES.values() or not name.startswith("neg_"):
+        if name not in NEGATED_LOSSES:
             expected = _figure(name, estimates[name]) if name in estimates else ""
             lines.append((row(describe_metric(name).title, "") + f"{_figure(name, interval):32}{expected}").rstrip())
     cautions = [f"Column {name!r} has shifted: {change}." for name, change in evaluation.shifts.items()]
@@ -164,31 +175,31 @@ def describe_status(status: Status) -> list[str]:
 
 @describe.register
 def describe_comparison(comparison: Comparison) -> list[str]:
-    folder, lines = shell_path(comparison.folder), []
-    if comparison.baseline:
-        scale = words.Scale.of(comparison.metric, comparison.baseline.mean)
-        title, first, seeds = scale.title, comparison.searchers[0].searcher, len(comparison.seeds)
-        rows = [["", title, "minus all columns", f"minus {first}", "columns"]]
-        for standing in comparison.searchers:
-            leads = standing.against_baseline, standing.against_first
-            gaps = [with_interval(lead, scale, "+") if lead else "" for lead in leads]
-            rows.append([standing.searcher, scale.number(standing.estimate.mean), *gaps, f"{standing.n_features:.1f}"])
-        rows.append(["all columns", scale.number(comparison.baseline.mean), "", "", ""])
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        clear = [
-            s.searcher
-            for s in comparison.searchers
-            if s.against_first and s.against_first.low * s.against_first.high > 0
-        ]
-        method = f"{seeds} seed{'s' * (seeds > 1)} on shared folds, approximate 95% intervals"
-        lines += [
-            f"Estimated {title} on unseen rows ({method})",
-            *("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows),
-            "",
-            f"Clearly different from {first}: {listing(clear) or 'none'}.",
-        ]
-    if comparison.finished_studies < comparison.studies:
-        lines.append(f"{comparison.finished_studies} of {comparison.studies} studies are finished.")
-        return [*lines, "It is running." if comparison.running else f"Carry on with: swarmsift resume {folder}"]
-    report = row("Report", "") + shell_path(comparison.folder / "report.html")
-    return [*lines, report, *_browse(comparison.folder)]
+    lines = _standings(comparison, comparison.baseline) if comparison.baseline else []
+    if comparison.finished_studies == comparison.studies:
+        report = row("Report", "") + shell_path(comparison.folder / "report.html")
+        return [*lines, report, *_browse(comparison.folder)]
+    lines.append(f"{comparison.finished_studies} of {comparison.studies} studies are finished.")
+    if comparison.running:
+        return [*lines, "It is running."]
+    return [*lines, f"Carry on with: swarmsift resume {shell_path(comparison.folder)}"]
+
+
+def _standings(comparison: Comparison, baseline: Interval) -> list[str]:
+    scale = words.Scale.of(comparison.metric, baseline.mean)
+    first = comparison.searchers[0].searcher
+    table = [["", scale.title, "minus all columns", f"minus {first}", "columns"]]
+    for standing in comparison.searchers:
+        leads = standing.against_baseline, standing.against_first
+        gaps = [with_interval(lead, scale, "+") if lead else "" for lead in leads]
+        table.append([standing.searcher, scale.number(standing.estimate.mean), *gaps, f"{standing.n_features:.1f}"])
+    table.append(["all columns", scale.number(baseline.mean), "", "", ""])
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    clear = [one.searcher for one in comparison.searchers if one.against_first and one.against_first.is_clear]
+    seeds = words.count(len(comparison.seeds), "seed")
+    return [
+        f"Estimated {scale.title} on unseen rows ({seeds} on shared folds, approximate 95% intervals)",
+        *("   ".join(map(str.ljust, cells, widths)).rstrip() for cells in table),
+        "",
+        f"Clearly different from {first}: {listing(clear) or 'none'}.",
+    ]

@@ -63,10 +63,13 @@ class TerminalObserver(Observer):
         now = time.monotonic()
         if not self._stage.startswith("Searching"):
             self._first = None  # Starting Ray, or the study before, is no part of the rate.
-        since, before = self._first = self._first or (now, settled)
+        self._first = self._first or (now, settled)
+        since, before = self._first
         text = f"Searching: {settled:,} of {total:,} candidates"
-        text += "" if best_score is None else f", best search score {best_score:.4f}"
-        text += f", {(settled - before) / (now - since):,.0f} a second" if settled > before else ""
+        if best_score is not None:
+            text += f", best search score {best_score:.4f}"
+        if settled > before:
+            text += f", {(settled - before) / (now - since):,.0f} a second"
         self._show("Searching" if settled < total else "Searched", text, settled, total)
 
     def note(self, message: str) -> None:

@@ -1,15 +1,16 @@
-"""A study's frozen model and threshold, scored on a new labelled table."""
+"""A study's delivered model and threshold, scored on a new labelled table."""
 
 import warnings
 from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import get_scorer
 
-from swarmsift.delivery.predict import Frozen
+from swarmsift.delivery.predict import DeliveredModel
 from swarmsift.delivery.shift import find_shifts, seen_before
 from swarmsift.errors import listing
-from swarmsift.settings.objects import Objects, is_label
+from swarmsift.settings.objects import is_label
 from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.intervals import CONFIDENCE, no_narrower_than_counts
 from swarmsift.study.result import Evaluation, Interval
@@ -17,25 +18,24 @@ from swarmsift.tables.audit.groups import link_rows, repeated_rows
 from swarmsift.tables.new_rows import identifier_keys
 from swarmsift.tables.read.grid import Data
 from swarmsift.tables.settings import FileSettings
-from swarmsift.trainables.metrics import METRICS, measure_all
+from swarmsift.trainables.metrics import METRICS, Metric, describe, measure_all
+from swarmsift.trainables.scorers import ScorerMetric
 from swarmsift.trainables.target import Classes, Quantity, Target
-from swarmsift.workflow.lookup import find_metric
 
 RESAMPLES, FEWEST_RESAMPLES, RESAMPLED_ROWS = 1000, 200, 5_000_000
 FEW_GROUPS = 30  # Below this, drawing whole groups understates the spread. One group has none at all.
-ONE_CLASS_METRICS = ("accuracy", "brier")
 
 
 def evaluate(
     folder: StudyFolder, data: Data, settings: FileSettings, trust: bool, note: Callable[[str], None]
 ) -> Evaluation:
-    frozen = Frozen(folder, trust)
-    result, schema, training = frozen.result, frozen.schema, frozen.training
-    new = frozen.read(data, settings, labelled=True)
+    model = DeliveredModel(folder, trust)
+    result, schema, training = model.result, model.schema, model.training
+    new = model.read(data, settings, labelled=True)
     for remark in new.notes:
         note(remark.text)
     assert new.labels is not None
-    answers, predicted = frozen.apply(new.features[result.inputs])
+    answers, predicted = model.apply(new.features[result.inputs])
     units = _units(identifier_keys(new.identifiers, schema, new.decimal), len(predicted), note)
     target = Classes.numbered(new.labels, len(schema.classes)) if schema.classes else Quantity(new.labels)
     copies, same_identifier = seen_before(training, new)
@@ -55,7 +55,8 @@ def evaluate(
 
 def _units(identifiers: dict[str, np.ndarray], rows: int, note: Callable[[str], None]) -> list[np.ndarray]:
     """The ways to resample, each a group number for every row."""
-    keys = {name: key for name, values in identifiers.items() if repeated_rows(key := pd.factorize(values)[0])}
+    codes = {name: pd.factorize(values)[0] for name, values in identifiers.items()}
+    keys = {name: key for name, key in codes.items() if repeated_rows(key)}
     if not keys:
         return [np.arange(rows)]
     groups = link_rows(list(keys.values()))
@@ -70,15 +71,17 @@ def _units(identifiers: dict[str, np.ndarray], rows: int, note: Callable[[str], 
         "narrow for other groups."
     )
     units = [groups, *(link_rows([key]) for key in keys.values())]
-    return [*{unit.tobytes(): unit for unit in units if unit.any()}.values(), np.arange(rows)]
+    distinct = {unit.tobytes(): unit for unit in units if unit.any()}
+    return [*distinct.values(), np.arange(rows)]
 
 
 def _measure(
     target: Target, answers: np.ndarray, predicted: np.ndarray, units: list[np.ndarray], metric: str
 ) -> dict[str, Interval]:
     """Percentile bootstrap intervals, which span those of all the `units`. A group's rows are drawn together."""
-    labels = target.labels
-    scorer = None if is_label(metric) or metric in METRICS else find_metric(metric, target, Objects())
+    scorer = None
+    if metric not in METRICS and not is_label(metric):
+        scorer = ScorerMetric.of(metric, get_scorer(metric))
 
     def measure(rows: np.ndarray | slice) -> dict[str, float]:
         truth, given, called = target.take(rows), answers[rows], predicted[rows]
@@ -90,30 +93,31 @@ def _measure(
 
     with warnings.catch_warnings(action="ignore"):
         measured = measure(slice(None))
-        if not np.ptp(labels):  # Nothing can be ranked, and the other class has no rate.
-            own_rate = (
-                [("specificity", "sensitivity")[int(labels[0])]]
-                if isinstance(target, Classes) and target.is_binary
-                else []
-            )
-            measured = {
-                name: measured[name] for name in [*ONE_CLASS_METRICS, *own_rate, "rmse", "mae"] if name in measured
-            }
-        resamples = [[measure(rows) for rows in _draw(labels, groups)] for groups in units]
-    intervals, tails = {}, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]
+        if not np.ptp(target.labels):  # Nothing can be ranked, and the other class has no rate.
+            measured = {name: value for name, value in measured.items() if describe(name).judges_one_label(target)}
+        resamples = [[measure(rows) for rows in _draw(target.labels, groups)] for groups in units]
+    tails = [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]
+    intervals = {}
     for name, value in measured.items():
         ends = np.array([np.quantile([draw[name] for draw in draws if name in draw], tails) for draws in resamples])
-        intervals[name] = Interval(mean=value, low=min(ends.min(), value), high=max(ends.max(), value))
-        if name in METRICS and (counts := METRICS[name].counts(target, predicted)):
-            intervals[name] = no_narrower_than_counts(intervals[name], *counts)
-        elif name == "accuracy":
-            intervals[name] = no_narrower_than_counts(intervals[name], int((labels == predicted).sum()), len(labels))
+        interval = Interval(mean=value, low=min(ends.min(), value), high=max(ends.max(), value))
+        counts = _counts(describe(name), target, predicted)
+        intervals[name] = no_narrower_than_counts(interval, *counts) if counts else interval
     return intervals
+
+
+def _counts(metric: Metric, truth: Target, predicted: np.ndarray) -> tuple[int, int] | None:
+    """For a metric that is a share of some rows: those that were right, and all of them."""
+    if metric.is_share_right:
+        return int((truth.labels == predicted).sum()), len(truth)
+    return metric.counts(truth, predicted)
 
 
 def _draw(labels: np.ndarray, groups: np.ndarray) -> Iterator[np.ndarray]:
     """The rows of each resample. If the labels vary, so do those of every resample."""
-    rng, n_groups, varied = np.random.default_rng(0), groups.max() + 1, np.ptp(labels) > 0
+    rng = np.random.default_rng(0)
+    n_groups = groups.max() + 1
+    varied = np.ptp(labels) > 0
     left = min(max(RESAMPLED_ROWS // len(labels), FEWEST_RESAMPLES), RESAMPLES)
     while left:
         times = np.bincount(rng.integers(n_groups, size=n_groups), minlength=n_groups)

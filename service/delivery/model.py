@@ -81,7 +81,8 @@ def fit_model(problem: Problem, candidate: Candidate, calibration: Calibration |
 
 def _reordered(calibrator: Pipeline, order: np.ndarray) -> Pipeline:
     """The same calibrator, with its classes in scikit-learn's order and not in ours."""
-    logistic = (calibrator := deepcopy(calibrator))[-1]
+    calibrator = deepcopy(calibrator)
+    logistic = calibrator[-1]
     if len(order) > 2:
         logistic.coef_, logistic.intercept_ = logistic.coef_[order], logistic.intercept_[order]
     elif order[0]:
@@ -113,7 +114,8 @@ def load_model(path: Path, trust: bool = False) -> Pipeline:
     file, pickled = path / "model.skops", path / "model.pkl"
     try:
         unknown = ["a pickle"] if pickled.exists() else skops.io.get_untrusted_types(file=file)
-        if (foreign := sorted(set(unknown) - set(TRUSTED_TYPES))) and not trust:
+        foreign = sorted(set(unknown) - set(TRUSTED_TYPES))
+        if foreign and not trust:
             raise InputError(
                 f"The model in {path} holds more than swarmsift's own models do ({', '.join(foreign)}), and loading "
                 "it could run code. Add --trust if you made this study or trust whoever did."

@@ -1,4 +1,4 @@
-"""A study's frozen model, applied to new rows that are cleaned as the study's table was."""
+"""A study's delivered model, applied to new rows that are cleaned as the study's table was."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -17,7 +17,9 @@ from swarmsift.tables.read.grid import Data
 from swarmsift.tables.settings import FileSettings
 
 
-class Frozen:
+class DeliveredModel:
+    """A finished study's model, with what is needed to read new rows for it."""
+
     def __init__(self, folder: StudyFolder, trust: bool) -> None:
         self.result, self.schema = folder.finished_result(), folder.read_schema()
         self._folder, self._model = folder, load_model(folder.model_folder, trust)
@@ -40,21 +42,22 @@ class Frozen:
             return predicted[:, None], predicted
         values = class_values(list(self.schema.classes))
         probabilities = self._model.predict_proba(features)[:, self._model.classes_.searchsorted(values)]
-        return probabilities[:, 1:] if len(values) == 2 else probabilities, pd.Index(values).get_indexer(predicted)
+        answers = probabilities[:, 1:] if len(values) == 2 else probabilities
+        return answers, pd.Index(values).get_indexer(predicted)
 
 
 def predict(
     folder: StudyFolder, data: Data, settings: FileSettings, trust: bool, note: Callable[[str], None]
 ) -> pd.DataFrame:
     """A row for each row, in the same order. A frame's index is kept."""
-    frozen = Frozen(folder, trust)
-    rows = frozen.read(data, settings, labelled=False)
+    model = DeliveredModel(folder, trust)
+    rows = model.read(data, settings, labelled=False)
     for remark in rows.notes:
         note(remark.text)
+    answers, predicted = model.apply(rows.features)
     if not isinstance(data, pd.DataFrame):
-        return prediction_table(frozen.schema, rows.identifiers, *frozen.apply(rows.features))
+        return prediction_table(model.schema, rows.identifiers, answers, predicted)
     # An identifier that is both index and column would make `reset_index`, `merge` and `groupby` fail.
     identifiers = rows.identifiers.drop(columns=index_columns(data), errors="ignore")
-    return prediction_table(frozen.schema, identifiers, *frozen.apply(rows.features)).set_axis(
-        data.index[rows.lines - 1]
-    )
+    table = prediction_table(model.schema, identifiers, answers, predicted)
+    return table.set_axis(data.index[rows.lines - 1])

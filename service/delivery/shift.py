@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 from scipy.stats import fisher_exact, ks_2samp
 
 from swarmsift.tables.audit.groups import find_copies
@@ -43,9 +44,10 @@ def _changes(old: pd.Series, new: pd.Series) -> list[str]:
     old, new = old.dropna(), new.dropna()
     if old.empty or new.empty:
         return changes
-    if old.dtype.kind != "f":
+    if not is_numeric_dtype(old):
         gaps = new.value_counts(normalize=True).sub(old.value_counts(normalize=True), fill_value=0)
-        if _shares_differ(old == (value := gaps.abs().idxmax()), new == value, DISTRIBUTION_GAP):
+        value = gaps.abs().idxmax()
+        if _shares_differ(old == value, new == value, DISTRIBUTION_GAP):
             changes.append(
                 f"{(new == value).mean():.0%} are {value!r}, against {(old == value).mean():.0%} in training"
             )
@@ -56,11 +58,16 @@ def _changes(old: pd.Series, new: pd.Series) -> list[str]:
             f"{outside.mean():.0%} lie outside the training range, {old.min():.4g} to {old.max():.4g} "
             f"(now {new.min():.4g} to {new.max():.4g})"
         )
-    elif (test := ks_2samp(old, new, method="asymp")).pvalue < BEYOND_CHANCE and test.statistic > DISTRIBUTION_GAP:
+    elif _distributions_differ(old, new):
         changes.append(
             f"the mean is {new.mean():.4g} (SD {new.std():.3g}), against {old.mean():.4g} ({old.std():.3g}) in training"
         )
     return changes
+
+
+def _distributions_differ(old: pd.Series, new: pd.Series) -> bool:
+    test = ks_2samp(old, new, method="asymp")
+    return test.pvalue < BEYOND_CHANCE and test.statistic > DISTRIBUTION_GAP
 
 
 def _shares_differ(old: pd.Series, new: pd.Series, by: float) -> bool:

@@ -10,20 +10,19 @@ from sklearn.metrics import check_scoring
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, check_cv
 
 from swarmsift.trainables.folds import TRAIN, Scope, Splitter, TooFewRowsError, as_splits
+from swarmsift.trainables.metrics import METRICS
 from swarmsift.trainables.target import Target
 
 FOLDS = 5
-# Ours are quicker, and mean the same for these. Other names depend on the labels or on the number of classes.
-ALWAYS_EQUAL = {"accuracy", "balanced_accuracy", "r2", "neg_root_mean_squared_error", "neg_mean_absolute_error"}
 PLAIN_SCORES = {ClassifierMixin.score: "accuracy", RegressorMixin.score: "r2"}
 
 
-def as_metric(estimator: Any, scoring: Any, classes: np.ndarray | None) -> Any:
-    """The name of one of our metrics, or else a scorer."""
+def as_metric(estimator: Any, scoring: Any, target: Target) -> Any:
+    """The name of one of our metrics, which are quicker, where that means the same. Else a scorer."""
     if isinstance(scoring, list | tuple | set | dict):
         raise ValueError("The search maximises one metric: give scoring as one name or one callable.")
     scoring = scoring or PLAIN_SCORES.get(getattr(type(estimator), "score", None))
-    if scoring in ALWAYS_EQUAL or (scoring == "roc_auc" and classes is not None and len(classes) == 2):
+    if scoring in METRICS and METRICS[scoring].equals_scorer(target):
         return scoring
     return check_scoring(estimator, scoring)
 
@@ -31,13 +30,14 @@ def as_metric(estimator: Any, scoring: Any, classes: np.ndarray | None) -> Any:
 def as_scope(estimator: Any, cv: Any, X: Any, y: np.ndarray, target: Target, groups: Any, seed: int) -> Scope:
     """Without a `cv`, the folds of a study: shuffled, stratified, and drawn several times."""
     if cv is None:
+        numbered = np.arange(len(y))
+        if groups is not None:
+            numbered, _ = pd.factorize(np.asarray(groups), use_na_sentinel=False)
         with suppress(TooFewRowsError):
-            numbered = (
-                np.arange(len(y)) if groups is None else pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
-            )
             return Splitter(target, numbered).scopes(FOLDS, outer=0, seed=seed)[0]
     if groups is not None and (cv is None or isinstance(cv, int)):  # scikit-learn would ignore the groups, and leak.
-        cv = (StratifiedGroupKFold if is_classifier(estimator) else GroupKFold)(cv or FOLDS)
+        by_group = StratifiedGroupKFold if is_classifier(estimator) else GroupKFold
+        cv = by_group(cv or FOLDS)
     splitter = check_cv(cv, y, classifier=is_classifier(estimator))
     rows = np.arange(len(y))
     pairs = [(rows[train], rows[test]) for train, test in splitter.split(X, y, groups)]

@@ -25,7 +25,7 @@ from swarmsift.estimator.frames import PlainFrame, as_array
 from swarmsift.estimator.scoring import as_metric, as_scope
 from swarmsift.observer import Observer
 from swarmsift.settings import Settings
-from swarmsift.settings.objects import Objects
+from swarmsift.settings.objects import PythonObjects
 from swarmsift.settings.tracking_uri import NO_TRACKING, resolve_uri
 from swarmsift.study.journal import Entry
 from swarmsift.trainables.target import Classes, Quantity, Target
@@ -111,8 +111,8 @@ class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         validate_data(self, X, y, skip_check_array=True)
         y, target, classes = self._target(y)
         check_consistent_length(features, y, groups)
-        seed, objects = self._seed(), Objects()
-        settings = self._settings(frame.names_, seed, classes, objects)
+        seed, objects = self._seed(), PythonObjects()
+        settings = self._settings(frame.names_, seed, target, objects)
         scope = as_scope(self.estimator, self.cv, X, y, target, groups, seed)
         settings, problem = build_problem(settings, features, target, [scope], objects, classes)
         plan = build_choice_plan(settings, classes)
@@ -190,7 +190,7 @@ class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         given = self.random_state
         return int(given if isinstance(given, Integral) else check_random_state(given).randint(2**31 - 1))
 
-    def _settings(self, names: list[str], seed: int, classes: np.ndarray | None, objects: Objects) -> Settings:
+    def _settings(self, names: list[str], seed: int, target: Target, objects: PythonObjects) -> Settings:
         ranges = self.param_distributions or {}
         if isinstance(ranges, list) and len(ranges) == 1:
             ranges = ranges[0]
@@ -200,10 +200,10 @@ class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
             raise ValueError("The searcher makes the choice, so refit must be True or False.")
         options = {name: getattr(self, name) for name in PASSED_ON} | {
             "data": "X",
-            "task": "regression" if classes is None else "classification",
+            "task": target.task,
             "model": self.estimator,
             "params": ranges,
-            "metric": as_metric(self.estimator, self.scoring, classes),
+            "metric": as_metric(self.estimator, self.scoring, target),
             "keep": self._kept(names),
             "costs": self.costs and read_prices(self.costs, names),
             "seed": seed,
@@ -222,7 +222,7 @@ class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         except IndexError as error:
             raise ValueError(f"keep does not fit the {len(names)} columns of X: {error}") from None
 
-    def _results(self, entries: list[Entry], objects: Objects, order: np.ndarray) -> dict[str, Any]:
+    def _results(self, entries: list[Entry], objects: PythonObjects, order: np.ndarray) -> dict[str, Any]:
         params = [{name: objects.get(value, value) for name, value in one.candidate.settings} for one in entries]
         folds = np.array([entry.outcome.fold_scores or [np.nan] * self.n_splits_ for entry in entries])
         means = np.array([entry.outcome.score for entry in entries])

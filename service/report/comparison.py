@@ -7,7 +7,7 @@ import numpy as np
 
 from swarmsift.report import methods, reading
 from swarmsift.report.drawing import BLUE, FULL, INK, SERIES, Drawing, Sheet, own_style, thinned, whole_numbers
-from swarmsift.report.evidence import read_trials
+from swarmsift.report.evidence import read_history
 from swarmsift.report.names import short
 from swarmsift.report.pages import render, table_name
 from swarmsift.report.words import Scale, count, joined
@@ -60,9 +60,9 @@ def _against(differences: dict[str, Interval], rival: str, scale: Scale) -> str:
     clear = [
         f"Against {rival}, {name} did {gap.verdict} by {scale.amount(gap.mean)} ({scale.span(gap, '+')})."
         for name, gap in differences.items()
-        if gap.verdict != "no clear difference"
+        if gap.is_clear
     ]
-    if level := [name for name, gap in differences.items() if gap.verdict == "no clear difference"]:
+    if level := [name for name, gap in differences.items() if not gap.is_clear]:
         clear.append(f"Against {rival}, there is no clear difference for {joined(level, 'or')}.")
     return " ".join(clear)
 
@@ -71,7 +71,8 @@ def _differences(comparison: Comparison, scale: Scale) -> Drawing:
     standings, first = comparison.searchers, comparison.searchers[0].searcher
     rows = [(f"{one.searcher} minus all columns", one.against_baseline) for one in standings]
     rows += [(f"{one.searcher} minus {first}", one.against_first) for one in standings if one.against_first]
-    places = [row + 0.6 * (row >= len(standings)) for row in range(len(rows))]
+    places = np.arange(len(rows), dtype=float)
+    places[len(standings) :] += 0.6  # A gap between the two kinds of difference.
     sheet = Sheet(FULL, 0.8 + 0.26 * len(rows))
     axes = sheet.axes(f"Difference in {scale.title} on unseen rows", left=1.9, top=0.1)
     axes.axvline(0, color=INK, linewidth=0.8)
@@ -88,7 +89,7 @@ def _convergence(folder: ComparisonFolder, comparison: Comparison, scale: Scale)
     axes = sheet.axes("Proposals", f"Best {short(scale.title, 24)} so far", top=0.3)
     for standing, style in zip(comparison.searchers, cycle(SERIES)):
         studies = [folder.study(standing.searcher, seed) for seed in comparison.seeds]
-        runs = [np.fmax.accumulate(read_trials(study).scores) for study in studies]
+        runs = [np.fmax.accumulate(read_history(study).scores) for study in studies]
         shown = thinned(max(map(len, runs)))
         # A search that ended early keeps its last best.
         best = np.array([run[np.minimum(shown, len(run) - 1)] for run in runs])
@@ -96,7 +97,8 @@ def _convergence(folder: ComparisonFolder, comparison: Comparison, scale: Scale)
         entries.append((*axes.plot(shown + 1, best.mean(axis=0), **style), standing.searcher))
         floors.append(best[:, len(shown) // 10].min())
     # The first few proposals would else squeeze all that follows into a line.
-    if (floor := np.min(floors)) < (top := axes.dataLim.y1):
+    floor, top = np.min(floors), axes.dataLim.y1
+    if floor < top:
         axes.set_ylim(floor - 0.2 * (top - floor), top + 0.05 * (top - floor))
     whole_numbers(axes.xaxis)
     sheet.legend(entries, columns=len(entries))

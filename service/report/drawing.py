@@ -103,12 +103,16 @@ class Sheet:
 
     def finish(self, name: str, title: str, caption: str) -> Drawing:
         metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        FigureCanvasSVG(self._figure).print_svg(text := io.StringIO(), metadata=metadata)
+        text = io.StringIO()
+        FigureCanvasSVG(self._figure).print_svg(text, metadata=metadata)
         return Drawing(name, title, caption, text.getvalue(), self._width > HALF)
 
 
 def logarithmic(axis: Axis, low: float, high: float) -> None:
-    (axis.axes.set_xscale if axis is axis.axes.xaxis else axis.axes.set_yscale)("log")
+    if axis is axis.axes.xaxis:
+        axis.axes.set_xscale("log")
+    else:
+        axis.axes.set_yscale("log")
     if high / low >= 10:
         axis.set_major_locator(LogLocator(subs=(1,) if high / low > 150 else (1, 2, 5), numticks=7))
     else:

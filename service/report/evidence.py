@@ -13,7 +13,7 @@ from swarmsift.study.result import Result
 from swarmsift.text import inert_cell
 
 
-class Trials(NamedTuple):
+class History(NamedTuple):
     """The main search in proposal order. A failed candidate's score is NaN."""
 
     scores: np.ndarray
@@ -29,7 +29,7 @@ class Predictions(NamedTuple):
     probabilities: np.ndarray
 
 
-def read_trials(folder: StudyFolder, proposals: int | None = None) -> Trials:
+def read_history(folder: StudyFolder, proposals: int | None = None) -> History:
     # candidates.csv spells out every subset, which on a wide table makes it many times larger than the journal.
     scores, params = [], defaultdict(list)
     with Journal.open(folder.journal_file) as journal:
@@ -37,7 +37,7 @@ def read_trials(folder: StudyFolder, proposals: int | None = None) -> Trials:
             scores.append(np.nan if entry.outcome.error else entry.outcome.score)
             for name, value in entry.candidate.settings:
                 params[name].append(value)
-    return Trials(np.array(scores), dict(params))
+    return History(np.array(scores), dict(params))
 
 
 def read_budgets(folder: StudyFolder) -> list[int]:

@@ -15,6 +15,7 @@ from swarmsift.settings import Settings
 from swarmsift.study.references import BASELINE_BUDGET
 from swarmsift.study.result import Result
 from swarmsift.tables.dataset import Dataset
+from swarmsift.trainables.metrics import describe
 from swarmsift.trainables.outliers import FENCE
 
 SCALERS = {"standard": "standardised", "min-max": "scaled to the range 0 to 1", "none": "not scaled"}
@@ -23,13 +24,11 @@ LIBRARIES = {"scikit-learn": " (Pedregosa et al., 2011)", "NumPy": "", "SciPy": 
 
 def of_study(result: Result, settings: Settings, dataset: Dataset, budgets: list[int]) -> str:
     """`budgets` are all that the study has had."""
-    searcher = SEARCHERS.get(result.searcher, f"the {result.searcher} searcher")
-    constants = f" Its constants were {words.assignments(settings.constants)}." * bool(settings.constants)
     return _paragraph(
         _table(result),
         _preparation(settings, dataset),
         _model(settings),
-        f"The search used {searcher}.{constants}",
+        _searcher(settings),
         _limits(settings),
         _scoring(result, settings),
         _splits(result, settings, dataset),
@@ -37,7 +36,7 @@ def of_study(result: Result, settings: Settings, dataset: Dataset, budgets: list
         _calibration(result, settings),
         _estimate(result, settings),
         _final(result),
-        _software(f"seed {result.seed}", result.version, [result.searcher]),
+        _software([result.seed], result.version, [result.searcher]),
     )
 
 
@@ -53,14 +52,14 @@ def of_comparison(result: Result, settings: Settings, dataset: Dataset, searcher
         _scoring(result, settings),
         _splits(result, settings, dataset),
         _patience(settings),
-        f"Each study had a time limit of {plain(settings.time_limit)} seconds." * bool(settings.time_limit),
+        _time_limit(settings),
         _calibration(result, settings),
         _nesting(settings),
         "Under each seed all searchers had the same folds, as had a baseline of the same model on all columns with "
         f"the best of up to {BASELINE_BUDGET} settings. Differences were paired by fold, and the folds of all "
         "seeds were pooled. Approximate 95% intervals use the corrected resampled t (Nadeau and Bengio, 2003), "
         "with no adjustment for the number of comparisons.",
-        _software(f"seed{'s' * (len(seeds) > 1)} {joined(list(map(str, seeds)))}", result.version, searchers),
+        _software(seeds, result.version, searchers),
     )
 
 
@@ -99,8 +98,17 @@ def _preparation(settings: Settings, dataset: Dataset) -> str:
     if settings.outliers == "iqr":
         text += (
             f" Rows with a value more than {FENCE} interquartile ranges beyond the quartiles were left out of the "
-            f"search and of training{', but not out of the outer test folds' * bool(settings.outer)}."
+            "search and of training"
         )
+        text += ", but not out of the outer test folds." if settings.outer else "."
+    return text
+
+
+def _searcher(settings: Settings) -> str:
+    searcher = SEARCHERS.get(settings.searcher, f"the {settings.searcher} searcher")
+    text = f"The search used {searcher}."
+    if settings.constants:
+        text += f" Its constants were {words.assignments(settings.constants)}."
     return text
 
 
@@ -109,7 +117,9 @@ def _model(settings: Settings) -> str:
     model = regressor if settings.task == "regression" else classifier
     fixed = {name: one[0] for name, one in settings.params.items() if isinstance(one, list) and len(one) == 1}
     ranges = [f"{name} {_range(one)}" for name, one in settings.params.items() if name not in fixed]
-    text = f"The model was {model}{f', with {words.assignments(fixed)}' * bool(fixed)}."
+    if fixed:
+        model += f", with {words.assignments(fixed)}"
+    text = f"The model was {model}."
     if not ranges:
         return f"{text} Only the subset of columns was searched."
     return f"{text} The subset of columns was searched together with its settings ({'; '.join(ranges)})."
@@ -117,21 +127,24 @@ def _model(settings: Settings) -> str:
 
 def _range(setting: Any) -> str:
     if isinstance(setting, dict):
-        return f"from {plain(setting['low'])} to {plain(setting['high'])}{' on a log scale' * setting['log']}"
+        span = f"from {plain(setting['low'])} to {plain(setting['high'])}"
+        return f"{span} on a log scale" if setting["log"] else span
     if isinstance(setting, list):
         return f"among {listed([plain(value) for value in setting])}"
     return f"drawn from {plain(setting)}"
 
 
 def _limits(settings: Settings) -> str:
-    limits = [
-        settings.keep and f"include {listed(settings.keep)}",
-        settings.min_features > 1 and f"hold at least {count(settings.min_features, 'column')}",
-        settings.max_features and f"hold at most {count(settings.max_features, 'column')}",
-        settings.max_cost is not None and f"cost at most {plain(settings.max_cost)}",
-    ]
-    given = [limit for limit in limits if isinstance(limit, str)]
-    return f"Every subset had to {joined(given)}." if given else ""
+    limits = []
+    if settings.keep:
+        limits.append(f"include {listed(settings.keep)}")
+    if settings.min_features > 1:
+        limits.append(f"hold at least {count(settings.min_features, 'column')}")
+    if settings.max_features:
+        limits.append(f"hold at most {count(settings.max_features, 'column')}")
+    if settings.max_cost is not None:
+        limits.append(f"cost at most {plain(settings.max_cost)}")
+    return f"Every subset had to {joined(limits)}." if limits else ""
 
 
 def _scoring(result: Result, settings: Settings) -> str:
@@ -143,7 +156,7 @@ def _scoring(result: Result, settings: Settings) -> str:
     if settings.repeats > 1:
         how += f", drawn {settings.repeats} times"
     title = words.scale_of(result).title
-    if len(result.classes) > 2 and result.metric in ("roc_auc", "average_precision", "f1", "sensitivity"):
+    if len(result.classes) > 2 and describe(result.metric).terms:
         title += " (the mean over the classes, each against the rest)"
     return f"Candidates were scored by {title} {how}, with a budget of {count(result.budget, 'proposal')} a search."
 
@@ -154,15 +167,25 @@ def _patience(settings: Settings) -> str:
     return f"A search was set to stop after {count(settings.patience, 'proposal')} without a better score."
 
 
+def _time_limit(settings: Settings) -> str:
+    if not settings.time_limit:
+        return ""
+    return f"Each study had a time limit of {plain(settings.time_limit)} seconds."
+
+
 def _ending(result: Result, settings: Settings, budgets: list[int]) -> str:
-    stages = joined([f"{budget:,}" for budget in budgets])
-    return _paragraph(
-        f"The budget was raised in stages ({stages}), each starting from the best so far." * (len(budgets) > 1),
-        _patience(settings),
-        "A time limit ended the searches early." * (result.stopped_by == "time limit"),
-        f"The main search made {count(result.proposals, 'proposal')}." * bool(result.stopped_by),
-        f"{count(result.failed_candidates, 'candidate')} failed to give a score." * bool(result.failed_candidates),
-    )
+    sentences = []
+    if len(budgets) > 1:
+        stages = joined([f"{budget:,}" for budget in budgets])
+        sentences.append(f"The budget was raised in stages ({stages}), each starting from the best so far.")
+    sentences.append(_patience(settings))
+    if result.stopped_by == "time limit":
+        sentences.append("A time limit ended the searches early.")
+    if result.stopped_by:
+        sentences.append(f"The main search made {count(result.proposals, 'proposal')}.")
+    if result.failed_candidates:
+        sentences.append(f"{count(result.failed_candidates, 'candidate')} failed to give a score.")
+    return _paragraph(*sentences)
 
 
 def _calibration(result: Result, settings: Settings) -> str:
@@ -170,7 +193,8 @@ def _calibration(result: Result, settings: Settings) -> str:
         return ""
     fitted = "Probabilities came from a logistic regression on the model's scores for its validation rows (Platt, 1999)"
     if result.positive is None:
-        fitted += ", with the classes weighted equally" * result.equal_classes
+        if result.equal_classes:
+            fitted += ", with the classes weighted equally"
         return f"{fitted}, and the most probable class was predicted."
     if settings.min_sensitivity is not None:
         rule = f"the highest that these scores showed to keep an expected sensitivity of {settings.min_sensitivity:g}"
@@ -196,17 +220,22 @@ def _estimate(result: Result, settings: Settings) -> str:
             "No outer validation was run, so there is no estimate for unseen rows: a search's own score is "
             "optimistic (Cawley and Talbot, 2010)."
         )
-    return _paragraph(
+    linear = f"L2-{words.linear_model(result)}" if result.classes else words.linear_model(result)
+    sentences = [
         _nesting(settings),
         f"It was compared, on the same folds, with the same model on all columns (the best of up to {BASELINE_BUDGET} "
-        f"settings) and with {'L2-' * bool(result.classes)}{words.linear_model(result)} on all columns.",
+        f"settings) and with {linear} on all columns.",
         "Approximate 95% intervals for means and paired differences use the corrected resampled t "
         "(Nadeau and Bengio, 2003).",
-        "Those of sensitivity, specificity, PPV and NPV were widened to cover the score interval of the pooled counts "
-        "(Wilson, 1927)." * (result.positive is not None),
-        "The stability of the selection was measured across the outer folds (Nogueira et al., 2018)."
-        * bool(result.stability and result.stability.index is not None),
-    )
+    ]
+    if result.positive is not None:
+        sentences.append(
+            "Those of sensitivity, specificity, PPV and NPV were widened to cover the score interval of the pooled "
+            "counts (Wilson, 1927)."
+        )
+    if result.stability and result.stability.index is not None:
+        sentences.append("The stability of the selection was measured across the outer folds (Nogueira et al., 2018).")
+    return _paragraph(*sentences)
 
 
 def _splits(result: Result, settings: Settings, dataset: Dataset) -> str:
@@ -214,30 +243,38 @@ def _splits(result: Result, settings: Settings, dataset: Dataset) -> str:
         text = f"Splits followed the order of {inline(settings.time)}, so training rows always came before test rows"
     else:
         text = f"Splits were random and stratified by {'class' if result.classes else 'bands of the target'}"
-    if (groups := len(np.unique(dataset.groups))) < result.rows:
+    groups = len(np.unique(dataset.groups))
+    if groups < result.rows:
         related = f"Rows with the same {inline(settings.groups)}" if settings.groups else "Repeated or related rows"
         text += f". {related} were never on both sides of a split ({count(groups, 'group')})"
     return f"{text}."
 
 
 def _final(result: Result) -> str:
-    params = f" ({words.assignments(result.params)})" * bool(result.params)
-    threshold = "" if result.threshold is None else f", with a threshold of {result.threshold:.3g}"
-    text = f"The final model came from a search on the whole table and uses {words.chosen(result)}{params}{threshold}."
-    if result.pick is None:
-        return text
-    probes = " among the search's candidates and the top of a feature ranking at each size"
-    probes *= not ALGORITHMS[result.searcher].maps_front
-    return (
-        f"{text} It was picked after the search, as the best within {words.limit(result, result.pick)}"
-        f"{probes}{'; each outer fold applied the same limit' * bool(result.estimate)}."
-    )
+    text = f"The final model came from a search on the whole table and uses {words.chosen(result)}"
+    if result.params:
+        text += f" ({words.assignments(result.params)})"
+    if result.threshold is not None:
+        text += f", with a threshold of {result.threshold:.3g}"
+    if result.pick is not None:
+        text += f". It was picked after the search, as the best within {words.limit(result, result.pick)}"
+        if not ALGORITHMS[result.searcher].maps_front:
+            text += " among the search's candidates and the top of a feature ranking at each size"
+        if result.estimate:
+            text += "; each outer fold applied the same limit"
+    return f"{text}."
 
 
-def _software(seeds: str, own_version: str, searchers: list[str]) -> str:
-    libraries = LIBRARIES | ({"Optuna": ""} if "tpe" in searchers else {})
+def _software(seeds: list[int], own_version: str, searchers: list[str]) -> str:
+    libraries = dict(LIBRARIES)
+    if "tpe" in searchers:
+        libraries["Optuna"] = ""
     versions = [f"{name} {version(name)}{source}" for name, source in libraries.items()]
-    return f"We used swarmsift {own_version} with {seeds}, on Python {platform.python_version()}, {joined(versions)}."
+    noun = "seeds" if len(seeds) > 1 else "seed"
+    return (
+        f"We used swarmsift {own_version} with {noun} {joined([str(seed) for seed in seeds])}, "
+        f"on Python {platform.python_version()}, {joined(versions)}."
+    )
 
 
 def _paragraph(*sentences: str) -> str:

@@ -24,7 +24,9 @@ def short(name: str, width: int = 100) -> str:
 def inline(name: str, width: int = 60) -> str:
     """For a sentence. Without the mark, a right-to-left name would drag the commas and numbers after it along."""
     name = short(name, width)
-    return name + "\N{LEFT-TO-RIGHT MARK}" * any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in name)
+    if any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in name):
+        return name + "\N{LEFT-TO-RIGHT MARK}"
+    return name
 
 
 def listed(names: Sequence[str], most: int = 12, width: int = 60) -> str:

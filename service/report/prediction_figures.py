@@ -11,8 +11,8 @@ from swarmsift.report.drawing import BLUE, CHOSEN, FULL, HALF, INK, PALE, SERIES
 from swarmsift.report.evidence import Predictions
 from swarmsift.report.names import short
 from swarmsift.report.reading import named_classes
-from swarmsift.study.intervals import no_narrower_than_counts
-from swarmsift.study.result import Interval, Result
+from swarmsift.study.intervals import wilson
+from swarmsift.study.result import Result
 
 MOST_BANDS, BAND_ROWS = 10, 20
 MOST_CURVES, MOST_CLASSES = 6, 10
@@ -43,7 +43,8 @@ def mean_roc(predictions: Predictions, label: int) -> np.ndarray | None:
     curves = []
     for fold in np.unique(predictions.folds):
         rows = predictions.folds == fold
-        if (is_class := predictions.actual[rows] == label).any() and not is_class.all():
+        is_class = predictions.actual[rows] == label
+        if is_class.any() and not is_class.all():
             curves.append(np.interp(FALSE_ALARMS, *roc_curve(is_class, predictions.probabilities[rows, label])[:2]))
     return np.mean(curves, axis=0) if curves else None
 
@@ -54,7 +55,8 @@ def _roc(result: Result, predictions: Predictions) -> Drawing | None:
     axes = _unit_square(sheet, "1 \N{MINUS SIGN} specificity", "Sensitivity")
     labels = [1] if result.positive is not None else named_classes(result.classes, MOST_CURVES)
     for label, style in zip(labels, SERIES, strict=False):
-        if (curve := mean_roc(predictions, label)) is not None:
+        curve = mean_roc(predictions, label)
+        if curve is not None:
             entries.append((*axes.plot([0, *FALSE_ALARMS], [0, *curve], **style), short(names[label], 12)))
     if not entries:
         return None
@@ -102,11 +104,8 @@ def _calibration(result: Result, predictions: Predictions) -> Drawing:
         axes = _unit_square(sheet, "Probability of the predicted class", "Share that was right")
     groups = bands(stated)
     x, y = (np.array([values[rows].mean() for rows in groups]) for values in (stated, happened))
-    intervals = [
-        no_narrower_than_counts(Interval(mean=share, low=share, high=share), happened[rows].sum(), len(rows))
-        for share, rows in zip(y, groups, strict=True)
-    ]
-    axes.vlines(x, [one.low for one in intervals], [one.high for one in intervals], color=BLUE, alpha=0.4)
+    lows, highs = zip(*(wilson(happened[rows].sum(), len(rows)) for rows in groups), strict=True)
+    axes.vlines(x, lows, highs, color=BLUE, alpha=0.4)
     sheet.legend([(*axes.plot(x, y, "o-", color=BLUE, linewidth=1), "Observed"), (axes.lines[0], "Perfect")])
     caption = f"{_grouping(groups)}, with 95% intervals. On the diagonal, a probability means what it says."
     return sheet.finish("calibration", "Calibration", caption)
@@ -115,7 +114,9 @@ def _calibration(result: Result, predictions: Predictions) -> Drawing:
 def _confusion(result: Result, predictions: Predictions) -> Drawing:
     names = list(result.classes)
     named = [1, 0] if result.positive is not None else named_classes(result.classes, MOST_CLASSES)
-    labels = [names[label] for label in named] + ["(rest)"] * (len(named) < len(names))
+    labels = [names[label] for label in named]
+    if len(named) < len(names):
+        labels.append("(rest)")
     size, place = len(labels), np.full(len(names), len(named))
     place[named] = range(len(named))
     counts = np.bincount(place[predictions.actual] * size + place[predictions.predicted], minlength=size**2)

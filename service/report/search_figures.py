@@ -28,9 +28,10 @@ from swarmsift.report.drawing import (
     thinned,
     whole_numbers,
 )
-from swarmsift.report.evidence import Trials
+from swarmsift.report.evidence import History
 from swarmsift.report.names import short
 from swarmsift.settings import Settings
+from swarmsift.study.conclusions import share_chosen_by_chance
 from swarmsift.study.result import Result
 
 MOST_BARS, MOST_PANELS, MOST_CHOICES = 30, 6, 5
@@ -39,7 +40,8 @@ TIERS = ((0.0, "#d5dbe1", 3.0), (0.5, SKY, 3.5), (0.75, BLUE, 4.0), (0.9, INK, 4
 
 
 def front(result: Result) -> Drawing | None:
-    if len(points := result.front) < 2:
+    points = result.front
+    if len(points) < 2:
         return None
     by_cost, title = result.cost is not None, _metric(result)
     limits, sheet = np.array([point.limit for point in points]), Sheet(FULL, 2.9)
@@ -61,7 +63,7 @@ def front(result: Result) -> Drawing | None:
             *entries,
         ]
         caption = "The estimate under each limit, with its 95% interval. Where the line levels off, more adds little."
-    price = result.pick if result.pick is not None else len(result.features) if result.cost is None else result.cost
+    price = result.price if result.pick is None else result.pick
     (star,) = axes.plot(price, result.estimate.mean if result.estimate else result.search_score, **CHOSEN)
     sheet.legend([(star, "This model"), *entries], columns=5)
     return sheet.finish("front", f"Score against {'cost' if by_cost else 'number of columns'}", caption)
@@ -90,10 +92,11 @@ def frequency(result: Result) -> Drawing | None:
     for row, label in enumerate(labels):
         axes.text(-0.02, row, label, ha="right", va="center", transform=axes.get_yaxis_transform())
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    by_chance = axes.axvline(sum(shares.values()) / result.available_features, color=RED, ls="--", lw=1.1)
+    by_chance = axes.axvline(share_chosen_by_chance(result), color=RED, ls="--", lw=1.1)
     sheet.legend([*entries, (by_chance, "By chance")], columns=3)
-    rest = f" {len(shown)} of {len(shares):,} columns are shown; result.json has all." * (len(shares) > len(shown))
-    caption = f"The dashed line is the share that a column would get if as many were picked at random.{rest}"
+    caption = "The dashed line is the share that a column would get if as many were picked at random."
+    if len(shown) < len(shares):
+        caption += f" {len(shown)} of {len(shares):,} columns are shown; result.json has all."
     return sheet.finish("frequency", "How often each column was chosen", caption)
 
 
@@ -103,7 +106,7 @@ def _frequency_in_bulk(result: Result, shares: dict[str, float]) -> Drawing:
     axes = sheet.axes(f"Number of the {searches} outer searches that chose the column", "This model's columns", top=0.3)
     times = np.arange(searches + 1)
     counts = np.bincount([round(shares[name] * searches) for name in result.features], minlength=len(times))
-    expected = len(result.features) * binom.pmf(times, searches, sum(shares.values()) / result.available_features)
+    expected = len(result.features) * binom.pmf(times, searches, share_chosen_by_chance(result))
     bars = axes.bar(times, counts, color=BLUE, width=0.7)
     sheet.legend([(bars, "Observed"), (*axes.plot(times, expected, "o--", color=RED, lw=1.1), "By chance")])
     whole_numbers(axes.xaxis)
@@ -111,8 +114,8 @@ def _frequency_in_bulk(result: Result, shares: dict[str, float]) -> Drawing:
     return sheet.finish("frequency", "How often this model's columns were chosen", caption)
 
 
-def convergence(result: Result, trials: Trials, wide: bool) -> Drawing:
-    sheet, scores = Sheet(FULL, 2.6) if wide else Sheet(), trials.scores
+def convergence(result: Result, history: History, wide: bool) -> Drawing:
+    sheet, scores = Sheet(FULL, 2.6) if wide else Sheet(), history.scores
     axes, best, shown = sheet.axes("Proposals", _metric(result)), np.fmax.accumulate(scores), thinned(len(scores))
     (dots,) = axes.plot(shown + 1, scores[shown], "o", color=PALE, markersize=2.5, markeredgewidth=0)
     steps = np.flatnonzero(np.r_[True, best[1:] != best[:-1]] | (np.arange(len(best)) == len(best) - 1))
@@ -127,15 +130,15 @@ def convergence(result: Result, trials: Trials, wide: bool) -> Drawing:
     return sheet.finish("convergence", "Convergence", caption + _sample(len(scores)) + _zoom(axes, result, scores))
 
 
-def landscape(result: Result, settings: Settings, trials: Trials) -> Drawing | None:
-    scored = np.flatnonzero(np.isfinite(trials.scores))
+def landscape(result: Result, settings: Settings, history: History) -> Drawing | None:
+    scored = np.flatnonzero(np.isfinite(history.scores))
     shown = scored[thinned(len(scored))]
-    tried = {name: [values[place] for place in shown] for name, values in trials.params.items()}
+    tried = {name: [values[place] for place in shown] for name, values in history.params.items()}
     varied = {name: values for name, values in tried.items() if len(set(map(repr, values))) > 1}
     if not varied:
         return None
     draw = _plane if len(varied) == 2 else _panels
-    sheet, caption = draw(result, settings, varied, trials.scores[shown])
+    sheet, caption = draw(result, settings, varied, history.scores[shown])
     caption += " Candidates differ in their columns too."
     return sheet.finish("parameters", "The model's settings", caption + _sample(len(scored)))
 
@@ -145,12 +148,13 @@ def _plane(result: Result, settings: Settings, varied: dict[str, list[Any]], sco
     axes = sheet.axes(short(across, 30), short(up, 30))
     entries: list[tuple[Any, str]] = []
     x, y = (
-        _place(axis, [*values, result.params[name]], settings.params.get(name))
+        _positions(axis, [*values, result.params[name]], settings.params.get(name))
         for axis, (name, values) in zip((axes.xaxis, axes.yaxis), varied.items(), strict=True)
     )
     edges = [*np.quantile(scores, [share for share, *_ in TIERS]), np.inf]
     for (low, high), (_, color, size) in zip(pairwise(edges), TIERS, strict=True):
-        if len(inside := np.flatnonzero((scores >= low) & (scores < high))):
+        inside = np.flatnonzero((scores >= low) & (scores < high))
+        if len(inside):
             (dots,) = axes.plot(x[inside], y[inside], "o", color=color, markersize=size, markeredgewidth=0)
             entries.append((dots, f"from {scale.number(low)}" if entries else "lower"))
     sheet.legend([(*axes.plot(x[-1], y[-1], **CHOSEN), "This model"), *reversed(entries)], columns=3)
@@ -169,20 +173,22 @@ def _panels(result: Result, settings: Settings, varied: dict[str, list[Any]], sc
             margins = {"left": left, "right": FULL - left - width + 0.25, "bottom": bottom, "top": 0.3 + 2.1 * row}
         axes = sheet.axes(short(name, 30), "" if column else _metric(result), **margins)
         axes.tick_params(labelleft=not column)
-        x = _place(axes.xaxis, [*varied[name], result.params[name]], settings.params.get(name))
+        x = _positions(axes.xaxis, [*varied[name], result.params[name]], settings.params.get(name))
         (dots,) = axes.plot(x[:-1], scores, "o", color=BLUE, alpha=0.45, markersize=3, markeredgewidth=0)
         (star,) = axes.plot(x[-1], result.search_score, **CHOSEN)
         cut = _zoom(axes, result, scores)
     sheet.legend([(star, "This model"), (dots, "A candidate")])
-    rest = f" {len(names)} of {len(varied)} settings are shown." * (len(varied) > len(names))
-    return sheet, f"The search's own score against each setting that it varied.{rest}{cut}"
+    caption = "The search's own score against each setting that it varied."
+    if len(names) < len(varied):
+        caption += f" {len(names)} of {len(varied)} settings are shown."
+    return sheet, caption + cut
 
 
-def _place(axis: Axis, values: list[Any], setting: Any) -> np.ndarray:
+def _positions(axis: Axis, values: list[Any], setting: Any) -> np.ndarray:
     """Where the values of a parameter lie on an axis, which is set up for them."""
     if all(type(value) in (int, float) for value in values):
         low, high = min(values), max(values)
-        if low > 0 and (setting.get("log") if isinstance(setting, dict) else high / low >= 100):
+        if low > 0 and _is_logarithmic(setting, high / low):
             logarithmic(axis, low, high)
         elif all(type(value) is int for value in values):
             whole_numbers(axis)
@@ -191,13 +197,21 @@ def _place(axis: Axis, values: list[Any], setting: Any) -> np.ndarray:
     named = thinned(len(choices), MOST_CHOICES)
     upright: dict[str, Any] = {"rotation": 90, "va": "center"} if axis is axis.axes.yaxis else {}
     axis.set_ticks(named, [short(choices[place], 30 // len(named)) for place in named], **upright)
-    (axis.axes.set_ylim if upright else axis.axes.set_xlim)(-0.5, len(choices) - 0.5)
+    set_limits = axis.axes.set_ylim if upright else axis.axes.set_xlim
+    set_limits(-0.5, len(choices) - 0.5)
     return places + np.r_[np.random.default_rng(0).uniform(-0.2, 0.2, len(places) - 1), 0]
+
+
+def _is_logarithmic(setting: Any, spread: float) -> bool:
+    """A range says so itself. A list of choices is if it spans a hundredfold."""
+    return bool(setting.get("log")) if isinstance(setting, dict) else spread >= 100
 
 
 def _zoom(axes: Axes, result: Result, scores: np.ndarray) -> str:
     """Keeps a few wild scores from flattening the rest. Returns what the caption must then add."""
-    top, own = np.nanmax(scores), [result.search_score, *([result.estimate.mean] if result.estimate else [])]
+    top, own = np.nanmax(scores), [result.search_score]
+    if result.estimate:
+        own.append(result.estimate.mean)
     floor = min(top - max(5 * (top - np.nanmedian(scores)), abs(top)), *own)
     if not np.nanmin(scores) < floor < top:
         return ""

@@ -51,14 +51,11 @@ def _draw(folder: StudyFolder, result: Result) -> list[Drawing]:
     from swarmsift.report import evidence, prediction_figures, search_figures
     from swarmsift.report.drawing import own_style
 
-    trials = evidence.read_trials(folder, result.proposals)
+    history = evidence.read_history(folder, result.proposals)
     with own_style():
-        landscape = search_figures.landscape(result, folder.read_settings(), trials)
-        drawings = [
-            search_figures.front(result),
-            search_figures.frequency(result),
-            *(prediction_figures.draw(result, evidence.read_predictions(folder, result)) if result.estimate else []),
-            search_figures.convergence(result, trials, wide=not landscape or landscape.wide),
-            landscape,
-        ]
+        landscape = search_figures.landscape(result, folder.read_settings(), history)
+        drawings = [search_figures.front(result), search_figures.frequency(result)]
+        if result.estimate:
+            drawings += prediction_figures.draw(result, evidence.read_predictions(folder, result))
+        drawings += [search_figures.convergence(result, history, wide=not landscape or landscape.wide), landscape]
     return [drawing for drawing in drawings if drawing]

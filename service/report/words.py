@@ -12,12 +12,6 @@ from swarmsift.study.conclusions import Skipping, StabilityBand
 from swarmsift.study.result import Interval, Result
 from swarmsift.trainables.metrics import describe
 
-NEGATED = "negative "  # How the title of a loss begins, once it is turned into a score.
-MEANINGS = {
-    "roc_auc": "0.5 is chance and 1 is perfect",
-    "r2": "0 is no better than the average and 1 is perfect",
-    "mcc": "0 is chance and 1 is perfect",
-}
 STABILITY_READINGS = {
     StabilityBand.HIGH: "The choice depends little on the rows at hand.",
     StabilityBand.FAIR: "Part of the choice depends on the rows at hand.",
@@ -32,15 +26,17 @@ class Scale:
     """Writes a metric's figures, all with as many decimals as suit its size."""
 
     title: str
-    decimals: int = 3
+    unit: str  # What a difference is an amount of: for a negated loss, the loss.
+    decimals: int
 
     @classmethod
-    def of(cls, metric: str, typical: float) -> "Scale":
-        measured = describe(metric)
-        title = short(measured.title, 40)
-        if 0 < measured.highest < math.inf or not 0 < abs(typical) < math.inf:
-            return cls(title)
-        return cls(title, min(max(2 - math.floor(math.log10(abs(typical))), 0), 12))
+    def of(cls, name: str, typical: float) -> "Scale":
+        metric = describe(name)
+        decimals = 3
+        has_fixed_size = 0 < metric.highest < math.inf
+        if not has_fixed_size and 0 < abs(typical) < math.inf:
+            decimals = min(max(2 - math.floor(math.log10(abs(typical))), 0), 12)  # Three significant digits.
+        return cls(short(metric.title, 40), short((metric.loss or metric).title, 40), decimals)
 
     def number(self, value: float, sign: str = "") -> str:
         return f"{value:{sign}z,.{self.decimals}f}"
@@ -49,7 +45,7 @@ class Scale:
         return f"{self.number(interval.low, sign)} to {self.number(interval.high, sign)}"
 
     def amount(self, difference: float) -> str:
-        return f"{self.number(abs(difference))} of {self.title.removeprefix(NEGATED)}"
+        return f"{self.number(abs(difference))} of {self.unit}"
 
 
 def scale_of(result: Result) -> Scale:
@@ -100,12 +96,13 @@ def answer(result: Result) -> str:
             "There is no estimate for unseen rows, since --outer was 0. "
             f"The search's own {scale.title}, {scale.number(result.search_score)}, is optimistic: do not report it."
         )
-    estimate, meaning = result.estimate, MEANINGS.get(result.metric, "higher is better")
-    if (title := scale.title.removeprefix(NEGATED)) != scale.title:
-        estimate, meaning = Interval(mean=-estimate.mean, low=-estimate.high, high=-estimate.low), "lower is better"
+    estimate, metric = result.estimate, describe(result.metric)
+    if metric.loss:
+        metric = metric.loss
+        estimate = Interval(mean=-estimate.mean, low=-estimate.high, high=-estimate.low)
     return (
-        f"On rows that it has not seen, expect the model's {title} to be about {scale.number(estimate.mean)} "
-        f"(95% interval {scale.span(estimate)}; {meaning})."
+        f"On rows that it has not seen, expect the model's {scale.unit} to be about {scale.number(estimate.mean)} "
+        f"(95% interval {scale.span(estimate)}; {metric.meaning})."
     )
 
 
@@ -123,7 +120,8 @@ def verdict(result: Result) -> str:
 
 
 def against_linear(result: Result) -> str:
-    if not (difference := result.linear_difference):
+    difference = result.linear_difference
+    if not difference:
         return ""
     scale, rival = scale_of(result), f"{linear_model(result)} on all columns"
     if difference.verdict == "better":
@@ -144,7 +142,8 @@ def limit(result: Result, value: float) -> str:
 
 def front_choices(result: Result) -> list[str]:
     """The columns of each point of the front, told by what is new where they hold those of the point before."""
-    told, before = [], set[str]()
+    told = []
+    before: set[str] = set()
     for point in result.front:
         if before and before.issubset(point.features):
             added = [name for name in point.features if name not in before]

@@ -18,7 +18,8 @@ FRAME = "frame"  # Stands in `data` for a table that was given from Python.
 def _seconds(value: Any) -> Any:
     if not isinstance(value, str):
         return value
-    parts = re.findall(r"(\d+\.?\d*|\.\d+)(h|min|m|s|$)", text := value.lower().replace(" ", ""))
+    text = value.lower().replace(" ", "")
+    parts = re.findall(r"(\d+\.?\d*|\.\d+)(h|min|m|s|$)", text)
     if not parts or "".join(map("".join, parts)) != text:
         raise ValueError(f"{value!r} is not a length of time such as 90s, 10m or 1h30m.")
     return sum(float(number) * {"h": 3600, "m": 60}.get(unit[:1], 1) for number, unit in parts)
@@ -176,8 +177,9 @@ class Settings(RunSettings, StudySettings):
 
         if stored.get("data") == FRAME and not table and not (path.parent / FRAME).exists():
             raise InputError(f"{data} is of a study of a frame in Python. Name a file to run it on with --table.")
-        for key in ["pick", *["holdout"] * ("folds" in given)]:
-            stored.pop(key, None)
+        stored.pop("pick", None)
+        if "folds" in given:
+            stored.pop("holdout", None)
         for key in ("data", "out", "costs"):
             if isinstance(stored.get(key), str) and not (key == "data" and stored[key] in SAMPLES):
                 stored[key] = path.parent / Path(stored[key]).expanduser()
@@ -203,6 +205,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def read_study_file(path: Path) -> dict[str, Any]:
     values = read_toml(path)
-    if (version := values.pop("format", FORMAT_VERSION)) != FORMAT_VERSION:
+    version = values.pop("format", FORMAT_VERSION)
+    if version != FORMAT_VERSION:
         raise InputError(f"{path} has format {version!r}, and this swarmsift reads {FORMAT_VERSION}. Upgrade it.")
     return {key.replace("-", "_"): value for key, value in values.items()}

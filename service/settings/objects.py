@@ -22,7 +22,7 @@ END_MARGIN = 1e-4
 NONE = "None"  # TOML has no null.
 
 
-class Objects(dict[str, Any]):
+class PythonObjects(dict[str, Any]):
     """By label."""
 
     def check_complete(self, settings: Settings) -> None:
@@ -37,7 +37,8 @@ class Objects(dict[str, Any]):
     def labelled(self, options: dict[str, Any]) -> dict[str, Any]:
         """The options as plain data. The objects that were taken out are kept here."""
         plain = {key: self._value(options[key]) for key in ("model", "metric") if options.get(key) is not None}
-        if isinstance(params := options.get("params"), Mapping):
+        params = options.get("params")
+        if isinstance(params, Mapping):
             plain["params"] = {name: self._parameter(params[name]) for name in sorted(params)}
         return options | plain
 

@@ -4,14 +4,14 @@ import time
 from dataclasses import dataclass, field
 
 from swarmsift.observer import Observer
-from swarmsift.settings.objects import Objects
+from swarmsift.settings.objects import PythonObjects
 from swarmsift.study.deadline import Clock, Deadline
 
 
 @dataclass(frozen=True)
 class Context:
     observer: Observer = field(default_factory=Observer)
-    objects: Objects = field(default_factory=Objects)
+    objects: PythonObjects = field(default_factory=PythonObjects)
     clock: Clock = time.monotonic  # Time limits run on it.
 
     def deadline(self, time_limit: float | None) -> Deadline | None:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from swarmsift.errors import InputError, listing
 from swarmsift.settings import FRAME, Settings, StudySettings
-from swarmsift.settings.objects import Objects
+from swarmsift.settings.objects import PythonObjects
 from swarmsift.settings.tracking_uri import resolve_uri
 from swarmsift.storage.snapshot import save_snapshot
 from swarmsift.storage.study_folder import StudyFolder
@@ -33,7 +33,7 @@ class StudyInputs(NamedTuple):
     problem: Problem
 
 
-def gather_settings(data: Any, options: dict[str, Any], objects: Objects) -> tuple[Settings, Any]:
+def gather_settings(data: Any, options: dict[str, Any], objects: PythonObjects) -> tuple[Settings, Any]:
     """The settings and, unless `data` names a file or a sample, the table. Python objects go into `objects`."""
     options = objects.labelled(options)
     if isinstance(data, str | os.PathLike):
@@ -51,7 +51,7 @@ def read_table(settings: Settings, frame: Any = None) -> Dataset:
     return dataset
 
 
-def check_inputs(settings: Settings, dataset: Dataset, objects: Objects) -> StudyInputs:
+def check_inputs(settings: Settings, dataset: Dataset, objects: PythonObjects) -> StudyInputs:
     """Refuse what cannot work. `dataset` is left as it is, since the studies of a comparison share one."""
     notes = list(dataset.schema.notes)
     prices = None

@@ -4,7 +4,7 @@ from typing import Any
 
 from swarmsift.engines.dispatch import make_engine
 from swarmsift.settings import Settings
-from swarmsift.settings.objects import Objects
+from swarmsift.settings.objects import PythonObjects
 from swarmsift.settings.tracking_uri import NO_TRACKING
 from swarmsift.study.journal import Journal
 from swarmsift.study.plan import Plan
@@ -22,7 +22,7 @@ def make_study(data: Any, **options: Any) -> Study:
 
     result = make_study(frame, target="outcome", budget=40).run(InlineEngine())
     """
-    objects = Objects()
+    objects = PythonObjects()
     settings, frame = gather_settings(data, options, objects)
     inputs = check_inputs(settings, read_table(settings, frame), objects)
     return Study(inputs.problem, build_plan(inputs.settings, inputs.dataset.schema))

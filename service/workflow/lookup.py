@@ -6,7 +6,7 @@ import numpy as np
 
 from swarmsift.errors import InputError, listing, suggest
 from swarmsift.search import ALGORITHMS, Algorithm
-from swarmsift.settings.objects import Objects, is_label
+from swarmsift.settings.objects import PythonObjects, is_label
 from swarmsift.trainables.metrics import ALIASES, METRICS, Metric
 from swarmsift.trainables.models import CLASSIFIERS, REGRESSORS, Model, models_for
 from swarmsift.trainables.models.custom import CustomModel
@@ -20,10 +20,13 @@ def find_searcher(name: str) -> type[Algorithm]:
     return ALGORITHMS[name]
 
 
-def find_model(name: str, target: Target, objects: Objects, classes: np.ndarray | None = None) -> tuple[str, Model]:
+def find_model(
+    name: str, target: Target, objects: PythonObjects, classes: np.ndarray | None = None
+) -> tuple[str, Model]:
     """Its proper name, and the model. `classes` are the labels that a given estimator is to see."""
     fitting = models_for(target)
-    if (ours := name.lower().replace("_", "-")) in fitting:
+    ours = name.lower().replace("_", "-")
+    if ours in fitting:
         return ours, fitting[ours]
     if ours not in CLASSIFIERS | REGRESSORS:
         from sklearn.base import is_classifier, is_regressor
@@ -31,7 +34,8 @@ def find_model(name: str, target: Target, objects: Objects, classes: np.ndarray 
         estimator = objects[name] if is_label(name) else _stock_estimator(name, list(fitting))
         if isinstance(estimator, type) or not hasattr(estimator, "__sklearn_tags__"):
             raise InputError(f"The model must be a name or a scikit-learn estimator such as SVC(), not {estimator!r}.")
-        if (is_classifier if isinstance(target, Classes) else is_regressor)(estimator):
+        suits_target = is_classifier if isinstance(target, Classes) else is_regressor
+        if suits_target(estimator):
             return name, CustomModel(estimator, dict(objects), classes)
     raise InputError(
         f"The model {name!r} cannot predict {target.description}. Use one of {listing(list(fitting), 12)}, "
@@ -39,13 +43,14 @@ def find_model(name: str, target: Target, objects: Objects, classes: np.ndarray 
     )
 
 
-def find_metric(name: str | None, target: Target, objects: Objects) -> Metric:
+def find_metric(name: str | None, target: Target, objects: PythonObjects) -> Metric:
     name = name or target.default_metric
     if is_label(name):
         return ScorerMetric.of(name, objects[name])
     name = name.lower().replace("-", "_")
     fitting = [key for key, metric in METRICS.items() if metric.suits(target) and not metric.is_loss]
-    if (name := ALIASES.get(name, name)) in fitting:
+    name = ALIASES.get(name, name)
+    if name in fitting:
         return METRICS[name]
     if name in METRICS:
         raise InputError(

@@ -59,7 +59,8 @@ def _read_file(path: str) -> dict[str, Any]:
     item, *members = [name for name in grid.names if name != cost]
     cells = grid.column(cost)
     amounts = clean(grid, Column(name=cost, kind="number", unit=find_unit(cells, True)), cells, "Correct it.")
-    if (bad := ~(amounts >= 0)).any():
+    bad = ~(amounts >= 0)
+    if bad.any():
         raise InputError(f"--costs: {grid.locate(cost, bad)}, which is not a price.")
     names = grid.text(item).tolist()
     if repeated := [name for name, count in Counter(map(caseless, names)).items() if count > 1]:

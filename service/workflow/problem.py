@@ -6,7 +6,7 @@ import pandas as pd
 from swarmsift.errors import InputError
 from swarmsift.sections import validated
 from swarmsift.settings import Settings
-from swarmsift.settings.objects import Objects
+from swarmsift.settings.objects import PythonObjects
 from swarmsift.spaces import Parameter, SearchSpace
 from swarmsift.study.plan import Description, Plan
 from swarmsift.tables.dataset import Dataset
@@ -29,7 +29,7 @@ def build_problem(
     features: pd.DataFrame,
     target: Target,
     scopes: list[Scope],
-    objects: Objects,
+    objects: PythonObjects,
     classes: np.ndarray | None = None,
 ) -> tuple[Settings, Problem]:
     """The settings come back with every default spelt out, so that a later release resumes the same search.

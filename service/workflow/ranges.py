@@ -7,7 +7,7 @@ from typing import Any
 from swarmsift.errors import InputError, suggest
 from swarmsift.sections import validated
 from swarmsift.settings import RangeSetting, Settings
-from swarmsift.settings.objects import NONE, Objects, is_label
+from swarmsift.settings.objects import NONE, PythonObjects, is_label
 from swarmsift.spaces import Choice, Parameter, Quantiles, Range
 from swarmsift.trainables.models import Model
 from swarmsift.trainables.models.custom import CustomModel, CustomOnKernel
@@ -15,7 +15,7 @@ from swarmsift.trainables.models.custom import CustomModel, CustomOnKernel
 CLASS_WEIGHTS = {"balanced": ["balanced"], "search": [NONE, "balanced"]}
 
 
-def with_ranges(model: Model, settings: Settings, n_features: int, objects: Objects) -> tuple[Model, dict]:
+def with_ranges(model: Model, settings: Settings, n_features: int, objects: PythonObjects) -> tuple[Model, dict]:
     """The model at its fastest, and the parameters to search."""
     largest = min(settings.max_features or n_features, n_features)
     defaults, given = model.parameters(n_features, largest), settings.params
@@ -25,14 +25,18 @@ def with_ranges(model: Model, settings: Settings, n_features: int, objects: Obje
         given = {"class_weight": CLASS_WEIGHTS[settings.class_weight]} | given
     parameters = dict(defaults)
     for name, value in given.items():
-        if name not in defaults and name not in (settable := model.settable()):
-            raise InputError(f"The {settings.model} model has no parameter {name!r}. {suggest(name, settable)}")
+        if name not in defaults and name not in model.settable():
+            raise InputError(f"The {settings.model} model has no parameter {name!r}. {suggest(name, model.settable())}")
         parameters[name] = _parameter(name, value, defaults.get(name) or _like_own_value(model, name), objects)
-        if value != (name in defaults and _setting(defaults[name])):
+        is_default = name in defaults and value == _setting(defaults[name])
+        if not is_default:
             _check(model, name, parameters[name])
-    if isinstance(model, CustomModel) and isinstance(model := model.fastest(parameters), CustomOnKernel):
+    if isinstance(model, CustomModel):
+        model = model.fastest(parameters)
+    if isinstance(model, CustomOnKernel):
         for name, usual in model.kernel.parameters(n_features, largest).items():
-            if isinstance(own := parameters.get(name), Range) and isinstance(usual, Range):
+            own = parameters.get(name)
+            if isinstance(own, Range) and isinstance(usual, Range):
                 parameters[name] = replace(own, typical=usual.typical, per_feature=usual.per_feature)
     return model, parameters
 
@@ -48,7 +52,7 @@ def _like_own_value(model: Model, name: str) -> Range:
     return Range(0, 0, integer=own is None or type(own) is int)
 
 
-def _parameter(name: str, given: Any, default: Parameter, objects: Objects) -> Parameter:
+def _parameter(name: str, given: Any, default: Parameter, objects: PythonObjects) -> Parameter:
     """A table is a range, a list a choice, and a single value is fixed."""
     like = default if isinstance(default, Range) else Range(0, 0)
     try:

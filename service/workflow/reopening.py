@@ -4,7 +4,7 @@ from typing import Any
 
 from swarmsift.errors import InputError, listing
 from swarmsift.settings import Settings
-from swarmsift.settings.objects import Objects
+from swarmsift.settings.objects import PythonObjects
 from swarmsift.settings.tracking_uri import with_store
 from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.journal import BUDGETS, CUTS, Journal
@@ -12,7 +12,7 @@ from swarmsift.study.result import Point, Result
 from swarmsift.workflow.creation import fixed_settings
 
 
-def reopen(folder: StudyFolder, budget: int | None, options: dict[str, Any], objects: Objects) -> Settings:
+def reopen(folder: StudyFolder, budget: int | None, options: dict[str, Any], objects: PythonObjects) -> Settings:
     """Store a larger budget and other ways to run, and return the settings. The caller holds the folder's lock."""
     with Journal.open(folder.journal_file, write=True) as journal:
         stored, budgets = folder.read_settings(), journal.fact(BUDGETS)
@@ -37,7 +37,9 @@ def reopen(folder: StudyFolder, budget: int | None, options: dict[str, Any], obj
     return settings
 
 
-def take_point(folder: StudyFolder, max_features: int | None, max_cost: float | None, objects: Objects) -> Settings:
+def take_point(
+    folder: StudyFolder, max_features: int | None, max_cost: float | None, objects: PythonObjects
+) -> Settings:
     """The last point within the limits becomes the answer. Without a limit, the search's own choice does."""
     if (result := folder.current_result()) is None:
         raise InputError(f"The study in {folder.path} is not finished. Finish it with `swarmsift resume`.")

@@ -9,7 +9,7 @@ from swarmsift.engines.dispatch import make_engine
 from swarmsift.errors import InputError, Stopped
 from swarmsift.report.study import write_report
 from swarmsift.settings import Settings
-from swarmsift.settings.objects import Objects, is_label
+from swarmsift.settings.objects import PythonObjects, is_label
 from swarmsift.stopping import StopSignals
 from swarmsift.storage.candidates import write_candidates
 from swarmsift.storage.comparison_folder import ComparisonFolder
@@ -87,7 +87,7 @@ def finish_study(
     return SavedResult.read(folder)
 
 
-def _stored_study(settings: Settings, dataset: Dataset, journal: Journal, objects: Objects) -> Study:
+def _stored_study(settings: Settings, dataset: Dataset, journal: Journal, objects: PythonObjects) -> Study:
     _, problem = build_problem(settings, dataset.features, target_of(dataset), journal.scopes(), objects)
     if objects:
         check_same_objects(problem, journal.entries(MAIN))

@@ -65,38 +65,56 @@ def split(dataset: Dataset, settings: Settings) -> list[Scope]:
         numbers = dataset.features.select_dtypes("number").to_numpy()
         splitter = replace(splitter, inliers=partial(inliers, numbers, target))
 
-    def attempt(inner: int, outer: int, splitter: Splitter = splitter) -> list[Scope] | None:
-        try:
-            return splitter.scopes(inner, outer, settings.seed, settings.repeats, settings.holdout)
-        except TooFewRowsError:
-            return None
+    scopes = _try_split(splitter, settings, settings.folds, settings.outer)
+    if not scopes:
+        raise _too_few_rows_error(dataset, settings, splitter)
+    _check_sensitivity(dataset, settings, scopes)
+    return scopes
 
-    if scopes := attempt(settings.folds, settings.outer):
-        _check_sensitivity(dataset, settings, scopes)
-        return scopes
-    fewer = [(min(count, settings.folds), min(count, settings.outer)) for count in (10, 5, 4, 3, 2)]
-    advice = next(
-        (f"Try --folds {inner} --outer {outer}." for inner, outer in [*fewer, (2, 0)] if attempt(inner, outer)), ""
-    )
-    ungrouped = replace(splitter, groups=np.arange(len(dataset.labels)))
-    if dataset.grouped_by and attempt(settings.folds, settings.outer, ungrouped):
+
+def _try_split(splitter: Splitter, settings: Settings, inner: int, outer: int) -> list[Scope] | None:
+    try:
+        return splitter.scopes(inner, outer, settings.seed, settings.repeats, settings.holdout)
+    except TooFewRowsError:
+        return None
+
+
+def _too_few_rows_error(dataset: Dataset, settings: Settings, splitter: Splitter) -> InputError:
+    advice = _fewer_folds_advice(splitter, settings)
+    ungrouped = replace(splitter, groups=np.arange(dataset.schema.rows))
+    if dataset.grouped_by and _try_split(ungrouped, settings, settings.folds, settings.outer):
         if settings.time:
-            raise _follow_up_error(dataset, advice)
+            return _follow_up_error(dataset, advice)
         advice = f"{advice} If rows that share a value are not one case, {_ungrouping(dataset, dataset.grouped_by)}."
-    schema, n_groups = dataset.schema, dataset.groups.max() + 1
-    rows = f"{schema.rows} rows" + (f" in {n_groups} groups that must stay whole" if n_groups < schema.rows else "")
-    if dataset.grouped_by:
-        rows += f", by {_quoted(dataset.grouped_by)}"
-    if schema.classes:
-        rows += f" ({listing([f'{count} {name!r}' for name, count in schema.classes.items()])})"
-    if settings.outliers == "iqr":
-        rows += f", of which --outliers keeps {len(splitter.inliers(np.arange(schema.rows)))}"
     inner = f"--holdout {settings.holdout}" if settings.holdout else f"--folds {settings.folds}"
-    raise InputError(
-        f"Too few rows for {inner} --outer {settings.outer}: each {'period of --time' if settings.time else 'fold'} "
-        f"needs two {'classes' if schema.classes else 'rows'}, and there are {rows}. "
-        f"{advice.strip() or 'More rows are needed.'}"
+    part = "period of --time" if settings.time else "fold"
+    needed = "classes" if dataset.schema.classes else "rows"
+    return InputError(
+        f"Too few rows for {inner} --outer {settings.outer}: each {part} needs two {needed}, "
+        f"and there are {_describe_rows(dataset, settings, splitter)}. {advice.strip() or 'More rows are needed.'}"
     )
+
+
+def _fewer_folds_advice(splitter: Splitter, settings: Settings) -> str:
+    fewer = [(min(count, settings.folds), min(count, settings.outer)) for count in (10, 5, 4, 3, 2)]
+    for inner, outer in [*fewer, (2, 0)]:
+        if _try_split(splitter, settings, inner, outer):
+            return f"Try --folds {inner} --outer {outer}."
+    return ""
+
+
+def _describe_rows(dataset: Dataset, settings: Settings, splitter: Splitter) -> str:
+    schema, n_groups = dataset.schema, dataset.groups.max() + 1
+    text = f"{schema.rows} rows"
+    if n_groups < schema.rows:
+        text += f" in {n_groups} groups that must stay whole"
+    if dataset.grouped_by:
+        text += f", by {_quoted(dataset.grouped_by)}"
+    if schema.classes:
+        text += f" ({listing([f'{count} {name!r}' for name, count in schema.classes.items()])})"
+    if settings.outliers == "iqr":
+        text += f", of which --outliers keeps {len(splitter.inliers(np.arange(schema.rows)))}"
+    return text
 
 
 def _follow_up_error(dataset: Dataset, advice: str) -> InputError:
@@ -130,7 +148,8 @@ def trained_rows(scope: Scope) -> np.ndarray:
 
 
 def _check_sensitivity(dataset: Dataset, settings: Settings, scopes: list[Scope]) -> None:
-    if (wanted := settings.min_sensitivity) is None:
+    wanted = settings.min_sensitivity
+    if wanted is None:
         return
     if len(dataset.schema.classes) != 2:
         raise InputError("--min-sensitivity needs two classes. Name the positive ones with --positive.")

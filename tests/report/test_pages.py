@@ -148,9 +148,9 @@ def test_the_largest_study_stays_small_and_marks_no_single_row(plain, monkeypatc
     rng, rows, names = np.random.default_rng(0), 100_000, [f"{number}{'<é>' * 100}" for number in range(2000)]
     actual, probabilities = rng.integers(100, size=rows), rng.random((rows, 100), np.float32)
     predictions = evidence.Predictions(rng.integers(3, size=rows), actual, probabilities.argmax(axis=1), probabilities)
-    trials = evidence.Trials(np.sort(rng.random(rows)), {name: rng.random(rows).tolist() for name in "abcdefgh"})
+    history = evidence.History(np.sort(rng.random(rows)), {name: rng.random(rows).tolist() for name in "abcdefgh"})
     monkeypatch.setattr(evidence, "read_predictions", lambda *_: predictions)
-    monkeypatch.setattr(evidence, "read_trials", lambda *_: trials)
+    monkeypatch.setattr(evidence, "read_history", lambda *_: history)
     stand_ins = {name: dict.fromkeys(names[:5], 0.9) for name in names[:100]}
     huge = {
         **{"rows": rows, "features": names, "inputs": names, "available_features": 5000},

@@ -14,7 +14,7 @@ from sklearn.tree import DecisionTreeClassifier
 import swarmsift
 from swarmsift import InputError
 from swarmsift.settings import Settings
-from swarmsift.settings.objects import Objects
+from swarmsift.settings.objects import PythonObjects
 from swarmsift.workflow.checks import slow_search_warning
 from swarmsift.workflow.creation import check_inputs, read_table
 from tests.helpers import ROOT, answer, clinic, finish, query, save, shared, start, study
@@ -154,9 +154,9 @@ def test_a_search_that_will_take_hours_is_announced():
     rows = pd.DataFrame(np.random.default_rng(0).normal(size=(100_000, 3)), columns=["a", "b", "c"])
     settings = Settings.of({"data": "frame", "target": "y"})
     dataset = read_table(settings, rows.assign(y=rows.a + rows.b > rows.c))
-    slow = check_inputs(settings, dataset, Objects())
+    slow = check_inputs(settings, dataset, PythonObjects())
     assert "hist-gradient-boosting" in slow_search_warning(slow.problem, slow.settings)
-    quick = check_inputs(settings.changed(model="logistic"), dataset, Objects())
+    quick = check_inputs(settings.changed(model="logistic"), dataset, PythonObjects())
     assert slow_search_warning(quick.problem, quick.settings) is None
 
 
