@@ -22,6 +22,6 @@ class TuneEngine:
         self._observer.stage("Starting the workers")
         with ray_session(self._settings, self._stop.install) as session:
             # Importing Tune takes seconds, and must follow the session's changes to the environment.
-            from swarmsift.engines.tune import run_trials
+            from swarmsift.engines.trials import run_trials
 
             run_trials(problem, workload, self._settings, self._stop, session)
