@@ -167,6 +167,7 @@ def test_one_argument_runs_it_on_ray_and_one_logs_it():
     client = MlflowClient(uri)
     (run,) = client.search_runs([client.get_experiment_by_name("swarmsift").experiment_id], "tags.kind = 'study'")
     assert (run.info.status, run.data.metrics["search_score"]) == ("FINISHED", inline.best_score_)
+    assert {file.path for file in client.list_artifacts(run.info.run_id)} == {"result.json", "candidates.csv"}
 
 
 def test_dates_of_any_type_are_numbers_and_raw_timestamps_keep_their_detail():

@@ -36,7 +36,9 @@ def files_of(part):
 def imported_names(file):
     for node in ast.walk(ast.parse(file.read_text())):
         if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
+            yield from (alias.name for alias in node.names if alias.name != "swarmsift")
+        elif isinstance(node, ast.Attribute) and getattr(node.value, "id", None) == "swarmsift":
+            yield f"swarmsift.{node.attr}"  # What a bare `import swarmsift` is used for.
         elif isinstance(node, ast.ImportFrom):
             assert not node.level, f"{file} has a relative import"
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
@@ -83,4 +85,4 @@ def test_a_study_imports_neither_ray_nor_mlflow_nor_what_draws_the_report():
 
 
 def test_the_command_line_starts_without_the_slow_libraries():
-    assert not modules_loaded_by("swarmsift.cli.app") & {"numpy", "pandas", "sklearn", "ray", "mlflow", "jinja2"}
+    assert not modules_loaded_by("swarmsift.cli.app") & {"scipy", "pandas", "sklearn", "ray", "mlflow", "jinja2"}

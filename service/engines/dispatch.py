@@ -1,7 +1,7 @@
 """From the settings to an engine."""
 
 from swarmsift.engines.inline import InlineEngine
-from swarmsift.engines.tune_engine import TuneEngine
+from swarmsift.engines.tune import TuneEngine
 from swarmsift.observer import Observer
 from swarmsift.settings import RunSettings
 from swarmsift.stopping import StopSignals
