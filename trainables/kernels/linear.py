@@ -1,6 +1,6 @@
 """Logistic and ridge regression with an L2 penalty.
 
-Each function fits on `columns` of `train` and answers for `test`. Weights are positive, and scale each row's loss.
+The tables have a row for each column, as in `svm`. Weights are positive, and scale each row's loss.
 """
 
 import numpy as np
@@ -9,6 +9,22 @@ from swarmsift.trainables.kernels import logistic
 from swarmsift.trainables.kernels.compiling import entry
 from swarmsift.trainables.kernels.design import Design, factorise_hessian, whole_lanes, zeros
 from swarmsift.trainables.kernels.matrices import add_products, divide, divide_by_transpose
+
+
+def _fit_logistic(
+    design: Design, labels: np.ndarray, n_classes: int, C: float, weights: np.ndarray | None
+) -> np.ndarray:
+    log_totals = np.log(np.bincount(labels, weights, n_classes))
+    if n_classes == 2:
+        scored, intercepts = np.array([1]), log_totals[1] - log_totals[0]
+    else:
+        scored, intercepts = np.arange(n_classes), log_totals - log_totals.mean()
+    truth = np.ascontiguousarray(design.tiled(labels == scored[:, None]).swapaxes(0, 1))
+    coef = zeros(len(scored), whole_lanes(design.intercept + 1))
+    coef[:, design.intercept] = intercepts
+    scaled = np.full(len(labels), C) if weights is None else C * weights
+    logistic.solve(design.tiles, truth, design.tiled(scaled), coef)
+    return coef
 
 
 def fit_and_decide(
@@ -22,17 +38,17 @@ def fit_and_decide(
 ) -> np.ndarray:
     """scikit-learn's `LogisticRegression.decision_function`: one column for two classes, else one each."""
     design = Design(train, columns)
-    width = design.tiles.shape[1]
-    log_totals = np.log(np.bincount(labels, weights, n_classes))
-    if n_classes == 2:
-        scored, intercepts = np.array([1]), log_totals[1] - log_totals[0]
-    else:
-        scored, intercepts = np.arange(n_classes), log_totals - log_totals.mean()
-    truth = np.ascontiguousarray(design.tiled(labels == scored[:, None]).swapaxes(0, 1))
-    coef = zeros(len(scored), whole_lanes(width))
-    coef[:, width - 1] = intercepts
-    logistic.solve(design.tiles, truth, design.tiled(np.full(len(labels), C) if weights is None else C * weights), coef)
-    return design.scores(coef, test)
+    return design.scores(_fit_logistic(design, labels, n_classes, C, weights), test)
+
+
+def logistic_coefficients(
+    train: np.ndarray, labels: np.ndarray, n_classes: int, C: float, weights: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """scikit-learn's `coef_` and `intercept_`, on all columns of a table that may be float64."""
+    design = Design(train, np.arange(len(train)))
+    coef = _fit_logistic(design, labels, n_classes, C, weights)
+    slopes = design.for_columns(coef)[:, : len(train)]
+    return slopes, coef[:, design.intercept] - (slopes * design.means).sum(axis=1)
 
 
 @entry

@@ -98,8 +98,9 @@ def divide_by_transpose(factor: np.ndarray, vector: np.ndarray) -> None:
 @inner
 def divide(factor: np.ndarray, vector: np.ndarray) -> None:
     """Replace the vector by x, where U x is the vector."""
-    for j in range(len(factor) - 1, -1, -1):
-        value = vector[j] / factor[j, j]
-        vector[j] = value
-        for k in range(j):
-            vector[k] -= value * factor[k, j]
+    count, length = factor.shape
+    for j in range(count - 1, -1, -1):
+        value, vector[j], known = vector[j], 0.0, spread(0.0)
+        for t in range(j - j % LANES, length, LANES):
+            known = multiply_add(load(factor, j * length + t), load(vector, t), known)
+        vector[j] = (value - summed(known)) / factor[j, j]

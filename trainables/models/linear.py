@@ -14,19 +14,20 @@ if TYPE_CHECKING:
 
 # The kernels keep a square matrix for each column of scores. This many entries take 200 MB.
 MAX_FACTOR_ENTRIES = 25_000_000
-# With more, scikit-learn is too slow to factorise the whole Hessian.
-MAX_CHOLESKY_COEFFICIENTS = 1000
+
+
+def _is_positive(value: Any) -> bool:
+    return isinstance(value, int | float) and value > 0
 
 
 def _sets_only(params: Params, penalty: str) -> bool:
     """Whether they set no more than the classes' weights and a penalty that has one optimum."""
     strength = params.get(penalty, 1)
-    return params.keys() <= {penalty, "class_weight"} and isinstance(strength, int | float) and 0 < strength < np.inf
+    return params.keys() <= {penalty, "class_weight"} and _is_positive(strength) and strength != np.inf
 
 
-def _suits_kernel(fold: PreparedFold, columns: np.ndarray, params: Params, penalty: str) -> bool:
-    side = min(len(columns), fold.train.shape[1])
-    return _sets_only(params, penalty) and fold.target.score_columns * side**2 <= MAX_FACTOR_ENTRIES
+def _suits_kernel(params: Params, penalty: str, n_rows: int, n_columns: int, n_scores: int) -> bool:
+    return _sets_only(params, penalty) and n_scores * min(n_rows, n_columns) ** 2 <= MAX_FACTOR_ENTRIES
 
 
 class Logistic(Model, classifier="logistic"):
@@ -38,24 +39,34 @@ class Logistic(Model, classifier="logistic"):
     def estimator(self, params: Params, n_rows: int, seed: int) -> Any:
         from sklearn.linear_model import LogisticRegression
 
-        if _sets_only(params, "C"):  # The default solver stops far from the optimum that the kernel finds.
-            return LogisticRegression(**params, solver="newton-cholesky", tol=1e-10, max_iter=300, random_state=seed)
-        return LogisticRegression(**{"max_iter": 300} | params, random_state=seed)
+        defaults: Params = {"max_iter": 300}
+        if _sets_only(params, "C"):  # The default tolerance stops far from the optimum that the kernel finds.
+            defaults = {"solver": "lbfgs", "tol": 1e-8, "max_iter": 1000}
+        if _is_positive(params.get("C")) and "alpha" not in params and hasattr(LogisticRegression(), "alpha"):
+            params = params.copy()
+            params["alpha"] = 1 / float(params.pop("C"))  # scikit-learn 1.10 deprecates C.
+        return LogisticRegression(**defaults | params, random_state=seed)
 
     def fit(self, params: Params, table: np.ndarray, labels: np.ndarray, seed: int) -> Any:
-        n_classes = len(np.unique(labels))
-        n_coefficients = table.shape[1] * (n_classes if n_classes > 2 else 1)
-        if _sets_only(params, "C") and n_coefficients > MAX_CHOLESKY_COEFFICIENTS:
-            params = params | {"solver": "newton-cg", "tol": 1e-10}
-        return super().fit(params, table, labels, seed)
+        """scikit-learn starts at the kernel's optimum, which none of its solvers reaches on badly scaled columns."""
+        classes, numbers = np.unique(labels, return_inverse=True)
+        if len(classes) < 2 or not _suits_kernel(params, "C", len(labels), table.shape[1], len(classes)):
+            return super().fit(params, table, labels, seed)
+        from swarmsift.trainables.kernels import linear
+
+        C, weights = float(params.get("C", 1)), sample_weights(params, labels)
+        estimator = self.estimator({"C": C}, len(labels), seed).set_params(warm_start=True)
+        train = np.asarray(table, float).T
+        estimator.coef_, estimator.intercept_ = linear.logistic_coefficients(train, numbers, len(classes), C, weights)
+        return estimator.fit(table, labels, sample_weight=weights).set_params(warm_start=False)
 
     def decide(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
-        if fold.n_classes < 2 or not _suits_kernel(fold, columns, params, "C"):
+        labels = fold.target.labels
+        if fold.n_classes < 2 or not _suits_kernel(params, "C", len(labels), len(columns), fold.n_classes):
             return super().decide(fold, index, columns, params)
         from swarmsift.trainables.kernels import linear
 
-        labels, C = fold.target.labels, float(params.get("C", 1))
-        weights = sample_weights(params, labels)
+        C, weights = float(params.get("C", 1)), sample_weights(params, labels)
         return linear.fit_and_decide(fold.train, labels, fold.n_classes, fold.test, columns, C, weights)
 
     def predict(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
@@ -75,7 +86,7 @@ class Ridge(Model, regressor="ridge"):
         return linear_model.Ridge(**params, random_state=seed)
 
     def decide(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
-        if not _suits_kernel(fold, columns, params, "alpha"):
+        if not _suits_kernel(params, "alpha", fold.train.shape[1], len(columns), 1):
             return super().decide(fold, index, columns, params)
         from swarmsift.trainables.kernels import linear
 

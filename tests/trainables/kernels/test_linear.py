@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn import clone
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_wine
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import Ridge
 from sklearn.preprocessing import scale
 from threadpoolctl import threadpool_limits
 
@@ -62,8 +63,8 @@ def our_ridge(X, y, alpha, weights=None):
 
 def their_logistic(X, y, C, weights=None, solver="newton-cholesky"):
     X = X - X.mean(axis=0)  # This changes no score, and helps the solver.
-    fitted = LogisticRegression(C=C, solver=solver, tol=1e-12, max_iter=1000).fit(X[: len(y)], y, weights)
-    return fitted.decision_function(X[len(y) :]).reshape(TEST_ROWS, -1)
+    estimator = CLASSIFIERS["logistic"].estimator({"C": C, "solver": solver, "tol": 1e-12}, len(y), seed=0)
+    return estimator.fit(X[: len(y)], y, weights).decision_function(X[len(y) :]).reshape(TEST_ROWS, -1)
 
 
 def their_ridge(X, y, alpha, weights=None):
@@ -141,6 +142,28 @@ def test_logistic_answers_as_the_model_delivered(load, prepare, params):
     np.testing.assert_array_equal(model.predict(*task), Model.predict(model, *task))
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_the_delivered_model_is_at_the_optimum_on_badly_scaled_columns(n_classes):
+    X, y = generated(np.random.default_rng(0), 200, 6, n_classes)
+    X *= np.geomspace(0.01, 10_000, 6)
+    theirs = their_logistic(X, y, 10.0)
+    X[:, 0] += 1e6
+    ours = CLASSIFIERS["logistic"].fit({"C": 10.0}, X[: len(y)], y, seed=0).decision_function(X[len(y) :])
+    np.testing.assert_allclose(ours.reshape(theirs.shape), theirs, **LOGISTIC_TOLERANCE)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("load", [load_breast_cancer, load_wine])
+def test_the_delivered_model_can_be_fitted_again_without_the_kernel(load):
+    X, y = load(return_X_y=True)
+    X = scale(X)
+    delivered = CLASSIFIERS["logistic"].fit({"C": 0.5}, X, y, seed=0)
+    assert not delivered.warm_start
+    again = clone(delivered).fit(X, y)
+    np.testing.assert_allclose(again.decision_function(X), delivered.decision_function(X), **LOGISTIC_TOLERANCE)
+
+
 @pytest.mark.parametrize("scaled", [True, False])
 def test_ridge_answers_as_the_model_delivered(scaled):
     model, task = REGRESSORS["ridge"], arguments(*load_diabetes(return_X_y=True, scaled=scaled), alpha=3)
@@ -151,7 +174,7 @@ def test_ridge_answers_as_the_model_delivered(scaled):
     ("model", "load", "params"),
     [
         (CLASSIFIERS["logistic"], load_wine, {"fit_intercept": False}),
-        (CLASSIFIERS["logistic"], load_breast_cancer, {"l1_ratio": 1, "solver": "liblinear"}),
+        (CLASSIFIERS["logistic"], load_breast_cancer, {"l1_ratio": 1, "solver": "saga", "tol": 0.01}),
         (CLASSIFIERS["logistic"], load_breast_cancer, {"C": np.inf}),
         (REGRESSORS["ridge"], load_diabetes, {"positive": True}),
         (REGRESSORS["ridge"], load_diabetes, {"alpha": 0}),
