@@ -36,6 +36,11 @@ def _common_cancers_and_varied_genes(frame):
     return frame.loc[:, frame.columns.isin([*genes, "labs"])]
 
 
+def _cylinders_as_a_category(frame):
+    """It is a factor in R. As text, its one "rotary" among numbers looks like a typing error."""
+    return frame.astype({"Cylinders": "category"})
+
+
 def _logarithm_of(column):
     return lambda frame: frame.assign(**{column: np.log(frame[column])})
 
@@ -81,7 +86,7 @@ MANY_CLASS = {
 MANY_CLASS_HELD_OUT = {
     "AER/NMES1988": Source("health"),
     "dslabs/tissue_gene_expression": Source("y", prepare=pd.DataFrame.drop_duplicates),
-    "MASS/Cars93": Source("Type", left_out="Model Make"),
+    "MASS/Cars93": Source("Type", left_out="Model Make", prepare=_cylinders_as_a_category),
 }
 REGRESSION = {
     "ISLR/Hitters": Source("Salary", prepare=_logarithm_of("Salary")),

@@ -34,8 +34,9 @@ def forest(problem):
 def catboost(problem):
     text = _text_columns(problem.train)
     # CatBoost refuses a gap in a category.
-    gaps = dict.fromkeys(text, "missing")
-    problem = problem._replace(train=problem.train.fillna(gaps), test=problem.test.fillna(gaps))
+    types, gaps = dict.fromkeys(text, object), dict.fromkeys(text, "missing")
+    train, test = (rows.astype(types).fillna(gaps) for rows in (problem.train, problem.test))
+    problem = problem._replace(train=train, test=test)
     settings = {"rsm": 0.1, "border_count": 32} if problem.train.shape[1] > WIDE else {}
     kind = CatBoostRegressor if problem.regression else CatBoostClassifier
     model = kind(
