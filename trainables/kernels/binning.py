@@ -36,7 +36,7 @@ def bin_columns(train: np.ndarray, test: np.ndarray, is_category: np.ndarray, ma
         is_category=np.array(is_category, bool),
     )
     distinct, counts = np.empty(count), np.empty(count, np.int64)
-    bounds, sizes = np.empty(max_bin + 1), np.empty(max_bin + 1, np.int64)
+    bounds, sizes = np.empty(2 * max_bin), np.empty(max_bin, np.int64)
     for column, (values, codes) in enumerate(zip(table, bins.codes, strict=True)):
         if bins.is_category[column]:
             bins.n_bins[column], bins.implied_bin[column] = _bin_categories(values, count, max_bin, codes)
@@ -128,14 +128,19 @@ def _find_bounds(
 
 
 @inner
-def _bin_of(value: float, bounds: np.ndarray, n_bins: int) -> int:
-    """A binary search with no branch to mispredict."""
-    first = 0
-    while n_bins > 1:
-        half = n_bins >> 1
-        first += half * (value > bounds[np.uint64(first + half - 1)])
-        n_bins -= half
-    return first
+def _search(values: np.ndarray, bounds: np.ndarray, n_bins: int, codes: np.ndarray) -> None:
+    """Each value's bin, by a binary search with no branch to mispredict. All rows find one bit, then the next."""
+    n_bits = 0
+    while 1 << n_bits < n_bins:
+        n_bits += 1
+    for code in range(n_bins, 1 << n_bits):
+        bounds[code] = np.inf
+    for row in range(len(values)):
+        codes[row] = 0
+    for bit in range(n_bits - 1, -1, -1):
+        middles = bounds[(1 << bit) - 1 :]
+        for row in range(len(values)):
+            codes[row] += np.int64(values[row] > middles[codes[row]]) << bit
 
 
 @entry
@@ -152,10 +157,14 @@ def _bin_numbers(
     """Fill `codes`, and return the column's next three entries in `Bins`. The last four arrays are working space."""
     count, has_gaps = len(ascending), np.isnan(ascending[-1])
     n_value_bins = _find_bounds(ascending, max_bin - has_gaps, distinct, counts, bounds)
-    n_bins, zero_bin = n_value_bins + has_gaps, _bin_of(0.0, bounds, n_value_bins)
+    n_bins, zero_bin = n_value_bins + has_gaps, 0
+    while bounds[zero_bin] < 0:
+        zero_bin += 1
+    _search(values, bounds, n_value_bins, codes)
     gap_bin = n_value_bins if has_gaps else zero_bin
     for row in range(len(values)):
-        codes[row] = gap_bin if np.isnan(values[row]) else _bin_of(np.float64(values[row]), bounds, n_value_bins)
+        if np.isnan(values[row]):
+            codes[row] = gap_bin
     for code in range(n_bins):
         sizes[code] = 0
     implied_bin = zero_bin

@@ -1,7 +1,9 @@
 """Gradient boosting that grows LightGBM's trees (Ke et al., 2017), without the library's cost for each fit and tree.
 
 It follows LightGBM 4.7 with `LIBRARY_SETTINGS` down to the random streams and the rounding, and the raw scores
-agree within 1e-9. Where a build of the library rounds otherwise, a tie between splits may go the other way.
+agree within 1e-9 of their size. Where the library rounds otherwise, a tie between splits may go the other way, and
+later trees then differ. That can happen on another type of processor, or with a setting of more than 15 digits,
+which the library may read one bit off.
 """
 
 import math

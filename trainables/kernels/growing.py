@@ -25,7 +25,6 @@ class Tree(NamedTuple):
     spare_rows: np.ndarray
     histograms: np.ndarray  # For each slot.
     splittable: np.ndarray  # For each slot and column. A column that gains nothing in a leaf is not tried below it.
-    goes_left: np.ndarray  # For each bin. All false between splits.
 
 
 def empty_tree(columns: np.ndarray, n_drawn: int, n_leaves: int, n_train: int, n_rows: int) -> Tree:
@@ -40,7 +39,6 @@ def empty_tree(columns: np.ndarray, n_drawn: int, n_leaves: int, n_train: int, n
         spare_rows=np.empty(n_train, np.uint32),
         histograms=np.empty((n_leaves - 1, most_bins), complex),
         splittable=np.empty((n_leaves - 1, len(columns)), bool),
-        goes_left=np.zeros(most_bins, bool),
     )
 
 
@@ -79,24 +77,23 @@ def _best_leaf(leaves: np.ndarray) -> int:
 
 
 @inner
-def _move_right(
-    leaf_of: np.ndarray, codes: np.ndarray, column: Any, leaf: Any, old: int, new: int, goes_left: np.ndarray
-) -> None:
+def _move(leaf_of: np.ndarray, codes: np.ndarray, first: int, last: int, source: int, target: int) -> None:
+    """Move the rows in the bins from `first` to `last` from one leaf to another."""
+    lowest, highest, old, new = np.uint16(first), np.uint16(last), np.uint32(source), np.uint32(target)
+    for row in range(len(leaf_of)):
+        moves = (leaf_of[row] == old) & (codes[row] >= lowest) & (codes[row] <= highest)
+        leaf_of[row] = new if moves else leaf_of[row]
+
+
+@inner
+def _move_right(leaf_of: np.ndarray, codes: np.ndarray, column: Any, leaf: Any, old: int, new: int) -> None:
     """Give the new leaf those rows of the old one that its split sends right."""
-    old, new = np.uint32(old), np.uint32(new)
-    if column.is_category:
+    if column.is_category:  # A pass for each category is vectorised, and so faster than one look-up for each row.
+        _move(leaf_of, codes, np.int64(0), column.n_bins - 1, old, new)
         for i in range(leaf.threshold):
-            goes_left[leaf.categories[i]] = True
-        for row in range(len(leaf_of)):
-            moves = (leaf_of[row] == old) & ~goes_left[codes[row]]
-            leaf_of[row] += (new - old) * moves
-        for i in range(leaf.threshold):
-            goes_left[leaf.categories[i]] = False
+            _move(leaf_of, codes, leaf.categories[i], leaf.categories[i], new, old)
     else:
-        threshold, last = np.uint16(leaf.threshold), np.uint16(column.n_bins - 1 - leaf.gaps_left)
-        for row in range(len(leaf_of)):
-            moves = (leaf_of[row] == old) & (codes[row] > threshold) & (codes[row] <= last)
-            leaf_of[row] = new if moves else leaf_of[row]
+        _move(leaf_of, codes, leaf.threshold + 1, column.n_bins - 1 - leaf.gaps_left, old, new)
 
 
 @inner
@@ -147,7 +144,7 @@ def grow(
         if left.gain <= 0:
             break
         column = tree.columns[left.column]
-        _move_right(tree.leaf_of, codes[column.index], column, left, old, new, tree.goes_left)
+        _move_right(tree.leaf_of, codes[column.index], column, left, old, new)
         _share_sums(left, right, settings.learning_rate)
         if new == len(leaves) - 1:
             break

@@ -52,6 +52,14 @@ def _merit(sums: complex, penalty: float) -> float:
 
 
 @inner(forceinline=True)
+def _falls_short(left: complex, right: complex, penalty: float, bar: float) -> bool:
+    """Whether the two merits add up to less than the bar, beyond any rounding. It spares most splits two divisions."""
+    left_weight, right_weight = left.imag + penalty, right.imag + penalty
+    scaled_merit = left.real * left.real * right_weight + right.real * right.real * left_weight
+    return scaled_merit < bar * (1 - 1e-12) * left_weight * right_weight
+
+
+@inner(forceinline=True)
 def _count(sums: complex, rows_per_hessian: float) -> int:
     """LightGBM does not count a bin's rows, but estimates them."""
     return int(sums.imag * rows_per_hessian + 0.5)
@@ -91,13 +99,18 @@ def _sweep(
     stop: int,
     step: int,
 ) -> tuple[float, int, complex]:
-    """Move bins to one side, and try a split after each from `tried` on. Return the best merit, its bin and side."""
+    """Move bins to one side, and try a split after each from `tried` on. Return the best merit, its bin and side.
+
+    The merit is -inf if no split gains. If none beats the leaf's best, any that gains may be returned.
+    """
     total = padded_total(leaf)
     rows_per_hessian = leaf.count / total.imag
     for code in range(first, tried, step):
         sums = bins[np.uint64(code)]
         side += sums
         count += _count(sums, rows_per_hessian)
+    penalty = settings.reg_lambda
+    bar = unsplit = _merit(total, penalty)
     best, best_code, best_side = -np.inf, 0, side
     for code in range(tried, stop, step):
         sums = bins[np.uint64(code)]
@@ -107,9 +120,12 @@ def _sweep(
             continue
         if _too_small(total - side, leaf.count - count, settings):
             break
-        merit = _merit(side, settings.reg_lambda) + _merit(total - side, settings.reg_lambda)
-        if merit > best:
+        if _falls_short(side, total - side, penalty, bar):
+            continue
+        merit = _merit(side, penalty) + _merit(total - side, penalty)
+        if merit > best and merit > unsplit:
             best, best_code, best_side = merit, code, side
+            bar = max(merit, unsplit + leaf.gain)  # The column gains, and now only the leaf's best split matters.
     return best, best_code, best_side
 
 
@@ -123,8 +139,7 @@ def _split_numbers(bins: np.ndarray, column: Any, position: int, leaf: Any, sett
     total = padded_total(leaf)
     unsplit = _merit(total, settings.reg_lambda)
     merit, code, right = _sweep(bins, leaf, settings, PAD, 0, top, min(highest + 1, top), lowest, -1)
-    gain = merit - unsplit if merit > unsplit else -np.inf
-    threshold, left, gaps_left = code - 1, total - right, column.has_gaps
+    gain, threshold, left, gaps_left = merit - unsplit, code - 1, total - right, column.has_gaps
     if column.has_gaps:
         side, count = PAD, 0
         if column.implied_bin == 0:  # Its count, too, is then what the other bins leave.
@@ -133,7 +148,7 @@ def _split_numbers(bins: np.ndarray, column: Any, position: int, leaf: Any, sett
             for code in range(len(bins)):
                 count -= _count(bins[code], leaf.count / total.imag)
         merit, code, side = _sweep(bins, leaf, settings, side, count, 0, lowest, highest + 1, 1)
-        if merit > unsplit and merit > gain + unsplit:
+        if merit > gain + unsplit:
             gain, threshold, left, gaps_left = merit - unsplit, code, side, 0
     if _offer(leaf, gain, position, left, settings.reg_lambda, threshold):
         leaf.gaps_left = gaps_left
@@ -194,11 +209,10 @@ def _split_categories(bins: np.ndarray, column: Any, position: int, leaf: Any, s
         return False
     if settings.extra_trees:
         fewest = most = 1 + _draw(column, most - 1)
-    best = unsplit
+    best, best_left, best_size, best_direction = unsplit, PAD, 0, 1
     for direction in range(1, -2, -2):
         _rank(bins, leaf, settings.cat_smooth, direction, most)
         left, count, last_count = PAD, 0, 0
-        best_left, best_size = left, 0
         for size in range(1, most + 1):
             sums = bins[leaf.ranked[size - 1]]
             left += sums
@@ -213,10 +227,11 @@ def _split_categories(bins: np.ndarray, column: Any, position: int, leaf: Any, s
             last_count = count
             merit = _merit(left, penalty) + _merit(total - left, penalty)
             if size >= fewest and merit > best:
-                best, best_left, best_size = merit, left, size
-        if best_size and _offer(leaf, best - unsplit, position, best_left, penalty, best_size):
-            for i in range(best_size):
-                leaf.categories[i] = leaf.ranked[i]
+                best, best_left, best_size, best_direction = merit, left, size, direction
+    if _offer(leaf, best - unsplit, position, best_left, penalty, best_size):
+        _rank(bins, leaf, settings.cat_smooth, best_direction, best_size)
+        for i in range(best_size):
+            leaf.categories[i] = leaf.ranked[i]
     return best > unsplit
 
 

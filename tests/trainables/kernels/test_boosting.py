@@ -108,6 +108,17 @@ def test_long_and_wide_tables_get_the_librarys_scores(n_train, width, extra_tree
     assert distance(problem, settings) <= TOLERANCE
 
 
+@pytest.mark.parametrize("extra_trees", [False, True])
+def test_a_column_may_have_more_categories_than_max_bin(extra_trees):
+    rng = np.random.default_rng(0)
+    table = rng.integers(2000, size=(1, 10_000 + N_TEST)).astype(np.float32)
+    labels = np.sin(table[0, :-N_TEST]) + rng.normal(size=10_000)
+    problem = Problem(table, np.array([True]), np.array([0]), labels, 0)
+    settings = Settings(10, min_child_samples=5, extra_trees=extra_trees, cat_smooth=2, min_data_per_group=1)
+    assert np.ptp(ours(problem, settings)[-1]) > 0
+    assert distance(problem, settings) <= TOLERANCE
+
+
 def plain_problem(n_classes, n_train=120):
     rng = np.random.default_rng(0)
     table = rng.normal(size=(3, n_train + N_TEST)).astype(np.float32)
