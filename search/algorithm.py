@@ -13,6 +13,8 @@ from swarmsift.spaces.space import Masks
 
 # Far below any real difference in score, and far above rounding error.
 SIZE_TIE_BREAK = 1e-9
+# The most complex family is chosen over a linear model only if it gains this share of the score.
+SIMPLICITY = 0.0015
 
 
 def fitness(score: float, candidate: Candidate) -> float:
@@ -20,6 +22,13 @@ def fitness(score: float, candidate: Candidate) -> float:
     if math.isnan(score):
         return -math.inf
     return score - SIZE_TIE_BREAK * candidate.size / (8 * len(candidate.bits) or 1)
+
+
+def complexity_charge(space: SearchSpace, candidates: Sequence[Candidate], best_score: float) -> np.ndarray:
+    """What each candidate's family must gain to be preferred to the simplest."""
+    families = [space.family_of(candidate) for candidate in candidates]
+    complexities = [space.families[family].complexity if family else 0.0 for family in families]
+    return SIMPLICITY * abs(best_score) * np.array(complexities)
 
 
 class Constants(BaseModel):
@@ -52,6 +61,8 @@ class Algorithm(ABC, Generic[C]):
     constants_type: ClassVar[type[Any]] = Constants
     # Whether it tries small and large subsets alike. If not, a study fills in the front from a ranking.
     maps_front: ClassVar[bool] = False
+    # Whether it knows a subset's size when it proposes it, so that a parameter's range can follow the size.
+    knows_sizes: ClassVar[bool] = True
 
     def __init__(
         self,
@@ -95,6 +106,7 @@ class Algorithm(ABC, Generic[C]):
         """
         prices = np.array([self.space.price(candidate) for candidate, _ in history])
         fitnesses = np.array([fitness(score, candidate) for candidate, score in history])
+        fitnesses -= complexity_charge(self.space, [one.candidate for one in history], fitnesses.max(initial=0))
         best_first = np.lexsort((prices, -fitnesses))
         allowed = [best_first[prices[best_first] <= limit] for limit in limits]
         return [history[places[0]] if len(places) else None for places in allowed]

@@ -12,6 +12,8 @@ from swarmsift.spaces import Candidate, Choice, Rule
 class RuleGrid(Algorithm[C]):
     """The grid is as fine as the horizon allows. It is visited in random order, and after it come random points."""
 
+    knows_sizes = False
+
     @abstractmethod
     def rules(self) -> list[Rule]:
         """What to cross with the parameters."""
@@ -35,4 +37,5 @@ class RuleGrid(Algorithm[C]):
             place = (np.array(np.unravel_index(self._unvisited.pop(), self._shape)) + 0.5) / self._shape
         else:
             place = self.rng.random(len(self._shape))
-        return Candidate.by_rule(self._rules[int(place[0] * len(self._rules))], self.space.params(place[1:]))
+        rule = self._rules[int(place[0] * len(self._rules))]
+        return Candidate.by_rule(rule, self.space.params(place[1:], self.space.max_size))

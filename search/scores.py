@@ -5,8 +5,8 @@ import numpy as np
 # The Gaussian process. Distances are in the size's logarithm and in genes, and spreads in units of the noise.
 SIZE_MEMORY, SIZE_REACH, GENE_REACH = 9.0, 6.0, 0.3
 SETTINGS_SPREAD = 3.0
-# A mean over partitions still holds the luck of the table's rows, which their spread does not show.
-ERROR = 2.0
+# Families share the curve over sizes. Each has its own level, and its own effect of the settings.
+FAMILY_SPREAD, SPREAD_WITHIN_A_FAMILY = 4.0, 0.5
 # Where scores have next to no noise, these shares of their own spread stand in.
 LEAST_SETTINGS_SPREAD, LEAST_ERROR = 0.3, 0.01
 
@@ -23,14 +23,25 @@ def pooled(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
     return np.nanmean(scores - kindness, axis=1), counts, float(np.sqrt(np.median(whole.var(axis=1, ddof=1))))
 
 
-def smoothed(scores: np.ndarray, noise: float, sizes: np.ndarray, genes: np.ndarray) -> np.ndarray:
-    """A Gaussian process's mean: a rough curve over sizes, plus a smooth effect of the settings."""
-    if not (unit := max(np.ptp(scores) and scores.std(), noise)):
+def smoothed(
+    scores: np.ndarray, noise: float, error: float, sizes: np.ndarray, genes: np.ndarray, families: np.ndarray
+) -> np.ndarray:
+    """A Gaussian process's mean: a rough curve over sizes, plus a smooth effect of the family and the settings.
+
+    `error` is that of each score, in units of the `noise`.
+    """
+    unit = max(scores.std() if np.ptp(scores) else 0, noise)
+    if not unit:
         return scores
     apart = np.abs(np.log(sizes)[:, None] - np.log(sizes))
-    distances = np.square((genes[:, None] - genes) / GENE_REACH).sum(axis=2) + np.square(apart / SIZE_REACH)
-    settings = max(SETTINGS_SPREAD * noise / unit, LEAST_SETTINGS_SPREAD) ** 2 * np.exp(-distances / 2)
-    covariance = np.exp(-apart / SIZE_MEMORY) + settings
-    errors = max(ERROR * noise / unit, LEAST_ERROR) ** 2 * np.eye(len(scores))
+    similar_sizes = np.exp(-np.square(apart / SIZE_REACH) / 2)
+    similar_genes = np.exp(-np.square((genes[:, None] - genes) / GENE_REACH).sum(axis=2) / 2)
+    effects = max(SETTINGS_SPREAD * noise / unit, LEAST_SETTINGS_SPREAD) ** 2 * similar_genes
+    same_family = families[:, None] == families
+    if not same_family.all():
+        level = max(FAMILY_SPREAD * noise / unit, LEAST_SETTINGS_SPREAD) ** 2
+        effects = same_family * (level + SPREAD_WITHIN_A_FAMILY**2 * effects)
+    covariance = np.exp(-apart / SIZE_MEMORY) + similar_sizes * effects
+    errors = max(error * noise / unit, LEAST_ERROR) ** 2 * np.eye(len(scores))
     fitted = covariance @ np.linalg.solve(covariance + errors, (scores - scores.mean()) / unit)
     return scores.mean() + unit * fitted.round(6)  # Rounded, since BLAS's last bits depend on its threads.

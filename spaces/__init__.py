@@ -2,7 +2,25 @@
 
 from swarmsift.spaces.candidate import Candidate, Rule, Scored
 from swarmsift.spaces.costs import Costs
+from swarmsift.spaces.families import MODEL, Family, model_of, own_params, qualified, stated_params
 from swarmsift.spaces.parameters import Choice, Parameter, Quantiles, Range, Value
 from swarmsift.spaces.space import SearchSpace
 
-__all__ = ["Candidate", "Choice", "Costs", "Parameter", "Quantiles", "Range", "Rule", "Scored", "SearchSpace", "Value"]
+__all__ = [
+    "MODEL",
+    "Candidate",
+    "Choice",
+    "Costs",
+    "Family",
+    "Parameter",
+    "Quantiles",
+    "Range",
+    "Rule",
+    "Scored",
+    "SearchSpace",
+    "Value",
+    "model_of",
+    "own_params",
+    "qualified",
+    "stated_params",
+]

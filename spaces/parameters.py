@@ -1,8 +1,8 @@
 """Parameter ranges. An algorithm sees each as one gene in [0, 1]."""
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from typing import Any
 
 Value = Any
@@ -16,7 +16,8 @@ TAIL = 1e-3  # Keeps an unbounded distribution finite.
 class Range:
     """The numbers from `low` to `high`, both included.
 
-    `typical` is a value that suits most tables. With `per_feature`, it is divided by the subset's size.
+    `typical` is a value that suits most tables. `per_feature` divides it and both ends by the subset's size, and
+    `typical_per_feature` divides it alone. With `staged`, a fit at one value also gives the fits at all lower ones.
     """
 
     low: float
@@ -25,6 +26,8 @@ class Range:
     integer: bool = False
     typical: float | None = None
     per_feature: bool = False
+    typical_per_feature: bool = False
+    staged: bool = False
 
     def __post_init__(self) -> None:
         if not (math.isfinite(self.low) and math.isfinite(self.high) and self.low <= self.high):
@@ -49,7 +52,8 @@ class Range:
     def typical_gene(self, size: int) -> float:
         if self.typical is None:
             return 0.5
-        return self.encode(min(max(self.typical / (size if self.per_feature else 1), self.low), self.high))
+        typical = self.typical / size if self.typical_per_feature else self.typical
+        return self.encode(min(max(typical, self.low), self.high))
 
     @cached_property
     def _ends(self) -> tuple[float, float]:
@@ -95,3 +99,14 @@ class Quantiles:
 
 
 Parameter = Range | Choice | Quantiles
+
+
+def for_size(parameter: Parameter, size: int) -> Parameter:
+    """As it is for a subset of this size. A gene keeps its place between the ends."""
+    return _divided(parameter, size) if isinstance(parameter, Range) and parameter.per_feature else parameter
+
+
+@lru_cache(maxsize=4096)
+def _divided(span: Range, size: int) -> Range:
+    low, high = (float(f"{end / size:.{SIGNIFICANT_DIGITS}g}") for end in (span.low, span.high))
+    return replace(span, low=low, high=high, per_feature=False)

@@ -8,7 +8,8 @@ import numpy as np
 
 from swarmsift.spaces.candidate import Candidate
 from swarmsift.spaces.costs import Costs
-from swarmsift.spaces.parameters import Parameter, Range, Value
+from swarmsift.spaces.families import MODEL, Family, model_of
+from swarmsift.spaces.parameters import Choice, Parameter, Range, Value, for_size
 
 ROUND_SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 50, 100, 200, 500, 1000, 2000, 5000)
 COST_STEPS = 12
@@ -17,7 +18,10 @@ Masks = Literal["small", "any-size", "coin-flips"]
 
 
 class SearchSpace:
-    """Masks over `features` within the limits, crossed with `parameters` and `partitions` splits into folds."""
+    """Masks over `features` within the limits, crossed with `parameters` and `partitions` splits into folds.
+
+    With `families`, each parameter's name begins with that of its model, and a candidate has only its own family's.
+    """
 
     def __init__(
         self,
@@ -30,9 +34,13 @@ class SearchSpace:
         costs: Costs | None = None,
         max_cost: float | None = None,
         partitions: int = 1,
+        families: Mapping[str, Family] | None = None,
     ) -> None:
         self.features = tuple(features)
-        self.parameters = dict(sorted((parameters or {}).items()))
+        self.families = dict(families or {})
+        self._family_choice = Choice(tuple(self.families) or (None,))
+        family_gene = {MODEL: self._family_choice} if self.families else {}
+        self.parameters = dict(sorted({**(parameters or {}), **family_gene}.items()))
         self.costs, self.partitions = costs, partitions
         self.max_cost = math.inf if max_cost is None else max_cost
         kept = set(keep)
@@ -86,20 +94,50 @@ class SearchSpace:
         return masks
 
     def decode(self, mask: np.ndarray, genes: np.ndarray) -> Candidate:
-        return Candidate.of(mask, self.params(genes))
+        return Candidate.of(mask, self.params(genes, int(mask.sum())))
 
-    def params(self, genes: np.ndarray) -> dict[str, Value]:
-        pairs = zip(self.parameters.items(), genes.tolist(), strict=True)
-        return {name: parameter.decode(gene) for (name, parameter), gene in pairs}
+    def params(self, genes: np.ndarray, size: int, family: str | None = None) -> dict[str, Value]:
+        """For a subset of this size. A `family` overrules the gene for it."""
+        by_name = dict(zip(self.parameters, genes.tolist(), strict=True))
+        if self.families:
+            family = family or self._family_choice.decode(by_name[MODEL])
+            by_name[MODEL] = self._family_choice.encode(family)
+        return {name: for_size(self.parameters[name], size).decode(by_name[name]) for name in self.names_in(family)}
+
+    def names_in(self, family: str | None) -> list[str]:
+        """The parameters that a candidate of this family has."""
+        if family is None:
+            return list(self.parameters)
+        return [name for name in self.parameters if name == MODEL or model_of(name) in self.families[family].members]
+
+    def family_of(self, candidate: Candidate) -> str | None:
+        return candidate.params[MODEL] if self.families else None
 
     def encode(self, candidate: Candidate) -> tuple[np.ndarray, np.ndarray]:
-        params = candidate.params
-        genes = [parameter.encode(params[name]) for name, parameter in self.parameters.items()]
-        return candidate.mask(self.n_features), np.array(genes)
+        return candidate.mask(self.n_features), self.genes(candidate.params, candidate.size or self.max_size)
+
+    def genes(self, params: Mapping[str, Value], size: int) -> np.ndarray:
+        """The inverse of `params`. Other families' genes are typical."""
+        genes = self.typical_genes(size)
+        for position, (name, parameter) in enumerate(self.parameters.items()):
+            if name in params:
+                genes[position] = for_size(parameter, size).encode(params[name])
+        return genes
 
     def typical_genes(self, size: int) -> np.ndarray:
         """Settings that suit most tables for a subset of this size. Of a choice, the middle."""
         return np.array([p.typical_gene(size) if isinstance(p, Range) else 0.49 for p in self.parameters.values()])
+
+    def typical_params(self, size: int) -> list[dict[str, Value]]:
+        """One set for each family."""
+        families: list[str | None] = [*self.families] or [None]
+        return [self.params(self.typical_genes(size), size, family) for family in families]
+
+    def with_all_features(self) -> "SearchSpace":
+        """The same settings and families, and no subset to choose."""
+        return SearchSpace(
+            self.features, self.parameters, keep=self.features, partitions=self.partitions, families=self.families
+        )
 
     def price(self, candidate: Candidate) -> float:
         """What the front sets against the score: the cost, or without costs the size."""

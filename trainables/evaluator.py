@@ -1,16 +1,18 @@
 """Carries out tasks: fits a candidate on prepared folds, and measures it."""
 
 import time
+from functools import cached_property
 
 import numpy as np
 from sklearn import config_context
 
-from swarmsift.spaces import Candidate
 from swarmsift.trainables.calibration import Calibration
+from swarmsift.trainables.families import Member
 from swarmsift.trainables.fold_store import FoldId, FoldStore
 from swarmsift.trainables.metrics import Metric, measure_all
-from swarmsift.trainables.models import Model
+from swarmsift.trainables.models.model import labels_by_score
 from swarmsift.trainables.problem import Problem
+from swarmsift.trainables.score_store import ScoreStore
 from swarmsift.trainables.scorers import ScorerMetric
 from swarmsift.trainables.target import Classes
 from swarmsift.trainables.tasks import Assessment, Outcome, OutOfFold, Purpose, Task
@@ -22,6 +24,7 @@ class Evaluator:
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
         self._folds = FoldStore(problem)
+        self._scores = ScoreStore(self._folds)
         self._n_partitions, self._n_folds, _ = problem.scopes[0].inner.shape
 
     def evaluate(self, task: Task) -> Outcome:
@@ -47,8 +50,17 @@ class Evaluator:
             return Outcome(assessment.metrics[metric.name], assessment=assessment)
         if task.purpose == Purpose.CALIBRATE:
             return Outcome(0.0, out_of_fold=self._out_of_fold(task))
-        scores = [self._fit(task, fold_id).measure(metric) for fold_id in self._inner(task, task.candidate.partition)]
+        fits = [self._fit(task, fold_id) for fold_id in self._inner(task, task.candidate.partition)]
+        scores = self._measure(fits)
         return Outcome(sum(scores) / len(scores), fold_scores=scores)
+
+    def _measure(self, fits: list["_Fit"]) -> list[float]:
+        problem = self._problem
+        target, metric = problem.target, problem.metric
+        if not (problem.calibrates_each and isinstance(target, Classes) and metric.feels_calibration(target)):
+            return [fit.measure(metric) for fit in fits]
+        calibration = Calibration.fit(_out_of_fold(fits), target, problem.decision_rule)
+        return [metric.judge(fit.truth, *calibration.apply(fit.scores(absent=np.nan))) for fit in fits]
 
     def _assess(self, task: Task) -> Assessment:
         target, metric = self._problem.target, self._problem.metric
@@ -60,7 +72,7 @@ class Evaluator:
             answers = fit.scores()
             predicted = answers[:, 0]
         metrics = measure_all(fit.truth, answers, predicted)
-        if isinstance(metric, ScorerMetric) and metric.needs_estimator:
+        if metric.needs_estimator:
             metrics[metric.name] = fit.measure(metric)
         else:
             metrics[metric.name] = metric.judge(fit.truth, answers, predicted)
@@ -68,47 +80,65 @@ class Evaluator:
 
     def _out_of_fold(self, task: Task) -> OutOfFold:
         """On other folds than those that the candidate won on."""
-        fold_ids = self._inner(task, task.candidate.partition + 1)
-        rows = [self._folds.rows(fold_id)[1] for fold_id in fold_ids]
-        scores = [self._fit(task, fold_id).scores(absent=np.nan) for fold_id in fold_ids]
-        return OutOfFold(np.concatenate(rows), np.concatenate(scores))
+        return _out_of_fold([self._fit(task, fold_id) for fold_id in self._inner(task, task.candidate.partition + 1)])
 
     def _inner(self, task: Task, partition: int) -> list[FoldId]:
         return [FoldId(task.scope, partition % self._n_partitions, fold) for fold in range(self._n_folds)]
 
     def _fit(self, task: Task, fold_id: FoldId) -> "_Fit":
-        model = self._problem.linear_model if task.linear else self._problem.model
-        return _Fit(model, self._folds, fold_id, task.candidate)
+        problem, candidate = self._problem, task.candidate
+        if task.linear:
+            members = [Member(problem.target.reference_model, problem.linear_model, candidate.params)]
+        else:
+            members = problem.members(candidate)
+        return _Fit(members, self._folds.mask(fold_id, candidate), fold_id, self._folds, self._scores)
 
 
 class _Fit:
     """One candidate on one fold. Its answers are in terms of all the table's classes."""
 
-    def __init__(self, model: Model, folds: FoldStore, fold_id: FoldId, candidate: Candidate) -> None:
-        self._model, self._params = model, candidate.params
-        self._fold, self._index = folds.get(fold_id)
-        self._columns = folds.mask(fold_id, candidate)[self._fold.column_feature].nonzero()[0]
-        self.truth = self._fold.test_target
+    def __init__(
+        self, members: list[Member], mask: np.ndarray, fold_id: FoldId, folds: FoldStore, scores: ScoreStore
+    ) -> None:
+        self._members, self._mask, self._fold_id = members, mask, fold_id
+        self._folds, self._store = folds, scores
+        fold, _ = folds.get(fold_id, members[0].model)
+        self._trained_on, self.truth = fold.target, fold.test_target
+
+    @property
+    def rows(self) -> np.ndarray:
+        return self._folds.rows(self._fold_id)[1]
+
+    @cached_property
+    def _own_scores(self) -> np.ndarray:
+        parts = [one.weight * self._store.scores(self._fold_id, self._mask, one) for one in self._members]
+        scores = sum(parts[1:], parts[0])
+        if not np.isfinite(scores).all():
+            raise FloatingPointError("the model's scores are not finite")
+        return scores
 
     def scores(self, absent: float = 0.0) -> np.ndarray:
         """A class that the training rows lack gets `absent` in every row."""
-        scores = self._model.decide(self._fold, self._index, self._columns, self._params)
-        if not np.isfinite(scores).all():
-            raise FloatingPointError("the model's scores are not finite")
-        return self._fold.target.in_table_terms(scores, self.truth, absent)
+        return self._trained_on.in_table_terms(self._own_scores, self.truth, absent)
 
     def predicted(self) -> np.ndarray:
-        """Class numbers, or a quantity's values."""
-        if not isinstance(target := self._fold.target, Classes):
+        """A quantity's values, or class numbers by the model's own boundary."""
+        if not isinstance(self._trained_on, Classes):
             return self.scores()[:, 0]
-        return target.classes[self._model.predict(self._fold, self._index, self._columns, self._params)]
+        if len(self._members) > 1:
+            return self._trained_on.classes[labels_by_score(self._own_scores)]
+        _, model, params, _ = self._members[0]
+        fold, index = self._folds.get(self._fold_id, model)
+        return self._trained_on.classes[model.predict(fold, index, fold.columns_of(self._mask), params)]
 
     def measure(self, metric: Metric) -> float:
+        """Without calibration."""
         if not isinstance(metric, ScorerMetric):
             return metric(self.truth, self.predicted() if metric.needs == "labels" else self.scores())
-        model = self._model
+        _, model, params, _ = self._members[0]
         if metric.needs_estimator or metric.needs == "probabilities" or not model.is_compiled:
-            estimator, test = model.fit_fold(self._fold, self._columns, self._params)
+            fold, _ = self._folds.get(self._fold_id, model)
+            estimator, test = model.fit_fold(fold, fold.columns_of(self._mask), params)
             return float(metric.scorer(estimator, test, model.own_labels(self.truth.labels)))
         return metric.judge_methods(
             self.truth,
@@ -116,3 +146,8 @@ class _Fit:
             predict=lambda: model.own_labels(self.predicted()),
             decision_function=self.scores,
         )
+
+
+def _out_of_fold(fits: list[_Fit]) -> OutOfFold:
+    rows = np.concatenate([fit.rows for fit in fits])
+    return OutOfFold(rows, np.concatenate([fit.scores(absent=np.nan) for fit in fits]))

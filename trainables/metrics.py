@@ -48,6 +48,8 @@ class Metric:
     judges_one_label: Callable[[Any], bool] = lambda truth: False
     # Whether scikit-learn's scorer of this name gives the same for this target, whatever its labels are called.
     equals_scorer: Callable[[Any], bool] = lambda target: False
+    # For a scorer that may look inside the estimator, or at the table.
+    needs_estimator: bool = False
 
     def __call__(self, truth: Target, given: np.ndarray) -> float:
         """`given` is what the metric `needs`."""
@@ -55,6 +57,10 @@ class Metric:
 
     def suits(self, target: Target) -> bool:
         return (self.needs == "values") == isinstance(target, Quantity)
+
+    def feels_calibration(self, target: Classes) -> bool:
+        """Whether calibrating a model can change its figure. With two classes, the order of the rows stays."""
+        return not self.needs_estimator and not (self.needs == "scores" and target.is_binary)
 
     def judge(self, truth: Target, answers: np.ndarray, predicted: np.ndarray) -> float:
         """Of a delivered model. `answers` are its probabilities, or a quantity's predicted values."""

@@ -1,21 +1,67 @@
-"""Imputing, scaling and encoding. The search and the delivered model use the same transformers."""
+"""Imputing, scaling and encoding. The search and the delivered model go through the same steps."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from swarmsift.trainables.target import Classes, Target
+from swarmsift.trainables import normal_scores
+from swarmsift.trainables.gaps import informative_gaps
+from swarmsift.trainables.target import Target
 
 if TYPE_CHECKING:
     import pandas as pd
     from sklearn.compose import ColumnTransformer
 
+AUTO = "auto"
 # Rarer categories share one column, which bounds a fold's memory.
 MAX_CATEGORIES = 50
-FAR = 100
+# With the "mixed" encoding, a column of more categories than this is replaced by the target's mean in each.
+MANY_CATEGORIES = 30
+# These set two categories, or a gap and a value, as far apart as the halves of a standardised yes/no column.
+LEVEL_WEIGHT, GAP_WEIGHT = 2**0.5, 2.0
+
+
+class ColumnKind(IntEnum):
+    NUMBER = 0
+    LEVEL = 1  # One category of a one-hot feature.
+    GAP = 2  # Marks a feature's gaps.
+    CODE = 3  # A category's number, for a model that takes categories as they are.
+
+
+class Part(NamedTuple):
+    """Some features, and the steps that turn them into columns of one kind."""
+
+    name: str
+    steps: list[Any]
+    inputs: np.ndarray  # Positions in the table. With `helped`, the first is the feature and the second fills its gaps.
+    kind: ColumnKind = ColumnKind.NUMBER
+    weight: float = 1.0
+    helped: bool = False
+
+
+class CodedTable(NamedTuple):
+    """The features as one array. Sorted codes stand in for text: they tie and order as it does."""
+
+    names: list[str]
+    values: np.ndarray
+    is_number: np.ndarray
+
+    @classmethod
+    def of(cls, features: pd.DataFrame) -> CodedTable:
+        is_number = features.columns.isin(features.select_dtypes("number").columns)
+        values = np.empty(features.shape)
+        values[:, is_number] = features.loc[:, is_number].to_numpy(float)
+        for position in np.flatnonzero(~is_number):
+            codes = features.iloc[:, position].factorize(sort=True)[0]
+            values[:, position] = np.where(codes < 0, np.nan, codes)
+        return cls(list(features.columns), values, is_number)
+
+    def take(self, rows: np.ndarray) -> CodedTable:
+        return self._replace(values=self.values[rows])
 
 
 @dataclass(frozen=True)
@@ -23,45 +69,103 @@ class Preparation:
     """Each feature is treated alone, so preparing all and then picking equals picking and then preparing."""
 
     imputer: str = "median"
-    scaler: str = "standard"
-    encoding: str = "one-hot"
+    scaler: str = "standard"  # Or "normal-scores", "min-max" or "none".
+    encoding: str = "one-hot"  # Or "mixed", "ordinal" or "native".
     # For a numeric column, the column within whose values its mean is taken.
-    impute_by: dict[str, str] = field(default_factory=dict)
+    impute_by: dict[str, str] = field(default_factory=dict, hash=False)
+    gaps: str = "fill"  # Or "mark", which also marks the informative ones, or "native".
+
+    def completed_by(self, preferred: Preparation) -> Preparation:
+        """With a model's own preferences in place of "auto"."""
+        open_choices = [name for name in ("scaler", "encoding", "gaps") if getattr(self, name) == AUTO]
+        return replace(self, **{name: getattr(preferred, name) for name in open_choices})
 
     def inputs(self, chosen: list[str]) -> list[str]:
         """The columns that it reads to prepare the chosen ones."""
         return list(dict.fromkeys(chosen + [self.impute_by[name] for name in chosen if name in self.impute_by]))
 
-    def transformer(self, features: pd.DataFrame, chosen: list[str]) -> ColumnTransformer:
+    def transformer(self, training: pd.DataFrame, target: Target, chosen: list[str]) -> ColumnTransformer:
+        """Of stock parts, to be fitted on these rows. It finds its columns by name."""
         from sklearn.compose import ColumnTransformer
         from sklearn.pipeline import make_pipeline
 
-        parts = self.parts(features, chosen)
-        return ColumnTransformer([(name, make_pipeline(*steps), columns) for name, steps, columns in parts])
+        table = CodedTable.of(training)
+        parts = self.parts(table, target, training.columns.isin(chosen))
+        pipelines = [
+            make_pipeline(*(step.stock() if isinstance(step, _NormalScores) else step for step in part.steps))
+            for part in parts
+        ]
+        columns = [training.columns[part.inputs].tolist() for part in parts]
+        weights = {part.name: part.weight for part in parts if part.weight != 1}
+        transformers = list(zip([part.name for part in parts], pipelines, columns, strict=True))
+        return ColumnTransformer(transformers, transformer_weights=weights or None)
 
-    def parts(self, features: pd.DataFrame, chosen: list[str]) -> list[tuple[str, list[Any], list[str]]]:
-        """A name, the steps, and the columns that go in."""
+    def code_columns(self, fitted: ColumnTransformer) -> list[int]:
+        """Which of the columns that a `transformer` gives hold categories' codes."""
+        columns = fitted.output_indices_.get("codes", slice(0, 0))
+        return list(range(columns.start, columns.stop))
+
+    def parts(self, training: CodedTable, target: Target, chosen: np.ndarray) -> list[Part]:
+        """What suits these training rows. `chosen` is a mask over the features. Codes come last."""
+        is_helped = np.array([name in self.impute_by for name in training.names], bool)
+        parts = [
+            self._numbers(training, np.flatnonzero(chosen & training.is_number & ~is_helped)),
+            *self._categories(training, target, np.flatnonzero(chosen & ~training.is_number)),
+            *(self._grouped(training, position) for position in np.flatnonzero(chosen & is_helped).tolist()),
+        ]
+        if self.gaps == "mark":
+            parts.append(_gap_markers(training, target, chosen))
+        return sorted((part for part in parts if len(part.inputs)), key=lambda part: part.kind == ColumnKind.CODE)
+
+    def _numbers(self, training: CodedTable, inputs: np.ndarray) -> Part:
+        steps = [] if self.gaps == "native" else [_imputer(self.imputer)]
+        if self.scaler == "normal-scores":
+            steps.append(_NormalScores(normal_scores.find_knots(training.values[:, inputs])))
+        return Part("numbers", [*steps, self._scaler()], inputs)
+
+    def _categories(self, training: CodedTable, target: Target, inputs: np.ndarray) -> list[Part]:
         from sklearn.preprocessing import OneHotEncoder
 
-        numeric = set(features.select_dtypes("number").columns)
-        numbers = [name for name in chosen if name in numeric and name not in self.impute_by]
+        if self.encoding == "native":
+            filling = [] if self.gaps == "native" else [_imputer("mode")]
+            return [Part("codes", [*filling, _ordinal(unknown=np.nan)], inputs, ColumnKind.CODE)]
+        if self.encoding == "ordinal":
+            return [Part("categories", [_imputer("mode"), _ordinal(), self._scaler()], inputs)]
         one_hot = OneHotEncoder(handle_unknown="ignore", max_categories=MAX_CATEGORIES, sparse_output=False)
-        encoder = [one_hot] if self.encoding == "one-hot" else [_ordinal(), self._scaler()]
-        parts = [
-            ("numbers", [_imputer(self.imputer), self._scaler()], numbers),
-            ("categories", [_imputer("mode"), *encoder], [name for name in chosen if name not in numeric]),
+        if self.encoding == "one-hot":
+            return [Part("categories", [_imputer("mode"), one_hot], inputs, ColumnKind.LEVEL)]
+        has_many = np.array([len(np.unique(column)) > MANY_CATEGORIES for column in training.values.T[inputs]], bool)
+        return [
+            Part("categories", [_imputer("mode"), one_hot], inputs[~has_many], ColumnKind.LEVEL, LEVEL_WEIGHT),
+            Part("many categories", [_target_means(target), self._scaler()], inputs[has_many]),
         ]
-        for number, name in enumerate(name for name in chosen if name in self.impute_by):
-            by = self.impute_by[name]
-            parts.append((f"grouped {number}", [*_grouped_mean(by in numeric), self._scaler()], [name, by]))
-        return [part for part in parts if part[2]]
+
+    def _grouped(self, training: CodedTable, position: int) -> Part:
+        by = training.names.index(self.impute_by[training.names[position]])
+        steps = [*_grouped_mean(training.is_number[by]), self._scaler()]
+        return Part(f"grouped {position}", steps, np.array([position, by]), helped=True)
 
     def _scaler(self) -> Any:
         from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
         if self.scaler == "min-max":
             return MinMaxScaler()
-        return StandardScaler(with_mean=self.scaler == "standard", with_std=self.scaler == "standard")
+        return StandardScaler(with_mean=self.scaler != "none", with_std=self.scaler != "none")
+
+
+class _NormalScores(NamedTuple):
+    """A step that is fitted already."""
+
+    knots: np.ndarray
+
+    def fit_transform(self, numbers: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        return self.transform(numbers)
+
+    def transform(self, numbers: np.ndarray) -> np.ndarray:
+        return normal_scores.apply_knots(self.knots, numbers)
+
+    def stock(self) -> Any:
+        return normal_scores.stock_transformer(self.knots)
 
 
 def _imputer(strategy: str) -> Any:
@@ -70,10 +174,26 @@ def _imputer(strategy: str) -> Any:
     return SimpleImputer(strategy="most_frequent" if strategy == "mode" else strategy, keep_empty_features=True)
 
 
-def _ordinal() -> Any:
+def _ordinal(unknown: float = -1) -> Any:
     from sklearn.preprocessing import OrdinalEncoder
 
-    return OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1)
+    return OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=unknown)
+
+
+def _target_means(target: Target) -> Any:
+    """A training row gets the means of other rows, or the model would trust the column far too much."""
+    from sklearn.model_selection import KFold
+    from sklearn.preprocessing import TargetEncoder
+
+    kind = "multiclass" if target.score_columns > 1 else "continuous"
+    return TargetEncoder(target_type=kind, cv=KFold(5, shuffle=True, random_state=0))
+
+
+def _gap_markers(training: CodedTable, target: Target, chosen: np.ndarray) -> Part:
+    from sklearn.impute import MissingIndicator
+
+    marked = np.flatnonzero(chosen & informative_gaps(np.isnan(training.values), target))
+    return Part("gaps", [MissingIndicator(features="all")], marked, ColumnKind.GAP, GAP_WEIGHT)
 
 
 def _grouped_mean(by_number: bool) -> list[Any]:
@@ -90,80 +210,3 @@ def _grouped_mean(by_number: bool) -> list[Any]:
         IterativeImputer(DecisionTreeRegressor(), max_iter=1, tol=1e30, keep_empty_features=True, random_state=0),
         make_column_transformer(("passthrough", [0])),
     ]
-
-
-@dataclass(frozen=True)
-class PreparedFold:
-    """One split, ready for a model. The tables are float32, with a row for each encoded column."""
-
-    train: np.ndarray
-    test: np.ndarray
-    column_feature: np.ndarray
-    target: Target  # Of the training rows, which number only the classes that they hold.
-    test_target: Target
-    seed: int
-    # Taken from each column that lies so far from 0 that float32 would lose its spread, as raw timestamps do.
-    offsets: np.ndarray | float = 0.0
-
-    @property
-    def n_classes(self) -> int:
-        """For classifiers: how many the training rows hold."""
-        assert isinstance(self.target, Classes)
-        return self.target.n_classes
-
-    def restored(self, table: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        """Some columns of `train` or `test`, as a scikit-learn estimator takes them."""
-        return np.ascontiguousarray(table[columns].T, float) + np.broadcast_to(self.offsets, len(table))[columns]
-
-    def by_feature(self, values: np.ndarray) -> np.ndarray:
-        """For each feature, the largest value among its columns."""
-        largest = np.full(self.column_feature.max() + 1, -np.inf)
-        np.maximum.at(largest, self.column_feature, values)
-        return largest
-
-
-class FoldMaker:
-    """Runs the steps on plain arrays, which is several times faster than a `ColumnTransformer` on a frame."""
-
-    def __init__(self, features: pd.DataFrame, target: Target, preparation: Preparation) -> None:
-        import pandas as pd
-
-        self._target = target
-        self._parts = []
-        for name, steps, columns in preparation.parts(features, list(features.columns)):
-            block = features[columns]
-            if name != "numbers":  # Sorted codes stand in for text: they tie and order as it does.
-                texts = block.select_dtypes(exclude="number").items()
-                codes = {key: pd.factorize(column, sort=True)[0] for key, column in texts}
-                block = pd.DataFrame({**block, **{k: np.where(v < 0, np.nan, v) for k, v in codes.items()}})
-            values = np.ascontiguousarray(block.to_numpy(float))
-            grouped = name.startswith("grouped")
-            needed = steps if grouped or np.isnan(values).any() else steps[1:]
-            self._parts.append((needed, values, features.columns.get_indexer(columns[:1] if grouped else columns)))
-
-    def prepare(self, train: np.ndarray, test: np.ndarray, seed: int) -> PreparedFold:
-        from sklearn import clone, config_context
-        from sklearn.preprocessing import OneHotEncoder
-
-        blocks, owners, offsets = [], [], []
-        with config_context(skip_parameter_validation=True, transform_output="default"):
-            for steps, values, owner in self._parts:
-                block = values[np.concatenate([train, test])]
-                for step in map(clone, steps):
-                    block = step.fit(block[: len(train)]).transform(block)
-                if isinstance(step, OneHotEncoder):
-                    owner = owner.repeat([min(len(seen), MAX_CATEGORIES) for seen in step.categories_])
-                middle, spread = block[0], np.ptp(block[: len(train)], axis=0)
-                offsets.append(np.where(np.abs(middle) > FAR * spread, middle, 0))
-                blocks.append((block - offsets[-1]).T.astype(np.float32))
-                owners.append(owner)
-        train_table, test_table = np.hsplit(np.concatenate(blocks), [len(train)])
-        return PreparedFold(
-            train=np.ascontiguousarray(train_table),
-            test=np.ascontiguousarray(test_table),
-            column_feature=np.concatenate(owners),
-            target=self._target.for_training(train),
-            test_target=self._target.take(test),
-            seed=seed,
-            offsets=np.concatenate(offsets),
-        )

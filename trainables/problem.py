@@ -1,12 +1,15 @@
 """Everything that a worker needs. It is sent once, whatever the number of candidates."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from swarmsift.spaces import SearchSpace
-from swarmsift.trainables.folds import Scope
+from swarmsift.spaces import Candidate, SearchSpace
+from swarmsift.trainables.families import Member, members_of
+from swarmsift.trainables.folds import Scope, rows_of
+from swarmsift.trainables.gaps import informative_gaps
 from swarmsift.trainables.metrics import Metric
 from swarmsift.trainables.models import Model, models_for
 from swarmsift.trainables.preparation import Preparation
@@ -20,20 +23,46 @@ class Problem:
     target: Target
     scopes: list[Scope]
     space: SearchSpace
-    model: Model
+    models: dict[str, Model]  # By name: the one that is searched, or the members of the space's families.
     metric: Metric
     seed: int = 0
     preparation: Preparation = field(default_factory=Preparation)
+    ranking: str = "combined"
+    # Whether a candidate is scored with the calibration and threshold that it would be delivered with.
+    calibrates_each: bool = False
     min_sensitivity: float | None = None
     balanced: bool = False  # Whether balanced class weights were asked for.
 
     @property
     def decision_rule(self) -> DecisionRule:
-        return DecisionRule(self.metric, self.min_sensitivity, self.balanced)
+        return DecisionRule(self.metric, self.min_sensitivity, self.balanced, multinomial=not self.calibrates_each)
 
     @property
     def linear_model(self) -> Model:
         return models_for(self.target)[self.target.reference_model]
+
+    def members(self, candidate: Candidate) -> list[Member]:
+        if family := self.space.family_of(candidate):
+            return members_of(self.space.families[family], candidate.params, self.models, self.target)
+        ((name, model),) = self.models.items()
+        return [Member(name, model, candidate.params)]
+
+    def informative_gaps(self, candidate: Candidate) -> list[str]:
+        """Those of its features whose gaps bear on the target, unless its models only ever see them filled."""
+        if all(self.preparation_for(member.model).gaps == "fill" for member in self.members(candidate)):
+            return []
+        rows = rows_of(self.scopes[0].outer)[0]
+        is_gap = self.features[candidate.pick(self.space.features)].iloc[rows].isna()
+        return is_gap.columns[informative_gaps(is_gap.to_numpy(), self.target.for_training(rows))].tolist()
+
+    def preparation_for(self, model: Model) -> Preparation:
+        return self.preparation.completed_by(model.preparation)
+
+    @cached_property
+    def selection_preparation(self) -> Preparation:
+        """Rules need plain numbers. They share a model's folds if one has those."""
+        preparations = map(self.preparation_for, [*self.models.values(), self.linear_model])
+        return next(one for one in preparations if "native" not in (one.gaps, one.encoding))
 
     def seed_of(self, *fold_id: int) -> int:
         """A model's randomness, from the study's seed and the fold."""

@@ -21,8 +21,6 @@ MACRO = {"f1_macro": "f1", "recall_macro": "sensitivity", "precision_macro": "pr
 @dataclass(frozen=True, kw_only=True)
 class ScorerMetric(Metric):
     scorer: Any
-    # True for any callable but `make_scorer`'s: it may look inside the estimator, or at the table.
-    needs_estimator: bool
 
     @classmethod
     def of(cls, name: str, scorer: Any) -> ScorerMetric:

@@ -17,6 +17,8 @@ class DecisionRule(NamedTuple):
     metric: Metric = METRICS["roc_auc"]
     min_sensitivity: float | None = None
     balanced: bool = False  # Whether balanced class weights were asked for.
+    # Whether more than two classes are calibrated with a weight for each pair, and not with one slope.
+    multinomial: bool = False
 
     @property
     def threshold_rule(self) -> ThresholdRule | Literal["sensitivity"]:

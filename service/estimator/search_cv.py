@@ -18,7 +18,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from swarmsift.delivery.model import fit_plain
+from swarmsift.delivery.fitting import fit_member
 from swarmsift.environment import undisturbed
 from swarmsift.errors import StudyError
 from swarmsift.estimator.frames import PlainFrame, as_array
@@ -130,7 +130,9 @@ class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         self.best_score_, self.best_params_ = best.score, self.cv_results_["params"][self.best_index_]
         self.support_ = best.candidate.mask(len(order))[order]
         if self.refit:
-            self.best_estimator_ = Pipeline([("frame", frame), *fit_plain(problem, best.candidate).steps])
+            (member,) = problem.members(best.candidate)
+            fitted = fit_member(problem, member, best.candidate.pick(problem.space.features))
+            self.best_estimator_ = Pipeline([("frame", frame), *fitted.steps])
         return self
 
     def transform(self, X: Any) -> Any:
@@ -200,6 +202,7 @@ class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
             raise ValueError("The searcher makes the choice, so refit must be True or False.")
         options = {name: getattr(self, name) for name in PASSED_ON} | {
             "data": "X",
+            "calibrate": "winner",  # It delivers the estimator's own answers.
             "task": target.task,
             "model": self.estimator,
             "params": ranges,

@@ -1,6 +1,5 @@
 """What a report reads from a study's folder, beside the result."""
 
-from collections import defaultdict
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -17,7 +16,7 @@ class History(NamedTuple):
     """The main search in proposal order. A failed candidate's score is NaN."""
 
     scores: np.ndarray
-    params: dict[str, list[Any]]
+    params: list[dict[str, Any]]
 
 
 class Predictions(NamedTuple):
@@ -31,13 +30,12 @@ class Predictions(NamedTuple):
 
 def read_history(folder: StudyFolder, proposals: int | None = None) -> History:
     # candidates.csv spells out every subset, which on a wide table makes it many times larger than the journal.
-    scores, params = [], defaultdict(list)
+    scores, params = [], []
     with Journal.open(folder.journal_file) as journal:
         for entry in islice(journal.entries(MAIN), proposals):
             scores.append(np.nan if entry.outcome.error else entry.outcome.score)
-            for name, value in entry.candidate.settings:
-                params[name].append(value)
-    return History(np.array(scores), dict(params))
+            params.append(entry.candidate.params)
+    return History(np.array(scores), params)
 
 
 def read_budgets(folder: StudyFolder) -> list[int]:

@@ -1,6 +1,7 @@
 """A methods paragraph that is true of one study, with the works that it cites."""
 
 import platform
+from collections import defaultdict
 from importlib.metadata import version
 from typing import Any
 
@@ -12,13 +13,32 @@ from swarmsift.report.sources import MODELS, SEARCHERS
 from swarmsift.report.words import count, joined, plain
 from swarmsift.search import ALGORITHMS
 from swarmsift.settings import Settings
+from swarmsift.settings.params import family_names
+from swarmsift.spaces import Family
 from swarmsift.study.references import BASELINE_BUDGET
 from swarmsift.study.result import Result
 from swarmsift.tables.dataset import Dataset
+from swarmsift.tables.schema import Schema
+from swarmsift.trainables.families import describe_families
 from swarmsift.trainables.metrics import describe
+from swarmsift.trainables.models import models_for
+from swarmsift.trainables.models.custom import CustomModel
 from swarmsift.trainables.outliers import FENCE
+from swarmsift.trainables.preparation import MANY_CATEGORIES, Preparation
+from swarmsift.trainables.target import Target
 
-SCALERS = {"standard": "standardised", "min-max": "scaled to the range 0 to 1", "none": "not scaled"}
+ENCODINGS = {
+    "one-hot": "one-hot encoded",
+    "mixed": f"one-hot encoded (or, with over {MANY_CATEGORIES} values, replaced by cross-fitted target means)",
+    "ordinal": "coded as integers",
+    "native": "used as they were",
+}
+SCALERS = {
+    "standard": "standardised",
+    "normal-scores": "standardised (skewed ones as normal scores of their ranks)",
+    "min-max": "scaled to the range 0 to 1",
+    "none": "not scaled",
+}
 LIBRARIES = {"scikit-learn": " (Pedregosa et al., 2011)", "NumPy": "", "SciPy": "", "Numba": ""}
 
 
@@ -27,7 +47,7 @@ def of_study(result: Result, settings: Settings, dataset: Dataset, budgets: list
     return _paragraph(
         _table(result),
         _preparation(settings, dataset),
-        _model(settings),
+        _model(settings, dataset),
         _searcher(settings),
         _limits(settings),
         _scoring(result, settings),
@@ -46,7 +66,7 @@ def of_comparison(result: Result, settings: Settings, dataset: Dataset, searcher
     return _paragraph(
         _table(result),
         _preparation(settings, dataset),
-        _model(settings),
+        _model(settings, dataset),
         f"The searchers were: {described}.",
         _limits(settings),
         _scoring(result, settings),
@@ -77,22 +97,15 @@ def _table(result: Result) -> str:
 
 
 def _preparation(settings: Settings, dataset: Dataset) -> str:
-    schema, steps = dataset.schema, []
-    with_gaps = {column.kind for column in schema.columns if column.gaps and column.name not in settings.impute_by}
-    if "number" in with_gaps:
-        steps.append(f"missing numbers were replaced by the {settings.imputer}")
-    steps += [
-        f"gaps in {inline(name)} were filled with its mean among rows with the same {inline(by)}"
-        for name, by in settings.impute_by.items()
-    ]
-    if "category" in with_gaps:
-        steps.append("missing categories were replaced by the commonest")
-    if schema.named("category"):
-        steps.append(f"categories were {'one-hot encoded' if settings.encoding == 'one-hot' else 'coded as integers'}")
-    if schema.named("number") or settings.encoding == "ordinal":
-        steps.append(f"numbers were {SCALERS[settings.scaler]}")
-    text = f"{joined(steps)}, with each step fitted on training rows only."
-    text = text[0].upper() + text[1:]
+    by_steps = defaultdict(list)
+    for name, preparation in _preparations(settings, dataset).items():
+        by_steps[joined(_steps(preparation, dataset.schema))].append(_model_name(name, settings))
+    if len(by_steps) == 1:
+        (steps,) = by_steps
+        text = f"{steps[0].upper()}{steps[1:]}, with each step fitted on training rows only."
+    else:
+        sentences = [f"For {joined(names)}, {steps}." for steps, names in by_steps.items()]
+        text = _paragraph(*sentences, "Each step was fitted on training rows only.")
     if settings.zero_gaps:
         text = f"Zeros in {listed(settings.zero_gaps)} were treated as missing. {text}"
     if settings.outliers == "iqr":
@@ -112,22 +125,76 @@ def _searcher(settings: Settings) -> str:
     return text
 
 
-def _model(settings: Settings) -> str:
-    classifier, regressor = MODELS.get(settings.model, (short(plain(settings.model), 300),) * 2)
-    model = regressor if settings.task == "regression" else classifier
+def _preparations(settings: Settings, dataset: Dataset) -> dict[str, Preparation]:
+    """By model."""
+    built_in, asked = models_for(Target.of(dataset.schema.task, dataset.labels)), Preparation(**settings.preparation)
+    families = _families(settings, dataset).values()
+    members = [name for family in families for name in family.members]
+    return {name: asked.completed_by(built_in.get(name, CustomModel).preparation) for name in members}
+
+
+def _families(settings: Settings, dataset: Dataset) -> dict[str, Family]:
+    return describe_families(
+        settings.families or family_names(settings.model), Target.of(dataset.schema.task, dataset.labels)
+    )
+
+
+def _steps(preparation: Preparation, schema: Schema) -> list[str]:
+    with_gaps = {column.kind for column in schema.columns if column.gaps and column.name not in preparation.impute_by}
+    is_native = preparation.gaps == "native"
+    steps = [
+        f"gaps in {inline(name)} were filled with its mean among rows with the same {inline(by)}"
+        for name, by in preparation.impute_by.items()
+    ]
+    if "number" in with_gaps:
+        filling = "left missing" if is_native else f"replaced by the {preparation.imputer}"
+        steps.append(f"missing numbers were {filling}")
+    if "category" in with_gaps:
+        left = is_native and preparation.encoding == "native"
+        steps.append(f"missing categories were {'left missing' if left else 'replaced by the commonest'}")
+    if with_gaps & {"number", "category"} and preparation.gaps == "mark":
+        steps.append("a column whose gaps were associated with the target (p < 0.05) got a marker for them")
+    if schema.named("category"):
+        steps.append(f"categories were {ENCODINGS[preparation.encoding]}")
+    if schema.named("number") or preparation.encoding == "ordinal":
+        steps.append(f"numbers were {SCALERS[preparation.scaler]}")
+    return steps
+
+
+def _model_name(name: str, settings: Settings) -> str:
+    classifier, regressor = MODELS.get(name, (short(plain(name), 300),) * 2)
+    return regressor if settings.task == "regression" else classifier
+
+
+def _model(settings: Settings, dataset: Dataset) -> str:
+    families = _families(settings, dataset)
+    names = [_family_name(family, settings) for family in families.values()]
     fixed = {name: one[0] for name, one in settings.params.items() if isinstance(one, list) and len(one) == 1}
     ranges = [f"{name} {_range(one)}" for name, one in settings.params.items() if name not in fixed]
-    if fixed:
-        model += f", with {words.assignments(fixed)}"
-    text = f"The model was {model}."
+    with_fixed = f", with {words.assignments(fixed)}" if fixed else ""
+    if len(names) > 1:
+        return (
+            f"The model families were: {'; '.join(names)}{with_fixed}. The family, the subset of columns and the "
+            f"settings ({'; '.join(ranges)}) were searched together, and the simpler family was preferred where "
+            "the scores were close."
+        )
+    text = f"The model was {names[0]}{with_fixed}."
     if not ranges:
         return f"{text} Only the subset of columns was searched."
     return f"{text} The subset of columns was searched together with its settings ({'; '.join(ranges)})."
 
 
+def _family_name(family: Family, settings: Settings) -> str:
+    if len(family.members) > 1:
+        return f"a fixed weighted average of the scores of {joined(list(family.members))}"
+    return _model_name(family.members[0], settings)
+
+
 def _range(setting: Any) -> str:
     if isinstance(setting, dict):
         span = f"from {plain(setting['low'])} to {plain(setting['high'])}"
+        if setting.get("per_feature"):
+            span += " divided by the number of columns,"
         return f"{span} on a log scale" if setting["log"] else span
     if isinstance(setting, list):
         return f"among {listed([plain(value) for value in setting])}"

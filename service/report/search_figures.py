@@ -31,6 +31,7 @@ from swarmsift.report.drawing import (
 from swarmsift.report.evidence import History
 from swarmsift.report.names import short
 from swarmsift.settings import Settings
+from swarmsift.spaces import MODEL, qualified, stated_params
 from swarmsift.study.conclusions import share_chosen_by_chance
 from swarmsift.study.result import Result
 
@@ -131,9 +132,14 @@ def convergence(result: Result, history: History, wide: bool) -> Drawing:
 
 
 def landscape(result: Result, settings: Settings, history: History) -> Drawing | None:
+    """Of the family that won."""
     scored = np.flatnonzero(np.isfinite(history.scores))
+    params = history.params
+    if result.families:
+        scored = np.array([place for place in scored if params[place][MODEL] == result.model], int)
+        params = [stated_params(one) for one in params]
     shown = scored[thinned(len(scored))]
-    tried = {name: [values[place] for place in shown] for name, values in history.params.items()}
+    tried = {name: [params[place][name] for place in shown] for name in result.params}
     varied = {name: values for name, values in tried.items() if len(set(map(repr, values))) > 1}
     if not varied:
         return None
@@ -148,7 +154,7 @@ def _plane(result: Result, settings: Settings, varied: dict[str, list[Any]], sco
     axes = sheet.axes(short(across, 30), short(up, 30))
     entries: list[tuple[Any, str]] = []
     x, y = (
-        _positions(axis, [*values, result.params[name]], settings.params.get(name))
+        _positions(axis, [*values, result.params[name]], _setting(result, settings, name))
         for axis, (name, values) in zip((axes.xaxis, axes.yaxis), varied.items(), strict=True)
     )
     edges = [*np.quantile(scores, [share for share, *_ in TIERS]), np.inf]
@@ -173,7 +179,7 @@ def _panels(result: Result, settings: Settings, varied: dict[str, list[Any]], sc
             margins = {"left": left, "right": FULL - left - width + 0.25, "bottom": bottom, "top": 0.3 + 2.1 * row}
         axes = sheet.axes(short(name, 30), "" if column else _metric(result), **margins)
         axes.tick_params(labelleft=not column)
-        x = _positions(axes.xaxis, [*varied[name], result.params[name]], settings.params.get(name))
+        x = _positions(axes.xaxis, [*varied[name], result.params[name]], _setting(result, settings, name))
         (dots,) = axes.plot(x[:-1], scores, "o", color=BLUE, alpha=0.45, markersize=3, markeredgewidth=0)
         (star,) = axes.plot(x[-1], result.search_score, **CHOSEN)
         cut = _zoom(axes, result, scores)
@@ -182,6 +188,10 @@ def _panels(result: Result, settings: Settings, varied: dict[str, list[Any]], sc
     if len(names) < len(varied):
         caption += f" {len(names)} of {len(varied)} settings are shown."
     return sheet, caption + cut
+
+
+def _setting(result: Result, settings: Settings, name: str) -> Any:
+    return settings.params.get(name) or settings.params.get(qualified(result.model, name))
 
 
 def _positions(axis: Axis, values: list[Any], setting: Any) -> np.ndarray:

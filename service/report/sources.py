@@ -25,6 +25,7 @@ MODELS = {
     "lda": ("linear discriminant analysis with a shrunk covariance",) * 2,
     "logistic": ("L2-penalised logistic regression",) * 2,
     "ridge": ("ridge regression",) * 2,
+    "lightgbm": ("gradient-boosted trees in LightGBM (Ke et al., 2017)",) * 2,
     "random-forest": ("a random forest",) * 2,
     "hist-gradient-boosting": ("histogram gradient boosting",) * 2,
 }
@@ -38,6 +39,10 @@ WORKS = {
         "performance evaluation. Journal of Machine Learning Research 11, 2079-2107."
     ),
     "Holland, 1975": "Holland JH (1975). Adaptation in Natural and Artificial Systems. University of Michigan Press.",
+    "Ke et al., 2017": (
+        "Ke G et al. (2017). LightGBM: a highly efficient gradient boosting decision tree. "
+        "Advances in Neural Information Processing Systems 30."
+    ),
     "Kennedy and Eberhart, 1997": (
         "Kennedy J, Eberhart RC (1997). A discrete binary version of the particle swarm algorithm. "
         "IEEE International Conference on Systems, Man, and Cybernetics, 4104-4108."

@@ -1,7 +1,7 @@
 """What the user asks for, whether by command-line options, a study TOML or Python keywords."""
 
+from swarmsift.settings.formats import FORMAT_VERSION
 from swarmsift.settings.model import (
-    FORMAT_VERSION,
     FRAME,
     PreparationSettings,
     RangeSetting,

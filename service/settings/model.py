@@ -9,9 +9,9 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from swarmsift.errors import InputError
 from swarmsift.sections import Section, Text, Texts, option
+from swarmsift.settings.formats import FORMAT_VERSION, from_format_1
 from swarmsift.tables.settings import TableSettings
 
-FORMAT_VERSION = 1
 FRAME = "frame"  # Stands in `data` for a table that was given from Python.
 
 
@@ -61,6 +61,7 @@ class RangeSetting(Section):
     high: float
     log: bool = False
     integer: bool = False
+    per_feature: bool = False  # Whether the ends are divided by the subset's size.
 
 
 class PreparationSettings(Section):
@@ -76,12 +77,20 @@ class PreparationSettings(Section):
     outliers: Annotated[Literal["keep", "iqr"], Name] = option(
         "keep", "keep|iqr", "iqr trains without the rows that have a value beyond 1.5 interquartile ranges."
     )
-    scaler: Annotated[Literal["standard", "min-max", "none"], Name] = option(
-        "standard", "NAME", "standard, min-max or none."
+    gaps: Annotated[Literal["auto", "mark", "fill"], Name] = option(
+        "auto", "HOW", "fill; mark, which also marks gaps that bear on the target; or auto, as suits the model."
     )
-    encoding: Annotated[Literal["one-hot", "ordinal"], Name] = option(
-        "one-hot", "NAME", "How categories become numbers: one-hot or ordinal."
+    scaler: Annotated[Literal["auto", "standard", "normal-scores", "min-max", "none"], Name] = option(
+        "auto", "NAME", "standard, normal-scores, min-max, none, or auto, as suits the model."
     )
+    encoding: Annotated[Literal["auto", "one-hot", "mixed", "ordinal"], Name] = option(
+        "auto", "NAME", "How categories become numbers: one-hot, mixed, ordinal, or auto, as suits the model."
+    )
+
+    @property
+    def preparation(self) -> dict[str, Any]:
+        """Those that act within each fold."""
+        return self.model_dump(include={"imputer", "impute_by", "gaps", "scaler", "encoding"})
 
 
 class ScoringSettings(Section):
@@ -94,6 +103,9 @@ class ScoringSettings(Section):
     outer: Annotated[int, AfterValidator(_outer)] = option(
         5, "K", "Outer folds for the estimate; 0 skips it.", ge=0, le=100
     )
+    calibrate: Annotated[Literal["each", "winner"], Name] = option(
+        "each", "each|winner", "Score each candidate as it would be delivered, or calibrate only the winner."
+    )
     min_sensitivity: float | None = option(
         None, "X", "Use the most specific threshold that should find this share of new positives.", gt=0, lt=1
     )
@@ -104,12 +116,16 @@ class SearchSettings(Section):
 
     searcher: Annotated[str, Name] = option("sift", "NAME", "sift, pso, ga, goa, tpe, random, l1 or correlation.")
     model: str = option(
-        "svm",
-        "NAME",
-        "svm, adaboost, boosted-svm, knn, naive-bayes, lda, logistic, ridge, random-forest or hist-gradient-boosting.",
+        "auto",
+        "A[,B]",
+        "The families to search: auto, logistic, ridge, svm, lightgbm, average, adaboost, boosted-svm, knn, "
+        "naive-bayes, lda, random-forest or hist-gradient-boosting.",
     )
-    class_weight: Annotated[Literal["none", "balanced", "search"], Name] = option(
-        "none", "HOW", "none, balanced, or search to try both."
+    class_weight: Annotated[Literal["auto", "none", "balanced", "search"], Name] = option(
+        "auto", "HOW", "none, balanced, search to try both, or auto to balance an SVM's classes."
+    )
+    ranking: Annotated[Literal["combined", "forward", "trees"], Name] = option(
+        "combined", "NAME", "How columns are ranked: forward, by what each adds; trees; or both combined."
     )
     budget: int = option(300, "N", "Proposals in each search, duplicates included.", ge=1, le=10**7)
     patience: int | None = option(None, "N", "Stop a search after this many proposals without a better score.", ge=1)
@@ -118,6 +134,7 @@ class SearchSettings(Section):
     max_features: int | None = option(None, "N", "The largest subset.", ge=1)
     costs: Text | dict[str, Any] | None = option(None, "FILE", "A price for each column, and bundles paid for once.")
     max_cost: float | None = option(None, "X", "The most that a subset may cost.", ge=0)
+    families: list[str] = Field(default_factory=list)  # What `auto` stood for when the study began.
     params: dict[str, Any] = Field(default_factory=dict)
     constants: dict[str, Any] = Field(default_factory=dict)
 
@@ -177,21 +194,30 @@ class Settings(RunSettings, StudySettings):
 
         if stored.get("data") == FRAME and not table and not (path.parent / FRAME).exists():
             raise InputError(f"{data} is of a study of a frame in Python. Name a file to run it on with --table.")
-        stored.pop("pick", None)
+        for found_by_a_run in ("pick", "families"):
+            stored.pop(found_by_a_run, None)
         if "folds" in given:
             stored.pop("holdout", None)
         for key in ("data", "out", "costs"):
             if isinstance(stored.get(key), str) and not (key == "data" and stored[key] in SAMPLES):
                 stored[key] = path.parent / Path(stored[key]).expanduser()
-        # These belong to the searcher and the model that the file names.
-        for key, dependent in (("searcher", "constants"), ("model", "params")):
-            in_file = stored.get(key, cls.model_fields[key].default)
-            if given.get(key, in_file) != in_file:
-                stored.pop(dependent, None)
+        _drop_overruled(stored, given)
         return cls.of(stored | given | ({"data": table} if table else {}))
 
     def changed(self, **changes: Any) -> "Settings":
         return self.of(self.model_dump() | {key: value for key, value in changes.items() if value is not None})
+
+
+def _drop_overruled(stored: dict[str, Any], given: dict[str, Any]) -> None:
+    """A study file's constants and params belong to the searcher and the model that it names."""
+    searcher = stored.get("searcher", Settings.model_fields["searcher"].default)
+    if given.get("searcher", searcher) != searcher:
+        stored.pop("constants", None)
+    if "model" in given and given["model"] != stored.get("model") and isinstance(stored.get("params"), dict):
+        from swarmsift.settings.params import flat_params, params_for  # It loads NumPy, which --help need not.
+
+        params = flat_params(stored["params"], stored.get("model"))
+        stored["params"] = params_for(str(given["model"]), params, keep_shared="model" not in stored)
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -206,6 +232,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 def read_study_file(path: Path) -> dict[str, Any]:
     values = read_toml(path)
     version = values.pop("format", FORMAT_VERSION)
-    if version != FORMAT_VERSION:
+    if version not in (1, FORMAT_VERSION):
         raise InputError(f"{path} has format {version!r}, and this swarmsift reads {FORMAT_VERSION}. Upgrade it.")
-    return {key.replace("-", "_"): value for key, value in values.items()}
+    values = {key.replace("-", "_"): value for key, value in values.items()}
+    return from_format_1(values) if version == 1 else values

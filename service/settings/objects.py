@@ -6,13 +6,13 @@ A study stores only a label for each, so opening one never runs code. To resume,
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from swarmsift.errors import InputError
 from swarmsift.settings import RangeSetting, Settings
+from swarmsift.settings.params import flat_params
 from swarmsift.spaces import Choice, Range
 from swarmsift.trainables.metrics import OBJECT_PREFIX
 
@@ -36,15 +36,19 @@ class PythonObjects(dict[str, Any]):
 
     def labelled(self, options: dict[str, Any]) -> dict[str, Any]:
         """The options as plain data. The objects that were taken out are kept here."""
+        model = options.get("model")
+        if isinstance(model, list | tuple) and all(isinstance(name, str) for name in model):
+            options = options | {"model": ",".join(model)}
         plain = {key: self._value(options[key]) for key in ("model", "metric") if options.get(key) is not None}
         params = options.get("params")
         if isinstance(params, Mapping):
+            params = flat_params(params, options.get("model"))
             plain["params"] = {name: self._parameter(params[name]) for name in sorted(params)}
         return options | plain
 
     def _parameter(self, given: Any) -> Any:
         if isinstance(given, Range):
-            return {key: value for key, value in asdict(given).items() if key in RangeSetting.model_fields}
+            return range_setting(given)
         if isinstance(given, Mapping) and any(key in RangeSetting.model_fields for key in given):
             return dict(given)
         if isinstance(given, Choice | Sequence | np.ndarray) and not isinstance(given, str):
@@ -65,6 +69,11 @@ class PythonObjects(dict[str, Any]):
         while self.setdefault(label, value) is not value:
             label += "'"
         return label
+
+
+def range_setting(span: Range) -> dict[str, Any]:
+    setting = {"low": span.low, "high": span.high, "log": span.log, "integer": span.integer}
+    return setting | {"per_feature": True} if span.per_feature else setting
 
 
 def is_label(value: Any) -> bool:

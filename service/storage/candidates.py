@@ -34,7 +34,9 @@ def _write(file: TextIO, entries: Iterable[Entry], space: SearchSpace) -> None:
     for position, candidate, outcome, *_ in entries:
         score = "" if outcome.error else outcome.score
         row: list[Any] = [position, score, candidate.size, f"[{', '.join(candidate.pick(quoted_names))}]"]
-        row += [inert_cell(value) if isinstance(value, str) else value for _, value in candidate.settings]
+        params = candidate.params
+        values = [params.get(name, "") for name in space.parameters]  # Another family's are left empty.
+        row += [inert_cell(value) if isinstance(value, str) else value for value in values]
         if space.costs:
             row.append(space.price(candidate))
         writer.writerow([*row, candidate.rule or "", candidate.partition, inert_cell(outcome.error or "")])

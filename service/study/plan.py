@@ -6,10 +6,9 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Description:
-    """What a result says of its table and model. None of it changes the search."""
+    """What a result says of its table. None of it changes the search."""
 
     target: str = "y"
-    model: str = "custom"
     class_names: list[str] = field(default_factory=list)  # By default, the classes' numbers.
     left_out: dict[str, str] = field(default_factory=dict)
     leaks: dict[str, str] = field(default_factory=dict)

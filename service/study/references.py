@@ -12,16 +12,15 @@ LINEAR_PENALTIES = {"logistic": ("C", (0.1, 1.0, 0.01, 10.0)), "ridge": ("alpha"
 
 
 def baseline_plan(problem: Problem, fold: int) -> SearchPlan:
-    """The study's own model."""
-    space = problem.space
+    """The study's own model, or the same choice of families."""
     return SearchPlan(
         name=f"baseline {fold}",
         scope=fold,
-        space=SearchSpace(space.features, space.parameters, keep=space.features, partitions=space.partitions),
+        space=problem.space.with_all_features(),
         algorithm=_ParametersOnly,
         seed=problem.seed,
         budgets=[BASELINE_BUDGET],
-        constants={"population": 10},
+        constants={"population": 10, "clear_harm": 0},
     )
 
 

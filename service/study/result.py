@@ -33,6 +33,7 @@ class Point(BaseModel):
 
     limit: float
     features: list[str]
+    model: str | None = None  # A result of format 1 has only its own `model`.
     params: dict[str, Any]
     cost: float | None
     search_score: float
@@ -43,6 +44,18 @@ class Point(BaseModel):
     def price(self) -> float:
         """The cost or, in a study without costs, the number of columns."""
         return len(self.features) if self.cost is None else self.cost
+
+
+class FamilyResult(BaseModel):
+    """The best that one of several model families gave."""
+
+    model: str
+    features: list[str]
+    params: dict[str, Any]
+    cost: float | None
+    search_score: float
+    estimate: Interval | None = None
+    outer_wins: int | None = None  # How many of the outer searches chose this family.
 
 
 class Stability(BaseModel):
@@ -78,6 +91,7 @@ class Result(BaseModel):
     pick: float | None = None  # The limit of the point that was taken in place of the search's own choice.
     cost: float | None = None
     inputs: list[str]  # What the model reads: the features, and any column that fills their gaps.
+    informative_gaps: list[str] = []  # The features whose gaps bear on the target, and count in the model.
 
     target: str
     task: Literal["classification", "regression"]
@@ -91,7 +105,8 @@ class Result(BaseModel):
     left_out: dict[str, str] = {}
     leaks: dict[str, str] = {}
     searcher: str
-    model: str
+    model: str  # Of several families, the one that won.
+    families: list[FamilyResult] = []
     seed: int
     budget: int
     proposals: int

@@ -55,6 +55,7 @@ class Search:
         self.settled = 0
         self.leader: Scored | None = None  # The highest score so far, which need not become the answer.
         self.answers: dict[float, Scored] = {}  # By limit on the price.
+        self.family_answers: dict[str, Scored] = {}  # Each family's best, under the limit that counts.
         self._successes: dict[Candidate, Scored] = {}
         self._leader_fitness, self._improved = -math.inf, 0
         self._cut: int | None = self._journal.fact(CUTS, {}).get(self.plan.name)
@@ -92,8 +93,10 @@ class Search:
 
     def ending(self, limit: float | None = None) -> Outcome:
         """The assessment or calibration of the answer under a limit. By default, of the answer that counts."""
+        return self.ending_of(self.best if limit is None else self.answers[limit])
+
+    def ending_of(self, answer: Scored) -> Outcome:
         assert self.plan.ending is not None
-        answer = self.best if limit is None else self.answers[limit]
         return self.outcomes[self.plan.ending, answer.candidate.proposal]
 
     def was_tested_under(self, limit: float) -> bool:
@@ -111,7 +114,9 @@ class Search:
             raise StudyError(f"Every candidate of the {self.plan.name} search failed. The first: {cause}")
         yield from self._answer()
         if self.plan.ending:
-            answers = self.answers.values() if self.plan.ending is Purpose.ASSESS else [self.best]
+            answers = [self.best]
+            if self.plan.ending is Purpose.ASSESS:
+                answers = [*self.answers.values(), *self.family_answers.values()]
             yield from self._await(self.plan.ending, [answer.candidate.proposal for answer in answers])
             if cause := self.ending().error:
                 raise StudyError(f"The best candidate of the {self.plan.name} search could not be refitted: {cause}")
@@ -187,6 +192,8 @@ class Search:
         if limits and not algorithm.maps_front:
             probed = yield from self._probe(plan.space.round_sizes()[thinned])
             front = algorithm.choose(history + probed, limits)
+            if plan.pick != UNLIMITED:
+                history += probed
         answers = dict(zip(limits, front, strict=True))
         if None in front:  # The smallest or cheapest subset answers whatever the search has left open.
             least = yield from self._probe([plan.space.min_size])
@@ -194,17 +201,30 @@ class Search:
         self.answers = {limit: one for limit, one in answers.items() if one} | {UNLIMITED: overall}
         if plan.pick not in self.answers:
             raise StudyError(f"The {plan.name} search has nothing within {plan.pick:g}. Pick another point.")
+        if plan.front:
+            self._answer_by_family(algorithm, history)
+
+    def _answer_by_family(self, algorithm: Algorithm, history: list[Scored]) -> None:
+        space = self.plan.space
+        for family in space.families:
+            own = [one for one in history if space.family_of(one.candidate) == family]
+            if family == space.family_of(self.best.candidate):
+                self.family_answers[family] = self.best
+            elif own and (answer := algorithm.choose(own, [self.plan.pick])[0]):
+                self.family_answers[family] = answer
 
     def _probe(self, sizes: list[int]) -> Steps:
         """The top of a ranking at each size, with typical settings: a swarm seldom visits small subsets."""
         space = self.plan.space
         probes = [
-            Candidate.by_rule(Rule(name, size), space.params(space.typical_genes(size)))
+            Candidate.by_rule(Rule(name, size), params)
             for name in (("top", "thrifty") if space.costs else ("top",))
             for size in sizes
+            for params in space.typical_params(size)
         ]
         if space.costs:
-            probes.append(space.decode(space.cheapest(space.costs), space.typical_genes(space.min_size)))
+            cheapest = space.cheapest(space.costs)
+            probes += [Candidate.of(cheapest, params) for params in space.typical_params(space.min_size)]
         yield from self._await(Purpose.PROBE, probes)
         outcomes = {probe: self.outcomes[Purpose.PROBE, probe] for probe in probes}
         return [Scored(probe.resolved(one.bits), one.score) for probe, one in outcomes.items() if not one.error]

@@ -5,7 +5,8 @@ from scipy.stats import rankdata
 
 from swarmsift.spaces import Candidate
 from swarmsift.study.result import Stability
-from swarmsift.trainables.preparation import FoldMaker, Preparation
+from swarmsift.trainables.preparation import CodedTable, Preparation
+from swarmsift.trainables.prepared_fold import prepare_fold
 from swarmsift.trainables.problem import Problem
 from swarmsift.trainables.selection.correlations import unit_rows
 
@@ -29,7 +30,7 @@ def stability(problem: Problem, choice: Candidate, outer_choices: list[Candidate
 
 def _stand_ins(problem: Problem, chosen: list[int]) -> dict[str, dict[str, float]]:
     rows = np.random.default_rng(0).permutation(len(problem.target))[:MOST_ROWS]
-    fold = FoldMaker(problem.features, problem.target, Preparation()).prepare(rows, rows[:1], seed=0)
+    fold = prepare_fold(CodedTable.of(problem.features), problem.target, Preparation(), rows, rows[:0], seed=0)
     ranks = unit_rows(rankdata(fold.train, axis=1))
     names = problem.space.features
     found = {}

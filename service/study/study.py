@@ -8,6 +8,7 @@ from swarmsift.spaces import Scored
 from swarmsift.study.deadline import Deadline
 from swarmsift.study.engine import Engine
 from swarmsift.study.estimate import HeldOut, OuterValidation
+from swarmsift.study.families import compare_families
 from swarmsift.study.front import describe_choice, trace_front
 from swarmsift.study.journal import CUTS, MAIN, Entry, Journal
 from swarmsift.study.observer import SearchObserver
@@ -98,7 +99,8 @@ class Study:
 
     def _result(self, searches: Searches) -> Result:
         problem, plan, main = self.problem, self.plan, searches.main
-        choice = describe_choice(problem.space, main.best)
+        first_model = next(iter(problem.models))
+        choice = describe_choice(problem.space, main.best, first_model)
         result = Result(
             rows=len(problem.target),
             metric=problem.metric.name,
@@ -107,7 +109,7 @@ class Study:
             search_score=choice.search_score,
             cost=choice.cost,
             inputs=problem.preparation.inputs(choice.features),
-            front=trace_front(main, searches.validation),
+            front=trace_front(main, searches.validation, first_model),
             pick=plan.pick,
             target=plan.description.target,
             task=problem.target.task,
@@ -116,7 +118,9 @@ class Study:
             left_out=plan.description.left_out,
             leaks=plan.description.leaks,
             searcher=plan.searcher,
-            model=plan.description.model,
+            model=choice.model,
+            families=compare_families(main, searches.validation),
+            informative_gaps=problem.informative_gaps(main.best.candidate),
             seed=problem.seed,
             budget=plan.budget,
             proposals=main.settled,

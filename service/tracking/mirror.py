@@ -195,7 +195,11 @@ class Mirror:
         if not outcome.error:
             values["score"] = outcome.score
         # The UI's plots have linear axes.
-        values |= {f"log10_{name}": math.log10(candidate.params[name]) for name in self._on_log_scale}
+        values |= {
+            f"log10_{name}": math.log10(candidate.params[name])
+            for name in self._on_log_scale
+            if name in candidate.params
+        }
         rule = {"rule": candidate.rule, "partition": candidate.partition} if candidate.rule else {}
         params = _params(candidate.params | rule | _in_pieces("features", candidate.pick(self._features)))
         self._client.log_batch(run_id, _metrics(values, finished, 0), params)

@@ -25,21 +25,27 @@ LONG_HOURS = 2
 
 def check_model_and_metric(problem: Problem) -> None:
     """Refuse a user's own estimator or scorer that does not fit the rest."""
-    if isinstance(problem.model, CustomModel) and isinstance(problem.target, Classes):
-        estimator = problem.model.estimator({}, len(problem.target), 0)
-        if response_method(estimator) == "predict":
-            raise InputError(f"{estimator!r} gives no scores, so it can have no probabilities. Use another model.")
+    for model in problem.models.values():
+        if isinstance(model, CustomModel) and isinstance(problem.target, Classes):
+            estimator = model.estimator({}, len(problem.target), 0)
+            if response_method(estimator) == "predict":
+                raise InputError(f"{estimator!r} gives no scores, so it can have no probabilities. Use another model.")
     if not isinstance(problem.metric, ScorerMetric):
         return
-    if problem.metric.needs == "probabilities" and not hasattr(problem.model.estimator({}, 1, 0), "predict_proba"):
-        raise InputError(
-            f"The metric {problem.metric.name} needs probabilities during the search, and this model gives none until "
-            "it is calibrated. Use the default metric, or a model such as logistic."
-        )
+    if problem.metric.needs == "probabilities" and not problem.calibrates_each:
+        _check_own_probabilities(problem)
     if error := _error_on_a_sample(problem):
         raise InputError(
             f"The metric {problem.metric.name} cannot judge this model and target ({error}). "
             "Use the default metric, or a model such as logistic. A scorer sees classes as 0, 1, ..., with 1 positive."
+        )
+
+
+def _check_own_probabilities(problem: Problem) -> None:
+    if not all(hasattr(model.estimator({}, 1, 0), "predict_proba") for model in problem.models.values()):
+        raise InputError(
+            f"The metric {problem.metric.name} needs probabilities during the search, and this model gives none until "
+            "it is calibrated. Use the default metric, or a model such as logistic."
         )
 
 
@@ -61,13 +67,15 @@ def check_same_objects(problem: Problem, history: Iterable[Entry]) -> None:
 def slow_search_warning(problem: Problem, settings: Settings) -> str | None:
     _, folds, rows = problem.scopes[0].inner.shape
     fits = settings.budget * folds * (1 + settings.outer)
-    hours = fits * problem.model.fit_seconds(int(0.7 * rows), problem.space.max_size // 2 + 1) / 3600
+    shape = int(0.7 * rows), problem.space.max_size // 2 + 1
+    slowest = max(problem.models, key=lambda name: problem.models[name].fit_seconds(*shape))
+    hours = fits * problem.models[slowest].fit_seconds(*shape) / 3600
     if hours < LONG_HOURS or settings.time_limit:
         return None
     rounded, linear = float(f"{hours:.1g}"), problem.target.reference_model
     return (
-        f"This search will take hours: roughly {rounded:,.0f} on one core, since {settings.model} is "
-        f"slow on a table of this size. --model hist-gradient-boosting and --model {linear} scale well. "
+        f"This search will take hours: roughly {rounded:,.0f} on one core, since {slowest} is "
+        f"slow on a table of this size. --model lightgbm and --model {linear} scale well. "
         "See also --time-limit, --budget and --outer."
     )
 

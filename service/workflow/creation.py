@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from swarmsift.errors import InputError, listing
-from swarmsift.settings import FRAME, Settings, StudySettings
+from swarmsift.settings import FORMAT_VERSION, FRAME, Settings, StudySettings
 from swarmsift.settings.objects import PythonObjects
 from swarmsift.settings.tracking_uri import resolve_uri
 from swarmsift.storage.snapshot import save_snapshot
@@ -87,6 +87,7 @@ def first_facts(settings: Settings, problem: Problem, tags: dict[str, str] | Non
     """What resuming and MLflow need to find in a new journal."""
     return {
         "id": uuid.uuid4().hex,
+        "format": FORMAT_VERSION,
         "created": time.time(),
         "features": list(problem.space.features),
         BUDGETS: [settings.budget],

@@ -7,6 +7,7 @@ import numpy as np
 from swarmsift.errors import InputError, listing, suggest
 from swarmsift.search import ALGORITHMS, Algorithm
 from swarmsift.settings.objects import PythonObjects, is_label
+from swarmsift.trainables.families import AUTO, AVERAGE
 from swarmsift.trainables.metrics import ALIASES, METRICS, Metric
 from swarmsift.trainables.models import CLASSIFIERS, REGRESSORS, Model, models_for
 from swarmsift.trainables.models.custom import CustomModel
@@ -20,23 +21,20 @@ def find_searcher(name: str) -> type[Algorithm]:
     return ALGORITHMS[name]
 
 
-def find_model(
-    name: str, target: Target, objects: PythonObjects, classes: np.ndarray | None = None
-) -> tuple[str, Model]:
-    """Its proper name, and the model. `classes` are the labels that a given estimator is to see."""
+def find_model(name: str, target: Target, objects: PythonObjects, classes: np.ndarray | None = None) -> Model:
+    """`classes` are the labels that a custom estimator is to see."""
     fitting = models_for(target)
-    ours = name.lower().replace("_", "-")
-    if ours in fitting:
-        return ours, fitting[ours]
-    if ours not in CLASSIFIERS | REGRESSORS:
+    if name in fitting:
+        return fitting[name]
+    if name not in CLASSIFIERS | REGRESSORS:
         from sklearn.base import is_classifier, is_regressor
 
-        estimator = objects[name] if is_label(name) else _stock_estimator(name, list(fitting))
+        estimator = objects[name] if is_label(name) else _stock_estimator(name, [AUTO, AVERAGE, *fitting])
         if isinstance(estimator, type) or not hasattr(estimator, "__sklearn_tags__"):
             raise InputError(f"The model must be a name or a scikit-learn estimator such as SVC(), not {estimator!r}.")
         suits_target = is_classifier if isinstance(target, Classes) else is_regressor
         if suits_target(estimator):
-            return name, CustomModel(estimator, dict(objects), classes)
+            return CustomModel(estimator, dict(objects), classes)
     raise InputError(
         f"The model {name!r} cannot predict {target.description}. Use one of {listing(list(fitting), 12)}, "
         "or see --task."

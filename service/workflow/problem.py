@@ -7,7 +7,7 @@ from swarmsift.errors import InputError
 from swarmsift.sections import validated
 from swarmsift.settings import Settings
 from swarmsift.settings.objects import PythonObjects
-from swarmsift.spaces import Parameter, SearchSpace
+from swarmsift.spaces import SearchSpace
 from swarmsift.study.plan import Description, Plan
 from swarmsift.tables.dataset import Dataset
 from swarmsift.tables.schema import Schema
@@ -15,9 +15,9 @@ from swarmsift.trainables.folds import Scope
 from swarmsift.trainables.preparation import Preparation
 from swarmsift.trainables.problem import Problem
 from swarmsift.trainables.target import Target
-from swarmsift.workflow.lookup import find_metric, find_model, find_searcher
+from swarmsift.workflow.lookup import find_metric, find_searcher
+from swarmsift.workflow.models import SearchedModels, find_models
 from swarmsift.workflow.prices import as_costs
-from swarmsift.workflow.ranges import as_settings, with_ranges
 
 
 def target_of(dataset: Dataset) -> Target:
@@ -39,9 +39,8 @@ def build_problem(
     objects.check_complete(settings)
     algorithm = find_searcher(settings.searcher)
     metric = find_metric(settings.metric, target, objects)
-    model_name, model = find_model(settings.model, target, objects, classes)
-    model, parameters = with_ranges(model, settings, len(features.columns), objects)
-    space = _build_space(settings, list(features.columns), parameters, partitions=len(scopes[0].inner))
+    searched = find_models(settings, len(features.columns), target, metric, objects, classes)
+    space = _build_space(settings, list(features.columns), searched, partitions=len(scopes[0].inner))
     if objection := algorithm.objection(space):
         raise InputError(f"The {settings.searcher} searcher cannot work here: {objection}.")
     problem = Problem(
@@ -49,17 +48,18 @@ def build_problem(
         target=target,
         scopes=scopes,
         space=space,
-        model=model,
+        models=searched.models,
         metric=metric,
         seed=settings.seed,
-        preparation=Preparation(settings.imputer, settings.scaler, settings.encoding, settings.impute_by),
+        preparation=Preparation(**settings.preparation),
+        ranking=settings.ranking,
+        calibrates_each=settings.calibrate == "each",
         min_sensitivity=settings.min_sensitivity,
         balanced=settings.class_weight == "balanced",
     )
     spelt_out = settings.changed(
-        model=model_name,
+        **searched.spelt_out,
         metric=metric.name,
-        params=as_settings(parameters, settings.params),
         constants=validated(algorithm.constants_type, settings.constants, "constants.").model_dump(),
     )
     return spelt_out, problem
@@ -69,7 +69,6 @@ def build_plan(settings: Settings, schema: Schema) -> Plan:
     """From settings as `build_problem` returns them, and the schema of the table that was read."""
     description = Description(
         target=str(settings.target),
-        model=settings.model,
         class_names=list(schema.classes),
         left_out=schema.left_out,
         leaks=schema.leaks,
@@ -80,7 +79,7 @@ def build_plan(settings: Settings, schema: Schema) -> Plan:
 def build_choice_plan(settings: Settings, classes: np.ndarray | None) -> Plan:
     """For `SiftSearchCV`, which only wants the best candidate."""
     class_names = [] if classes is None else [str(name) for name in classes]
-    return _plan(settings, Description(model=settings.model, class_names=class_names), choice_only=True)
+    return _plan(settings, Description(class_names=class_names), choice_only=True)
 
 
 def _plan(settings: Settings, description: Description, choice_only: bool) -> Plan:
@@ -96,21 +95,20 @@ def _plan(settings: Settings, description: Description, choice_only: bool) -> Pl
     )
 
 
-def _build_space(
-    settings: Settings, names: list[str], parameters: dict[str, Parameter], partitions: int
-) -> SearchSpace:
+def _build_space(settings: Settings, names: list[str], searched: SearchedModels, partitions: int) -> SearchSpace:
     if settings.max_cost is not None and not settings.costs:
         raise InputError("--max-cost needs prices. Give them with --costs FILE.")
     try:
         return SearchSpace(
             names,
-            parameters,
+            searched.parameters,
             keep=settings.keep,
             min_features=settings.min_features,
             max_features=settings.max_features,
             costs=as_costs(settings.costs, names) if settings.costs and isinstance(settings.costs, dict) else None,
             max_cost=settings.max_cost,
             partitions=partitions,
+            families=searched.families,
         )
     except ValueError as error:
         raise InputError(

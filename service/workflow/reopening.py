@@ -4,6 +4,7 @@ from typing import Any
 
 from swarmsift.errors import InputError, listing
 from swarmsift.settings import Settings
+from swarmsift.settings.formats import from_format_1
 from swarmsift.settings.objects import PythonObjects
 from swarmsift.settings.tracking_uri import with_store
 from swarmsift.storage.study_folder import StudyFolder
@@ -17,6 +18,8 @@ def reopen(folder: StudyFolder, budget: int | None, options: dict[str, Any], obj
     with Journal.open(folder.journal_file, write=True) as journal:
         stored, budgets = folder.read_settings(), journal.fact(BUDGETS)
         now, then = fixed_settings(stored), journal.fact("settings")
+        if journal.fact("format", 1) == 1:
+            then = from_format_1(then)
         if edited := [key for key in then if now[key] != then[key]]:
             raise InputError(
                 f"{listing(edited)} changed in {folder.settings_file} after the study began. "

@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from swarmsift.delivery.model import fit_model, save_model
+from swarmsift.delivery.fitting import fit_model
+from swarmsift.delivery.model import class_values, save_model
 from swarmsift.delivery.tables import as_csv, out_of_fold_table
 from swarmsift.engines.dispatch import make_engine
 from swarmsift.errors import InputError, Stopped
@@ -96,7 +97,8 @@ def _stored_study(settings: Settings, dataset: Dataset, journal: Journal, object
 
 def _deliver(folder: StudyFolder, dataset: Dataset, study: Study, result: Result, stop: StopSignals) -> None:
     """`result.json` comes last: it says that all the rest is there."""
-    model = stop.wait_for(lambda: fit_model(study.problem, study.best.candidate, study.calibration, [*result.classes]))
+    labels = class_values(list(result.classes))
+    model = stop.wait_for(lambda: fit_model(study.problem, study.best.candidate, study.calibration, labels))
     write_candidates(folder.candidates_file, study.entries(), study.problem.space)
     if study.held_out:
         write_text(folder.out_of_fold_file, as_csv(out_of_fold_table(dataset, study.held_out)))

@@ -10,7 +10,7 @@ import pytest
 
 from benchmarks.planted import PARAMETERS, PROBLEMS, Planted
 from swarmsift.search import ALGORITHMS, GA, GOA, PSO, RandomSearch
-from swarmsift.spaces import Choice, Scored, SearchSpace
+from swarmsift.spaces import Choice, Family, Range, Scored, SearchSpace
 
 VARIANTS = {name: (algorithm, {}) for name, algorithm in ALGORITHMS.items()} | {
     "classic ga": (GA, {"selection": "roulette", "crossover": "one-point", "mutation": "single-bit", "elite": 0}),
@@ -60,6 +60,18 @@ def test_a_space_with_one_point_is_searched_without_fuss(make, parameters):
 def test_failures_and_flat_scores_do_not_derail_it(make, score):
     proposed = drive(make(), score=score)
     assert all((one.rule or one.size) and np.isfinite(list(one.params.values())).all() for one in proposed)
+
+
+def test_the_family_is_searched_too_and_decides_which_parameters_a_candidate_has(make):
+    families = {"line": Family(("line",)), "curve": Family(("curve",), 0.8)}
+    gamma = Range(0.1, 10, log=True, per_feature=True)
+    space = SearchSpace("abcdefghij", {"line.C": Range(1, 2), "curve.gamma": gamma}, families=families)
+    proposed = drive(make(space))
+    assert {tuple(candidate.params) for candidate in proposed} == {("line.C", "model"), ("curve.gamma", "model")}
+    for candidate in proposed:
+        if candidate.size and candidate.params["model"] == "curve":
+            assert 0.099 < candidate.params["curve.gamma"] * candidate.size < 10.01
+    assert make(space, start=proposed[-1]).ask()[0] == proposed[-1]
 
 
 def test_a_start_joins_the_first_generation(make):

@@ -9,7 +9,7 @@ import pytest
 import swarmsift
 from benchmarks.quality.tables import load
 from swarmsift.search import GA, GOA, PSO, Sift
-from swarmsift.spaces import Candidate, Choice, Range, Rule, Scored, SearchSpace
+from swarmsift.spaces import Candidate, Choice, Family, Range, Rule, Scored, SearchSpace
 from swarmsift.spaces.costs import Costs
 
 WIDTH = 60
@@ -50,8 +50,8 @@ def trials(size, scores, C=1.0):
     return [Scored(resolved(candidate), score) for candidate, score in zip(candidates, scores, strict=False)]
 
 
-def chosen_size(history, limit=math.inf, space=None):
-    return Sift(space or make_space(), horizon=1, seed=0).choose(history, [limit])[0].candidate.size
+def chosen_size(history, limit=math.inf, space=None, **constants):
+    return Sift(space or make_space(), horizon=1, seed=0, **constants).choose(history, [limit])[0].candidate.size
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -125,14 +125,52 @@ def test_one_lucky_partition_does_not_win():
 
 
 def test_a_point_scored_only_on_a_kind_partition_does_not_win():
-    assert chosen_size(trials(5, [0.85, 0.80, 0.80]) + trials(6, [0.83, 0.78, 0.78]) + trials(4, [0.84]), 10) == 5
+    history = trials(5, [0.85, 0.80, 0.80]) + trials(6, [0.83, 0.78, 0.78]) + trials(4, [0.84])
+    assert chosen_size(history, 10, clear_harm=0) == 5
 
 
-def test_more_columns_need_a_clearer_gain_when_scores_are_noisy():
-    def history(noise):
-        return trials(3, 0.80 + noise * np.array([1, 0, -1])) + trials(30, 0.82 + noise * np.array([-1, 0, 1]))
+def noisy_curve(noise, means):
+    offsets = [noise * np.roll([1, 0, -1], turn) for turn in range(len(means))]
+    return [trial for size, own in zip(means, offsets, strict=True) for trial in trials(size, means[size] + own)]
 
-    assert (chosen_size(history(0.001)), chosen_size(history(0.03))) == (30, 3)
+
+def test_where_useless_columns_plainly_hurt_more_columns_need_a_clearer_gain_when_scores_are_noisy():
+    means = {3: 0.80, 30: 0.82, WIDTH: 0.4}
+    assert (chosen_size(noisy_curve(0.001, means)), chosen_size(noisy_curve(0.03, means))) == (30, 3)
+
+
+def test_elsewhere_a_tiny_subset_that_leads_within_the_noise_is_taken_to_be_lucky():
+    means = {1: 0.70, 2: 0.81, 3: 0.80, 5: 0.80, 8: 0.80, 15: 0.80, 30: 0.80, WIDTH: 0.80}
+    assert chosen_size(noisy_curve(0.0005, means)) == 2
+    assert 5 <= chosen_size(noisy_curve(0.02, means)) <= 15
+    assert chosen_size(noisy_curve(0.02, means), limit=5) == 5
+
+
+def test_it_leaves_typical_settings_that_fail_and_seldom_returns_to_them():
+    space = make_space({"components": Range(1, 30, integer=True)}, max_features=12)
+
+    def score(candidate):
+        components = candidate.params["components"]
+        return math.nan if components > candidate.rule.level else 0.5 + 0.01 * components
+
+    successes = [len(search(score, space, seed=seed)[1]) for seed in range(10)]
+    assert min(successes) > 150
+
+
+FAMILIES = {"line": Family(("line",)), "curve": Family(("curve",), 0.8), "both": Family(("line", "curve"), 1.0)}
+FAMILY_SPACE = make_space({"line.C": PARAMETERS["C"], "curve.gamma": Range(0.1, 10, log=True)}, families=FAMILIES)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_clearly_better_family_wins_and_a_candidate_has_only_its_own_parameters(family):
+    chosen = answer(lambda one: 0.8 + 0.02 * (one.params["model"] == family), space=FAMILY_SPACE)
+    assert chosen.params["model"] == family
+    assert {name.partition(".")[0] for name in chosen.params} == {"model", *FAMILIES[family].members}
+
+
+def test_the_simpler_family_wins_where_next_to_nothing_is_gained():
+    chosen = answer(lambda one: 0.8 + 0.0003 * (one.params["model"] != "line"), space=FAMILY_SPACE)
+    assert chosen.params["model"] == "line"
 
 
 def test_under_a_limit_the_best_score_wins_whatever_its_size():

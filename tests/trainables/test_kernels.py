@@ -24,8 +24,8 @@ from sklearn.utils.class_weight import compute_sample_weight
 from swarmsift.trainables.kernels import stumps, svm
 from swarmsift.trainables.kernels.ties import untied
 from swarmsift.trainables.models import CLASSIFIERS, REGRESSORS, Model
-from swarmsift.trainables.preparation import PreparedFold
-from swarmsift.trainables.selection import ranking
+from swarmsift.trainables.prepared_fold import PreparedFold
+from swarmsift.trainables.selection import tree_ranking
 from swarmsift.trainables.target import Classes, Quantity
 from tests.helpers import ROOT
 
@@ -217,7 +217,7 @@ def print_cache_hits_and_every_bit():
         our_boosted_svm(X, y, X, 0.1, 0.01, 5, 0.5),
         our_svr(X[:, 1:3], X[:, 0], X[:, 1:3], 100, 0.1, 0.1),
         our_stumps(X, y, 200, 1.0),
-        ranking._explained(by_column(X), by_column(scale(y)[:, None]), np.ones(30), np.random.default_rng(0)),
+        tree_ranking._explained(by_column(X), by_column(scale(y)[:, None]), np.ones(30), np.random.default_rng(0)),
     ]
     print([len(kernel.stats.cache_hits) for kernel in (svm._classify, stumps._boost)])
     print([crc32(answer.tobytes()) for answer in answers])
@@ -296,7 +296,7 @@ def test_svr_and_weighted_adaboost_agree_on_real_tables():
 def kernel_and_delivered(model, X, y, **params):
     target = Classes.numbered(y) if y.dtype.kind == "i" else Quantity(y)
     train_target, test_target = target.take(np.arange(0, len(y), 2)), target.take(np.arange(1, len(y), 2))
-    fold = PreparedFold(by_column(X[::2]), by_column(X[1::2]), None, train_target, test_target, seed=0)
+    fold = PreparedFold(by_column(X[::2]), by_column(X[1::2]), None, None, train_target, test_target, seed=0)
     arguments = fold, model.index(fold), np.arange(0, X.shape[1], 2), params
     return model.decide(*arguments), Model.decide(model, *arguments)
 

@@ -10,7 +10,7 @@ from swarmsift.spaces import Parameter, Range
 from swarmsift.trainables.models.model import CompiledModel, Params, sample_weights
 
 if TYPE_CHECKING:
-    from swarmsift.trainables.preparation import PreparedFold
+    from swarmsift.trainables.prepared_fold import PreparedFold
 
 
 class AdaBoost(CompiledModel, classifier="adaboost"):

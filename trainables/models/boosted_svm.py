@@ -7,7 +7,7 @@ import numpy as np
 from swarmsift.spaces import Parameter, Range
 from swarmsift.trainables.models.model import Params
 from swarmsift.trainables.models.svm import KERNEL_CACHE_BYTES, SVM, gamma_of, max_iterations, weights_of
-from swarmsift.trainables.preparation import PreparedFold
+from swarmsift.trainables.prepared_fold import PreparedFold
 
 BOOSTING = ("n_estimators", "learning_rate")
 
@@ -23,6 +23,8 @@ def _boosting(params: Params) -> tuple[int, float]:
 
 
 class BoostedSVM(SVM, classifier="boosted-svm"):
+    needs_balance = False  # Boosting shifts the weights itself.
+
     def parameters(self, n_features: int, max_size: int) -> dict[str, Parameter]:
         ranges = {"C": Range(0.1, 100, log=True, typical=1), "n_estimators": Range(1, 20, integer=True, typical=10)}
         return super().parameters(n_features, max_size) | ranges

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from swarmsift.spaces import Parameter
 from swarmsift.trainables.models.adaboost import AdaBoost
-from swarmsift.trainables.models.model import Model, Params
+from swarmsift.trainables.models.model import Model, Params, check_constraints
 from swarmsift.trainables.models.svm import SVM
+from swarmsift.trainables.preparation import Preparation
 
 if TYPE_CHECKING:
-    from swarmsift.trainables.preparation import PreparedFold
+    from swarmsift.trainables.prepared_fold import PreparedFold
 
 # They change how long a fit takes or how a tie falls, and no more.
 INCIDENTAL = {"random_state", "cache_size", "verbose", "break_ties"}
@@ -20,6 +22,8 @@ INCIDENTAL = {"random_state", "cache_size", "verbose", "break_ties"}
 
 class CustomModel(Model):
     """`objects` are the values behind any labels in the parameters, and `classes` the labels behind class numbers."""
+
+    preparation = Preparation()
 
     def __init__(self, estimator: Any, objects: dict[str, Any], classes: np.ndarray | None = None) -> None:
         self._estimator, self._objects, self._classes = estimator, objects, classes
@@ -41,7 +45,12 @@ class CustomModel(Model):
         unseeded = [name for name, value in own if name.rpartition("__")[2] == "random_state" and value is None]
         return estimator.set_params(**dict.fromkeys(unseeded, seed))
 
-    def fit(self, params: Params, table: np.ndarray, labels: np.ndarray, seed: int) -> Any:
+    def check(self, name: str, value: Any) -> None:
+        check_constraints(self.estimator({name: value}, 10**6, 0))
+
+    def fit(
+        self, params: Params, table: np.ndarray, labels: np.ndarray, seed: int, categorical: Sequence[int] = ()
+    ) -> Any:
         return self.estimator(params, len(labels), seed).fit(table, labels)
 
     def own_labels(self, labels: np.ndarray) -> np.ndarray:

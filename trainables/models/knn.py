@@ -3,11 +3,12 @@
 from typing import Any
 
 from swarmsift.spaces import Parameter, Range
-from swarmsift.trainables.models.model import Model, Params
+from swarmsift.trainables.models.model import BELL_SHAPED, Model, Params
 
 
 class KNN(Model, classifier="knn"):
     kind = "KNeighborsClassifier"
+    preparation = BELL_SHAPED
 
     def parameters(self, n_features: int, max_size: int) -> dict[str, Parameter]:
         return {"n_neighbors": Range(1, 50, log=True, integer=True, typical=15)}

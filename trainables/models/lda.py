@@ -3,10 +3,13 @@
 from typing import Any
 
 from swarmsift.spaces import Parameter, Range
-from swarmsift.trainables.models.model import Model, Params
+from swarmsift.trainables.models.model import BELL_SHAPED, Model, Params
 
 
 class LDA(Model, classifier="lda"):
+    preparation = BELL_SHAPED
+    complexity = 0.0
+
     def parameters(self, n_features: int, max_size: int) -> dict[str, Parameter]:
         return {"shrinkage": Range(0.001, 1, log=True, typical=0.1)}
 

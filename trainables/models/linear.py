@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from swarmsift.spaces import Parameter, Range
-from swarmsift.trainables.models.model import Model, Params, sample_weights
+from swarmsift.trainables.models.model import BELL_SHAPED, Model, Params, labels_by_score, sample_weights
 
 if TYPE_CHECKING:
-    from swarmsift.trainables.preparation import PreparedFold
+    from swarmsift.trainables.prepared_fold import PreparedFold
 
 # The kernels keep a square matrix for each column of scores. This many entries take 200 MB.
 MAX_FACTOR_ENTRIES = 25_000_000
@@ -32,6 +33,9 @@ def _suits_kernel(params: Params, penalty: str, n_rows: int, n_columns: int, n_s
 
 class Logistic(Model, classifier="logistic"):
     is_compiled = True
+    complexity = 0.0
+    preparation = BELL_SHAPED
+    per_feature_ranges: ClassVar = {"C": Range(0.03, 1000, log=True, typical=2, per_feature=True)}
 
     def parameters(self, n_features: int, max_size: int) -> dict[str, Parameter]:
         return {"C": Range(0.001, 100, log=True, typical=0.5)}
@@ -47,7 +51,9 @@ class Logistic(Model, classifier="logistic"):
             params["alpha"] = 1 / float(params.pop("C"))  # scikit-learn 1.10 deprecates C.
         return LogisticRegression(**defaults | params, random_state=seed)
 
-    def fit(self, params: Params, table: np.ndarray, labels: np.ndarray, seed: int) -> Any:
+    def fit(
+        self, params: Params, table: np.ndarray, labels: np.ndarray, seed: int, categorical: Sequence[int] = ()
+    ) -> Any:
         """scikit-learn starts at the kernel's optimum, which none of its solvers reaches on badly scaled columns."""
         classes, numbers = np.unique(labels, return_inverse=True)
         if len(classes) < 2 or not _suits_kernel(params, "C", len(labels), table.shape[1], len(classes)):
@@ -70,12 +76,14 @@ class Logistic(Model, classifier="logistic"):
         return linear.fit_and_decide(fold.train, labels, fold.n_classes, fold.test, columns, C, weights)
 
     def predict(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
-        scores = self.decide(fold, index, columns, params)
-        return scores.argmax(axis=1) if fold.n_classes > 2 else (scores[:, 0] > 0).astype(int)
+        return labels_by_score(self.decide(fold, index, columns, params))
 
 
 class Ridge(Model, regressor="ridge"):
+    """Its columns keep their shape, since a quantity often is linear in a skewed one."""
+
     is_compiled = True
+    complexity = 0.0
 
     def parameters(self, n_features: int, max_size: int) -> dict[str, Parameter]:
         return {"alpha": Range(0.03, 3000, log=True, typical=3)}

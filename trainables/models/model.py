@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from swarmsift.spaces import Parameter, Value
+from swarmsift.spaces import Choice, Parameter, Range, Value
+from swarmsift.trainables.preparation import ColumnKind, Preparation
 from swarmsift.trainables.target import Classes, Target
 
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
 
-    from swarmsift.trainables.preparation import PreparedFold
+    from swarmsift.trainables.prepared_fold import PreparedFold
 
 Params = dict[str, Value]
 CLASSIFIERS: dict[str, Model] = {}
 REGRESSORS: dict[str, Model] = {}
+# For a model that a few far values would sway.
+BELL_SHAPED = Preparation(scaler="normal-scores", encoding="mixed", gaps="mark")
 
 
 def models_for(target: Target) -> dict[str, Model]:
@@ -38,6 +42,16 @@ class Model(ABC):
 
     # Whether `decide` and `predict` run on a kernel, and so are quicker than the estimator.
     is_compiled: ClassVar[bool] = False
+    # What it prefers wherever a study's preparation says "auto".
+    preparation: ClassVar[Preparation] = Preparation(encoding="mixed", gaps="mark")
+    # Ranges that are divided by the subset's size. They take the place of those in `parameters` wherever the searcher
+    # knows that size.
+    per_feature_ranges: ClassVar[dict[str, Range]] = {}
+    # Whether it needs balanced class weights to notice a rare class.
+    needs_balance: ClassVar[bool] = False
+    # The parameter that `decide_staged` counts up to.
+    staged_parameter: ClassVar[str] = ""
+    complexity: ClassVar[float] = 0.8  # As a `Family` has it.
 
     def __init_subclass__(cls, classifier: str = "", regressor: str = "") -> None:
         for registry, names in ((CLASSIFIERS, classifier), (REGRESSORS, regressor)):
@@ -51,6 +65,10 @@ class Model(ABC):
     def estimator(self, params: Params, n_rows: int, seed: int) -> BaseEstimator:
         """The stock scikit-learn model that is delivered, not yet fitted."""
 
+    def fixed_for(self, target: Target) -> dict[str, Choice]:
+        """Values that suit this kind of target. They hold unless a study gives its own."""
+        return {}
+
     def settable(self) -> list[str]:
         """The parameters that a study may search or fix."""
         from sklearn.utils.validation import has_fit_parameter
@@ -63,8 +81,21 @@ class Model(ABC):
         """Roughly how long one fit takes, if that grows faster than the table."""
         return 0.0
 
-    def fit(self, params: Params, table: np.ndarray, labels: np.ndarray, seed: int) -> BaseEstimator:
-        """`class_weight` becomes sample weights, which more estimators take."""
+    def check(self, name: str, value: Value) -> None:
+        """Raise a ValueError or a TypeError if the parameter cannot have this value."""
+        if name == "class_weight":
+            if value not in (None, "balanced"):
+                raise ValueError(f'{value!r} is neither "None" nor "balanced".')
+            return
+        check_constraints(self.estimator({name: value}, 10**6, 0))
+
+    def fit(
+        self, params: Params, table: np.ndarray, labels: np.ndarray, seed: int, categorical: Sequence[int] = ()
+    ) -> BaseEstimator:
+        """`class_weight` becomes sample weights, which more estimators take.
+
+        The `categorical` columns hold codes. Only a model that prefers the "native" encoding gets any.
+        """
         estimator = self.estimator({k: v for k, v in params.items() if k != "class_weight"}, len(labels), seed)
         weights = sample_weights(params, labels)
         return estimator.fit(table, labels) if weights is None else estimator.fit(table, labels, sample_weight=weights)
@@ -82,6 +113,10 @@ class Model(ABC):
         scores = getattr(estimator, response_method(estimator))(test).reshape(len(test), -1)
         return scores[:, -fold.target.score_columns :]
 
+    def decide_staged(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
+        """As `decide`, for each value of the `staged_parameter` from 1 up to that in `params`."""
+        raise NotImplementedError
+
     def predict(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
         """As `decide`, for the classifier's own choice among the training rows' classes."""
         estimator, test = self.fit_fold(fold, columns, params)
@@ -90,7 +125,8 @@ class Model(ABC):
     def fit_fold(self, fold: PreparedFold, columns: np.ndarray, params: Params) -> tuple[BaseEstimator, np.ndarray]:
         """The fitted estimator, and the test rows as it takes them."""
         train, test = (fold.restored(table, columns) for table in (fold.train, fold.test))
-        return self.fit(params, train, self.own_labels(fold.target.table_labels), fold.seed), test
+        categorical = np.flatnonzero(fold.column_kind[columns] == ColumnKind.CODE).tolist()
+        return self.fit(params, train, self.own_labels(fold.target.table_labels), fold.seed, categorical), test
 
     def own_labels(self, labels: np.ndarray) -> np.ndarray:
         """Class numbers as the estimator and a scorer see them."""
@@ -106,8 +142,18 @@ class CompiledModel(Model):
         return [*self.parameters(1, 1), "class_weight"]
 
     def predict(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
-        scores = self.decide(fold, index, columns, params)
-        return scores.argmax(axis=1) if fold.n_classes > 2 else (scores[:, 0] > 0).astype(int)
+        return labels_by_score(self.decide(fold, index, columns, params))
+
+
+def labels_by_score(scores: np.ndarray) -> np.ndarray:
+    return scores.argmax(axis=1) if scores.shape[1] > 1 else (scores[:, 0] > 0).astype(int)
+
+
+def check_constraints(estimator: BaseEstimator) -> None:
+    """By scikit-learn's private check, since the public one is `fit`, which needs data that suit the values."""
+    for part in (estimator, *estimator.get_params().values()):
+        if hasattr(part, "_parameter_constraints"):
+            part._validate_params()
 
 
 def sample_weights(params: Params, labels: np.ndarray) -> np.ndarray | None:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from swarmsift.spaces import Parameter, Range
 from swarmsift.trainables.kernels.ties import untied
-from swarmsift.trainables.models.model import CompiledModel, Params, sample_weights
+from swarmsift.trainables.models.model import BELL_SHAPED, CompiledModel, Params, sample_weights
 
 if TYPE_CHECKING:
-    from swarmsift.trainables.preparation import PreparedFold
+    from swarmsift.trainables.prepared_fold import PreparedFold
 
 KERNEL_CACHE_BYTES = 200 * 2**20
 
@@ -36,12 +37,16 @@ def weights_of(params: Params, labels: np.ndarray) -> np.ndarray | None:
 
 
 class SVM(CompiledModel, classifier="svm"):
+    preparation = BELL_SHAPED
+    per_feature_ranges: ClassVar = {"gamma": Range(0.02, 8, log=True, typical=0.35, per_feature=True)}
+    needs_balance = True
+
     def parameters(self, n_features: int, max_size: int) -> dict[str, Parameter]:
         # On standardised columns the usual gamma is 1 / width. Far above it the kernel sees no neighbours.
         low, high = (float(f"{gamma:.0e}") for gamma in (0.03 / n_features, min(30 / max_size, 1)))
         return {
             "C": Range(0.1, 1000, log=True, typical=1),
-            "gamma": Range(low, high, log=True, typical=1, per_feature=True),
+            "gamma": Range(low, high, log=True, typical=1, typical_per_feature=True),
         }
 
     def estimator(self, params: Params, n_rows: int, seed: int) -> Any:
@@ -52,7 +57,9 @@ class SVM(CompiledModel, classifier="svm"):
     def fit_seconds(self, n_rows: int, n_columns: int) -> float:
         return 1e-10 * n_rows**2 * (n_columns + 20)
 
-    def fit(self, params: Params, table: np.ndarray, labels: np.ndarray, seed: int) -> Any:
+    def fit(
+        self, params: Params, table: np.ndarray, labels: np.ndarray, seed: int, categorical: Sequence[int] = ()
+    ) -> Any:
         estimator = self.estimator({k: v for k, v in params.items() if k != "class_weight"}, len(labels), seed)
         weights = weights_of(params, labels)
         return estimator.fit(table, labels) if weights is None else estimator.fit(table, labels, sample_weight=weights)

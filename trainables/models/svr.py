@@ -7,10 +7,12 @@ import numpy as np
 from swarmsift.spaces import Parameter, Range
 from swarmsift.trainables.models.model import Params
 from swarmsift.trainables.models.svm import KERNEL_CACHE_BYTES, SVM, gamma_of, max_iterations
-from swarmsift.trainables.preparation import PreparedFold
+from swarmsift.trainables.prepared_fold import PreparedFold
 
 
 class SVR(SVM, regressor="svm svr"):
+    needs_balance = False
+
     def parameters(self, n_features: int, max_size: int) -> dict[str, Parameter]:
         ranges = {"C": Range(0.1, 100, log=True, typical=2), "epsilon": Range(0.03, 0.5, log=True, typical=0.15)}
         return super().parameters(n_features, max_size) | ranges

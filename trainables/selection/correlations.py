@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from swarmsift.trainables.preparation import PreparedFold
+from swarmsift.trainables.prepared_fold import PreparedFold
 
 BLOCK = 512
 

@@ -4,6 +4,8 @@ Tables have a row for each column, with mean 0 and variance 1. Each test is a ch
 freedom, turned into a Bayes factor. No sum depends on how many threads BLAS has.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import expit, logit
 
@@ -34,10 +36,28 @@ def products(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     return left @ right.T / FIXED_POINT**2
 
 
-def relevance(table: np.ndarray, targets: np.ndarray, owner: np.ndarray) -> np.ndarray:
-    """`owner` gives each column's feature. A feature's columns divide one chance between them."""
+class Relevance(NamedTuple):
+    """Each has a value for each column."""
+
+    alone: np.ndarray  # The chance that it matters by itself. A feature's columns divide one chance between them.
+    in_pair: np.ndarray  # The chance that it matters in a product with another.
+    pair_chi_square: np.ndarray  # Of its best product.
+    prior: np.ndarray  # The share of relevant features among those of its kind: correlated with others, or not.
+
+    @property
+    def chance(self) -> np.ndarray:
+        return self.alone + self.in_pair - self.alone * self.in_pair
+
+
+def bends_of(table: np.ndarray) -> np.ndarray:
+    """The part of each column's square that its slope does not hold."""
     squares = np.square(table)
-    bends = standardised(squares - table * (squares * table).mean(axis=1, keepdims=True))
+    return standardised(squares - table * (squares * table).mean(axis=1, keepdims=True))
+
+
+def relevance(table: np.ndarray, targets: np.ndarray, owner: np.ndarray) -> Relevance:
+    """`owner` gives each column's feature."""
+    bends = bends_of(table)
     evidence, residuals = zip(*(_alone(table, bends, target) for target in targets), strict=True)
     by_column = np.logaddexp.reduce(evidence) - np.log(len(targets))
     linked, paired, n_pairs = _in_pairs(table, np.array(residuals), owner, by_column)
@@ -45,9 +65,10 @@ def relevance(table: np.ndarray, targets: np.ndarray, owner: np.ndarray) -> np.n
     widths, total = np.bincount(owner), np.full(owner.max() + 1, -np.inf)
     np.logaddexp.at(total, owner, by_column)
     groups = (np.bincount(owner, linked) > 0).astype(int)
-    alone = _posterior(total - np.log(widths), groups)[owner] * np.exp(by_column - total[owner])
+    chances, shares = _posterior(total - np.log(widths), groups)
+    alone = chances[owner] * np.exp(by_column - total[owner])
     in_pair = expit(_log_bayes_factor(paired, PAIR_EFFECTS) - np.log(n_pairs) - 1)
-    return alone + in_pair - alone * in_pair
+    return Relevance(alone, in_pair, paired, shares[groups][owner])
 
 
 def _alone(table: np.ndarray, bends: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -95,8 +116,8 @@ def _in_pairs(
     return closest > 2 * np.log(width) + LINK_MARGIN, paired, len(residuals) * len(anchors) * width / 2
 
 
-def _posterior(evidence: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """The share of relevant features is estimated from the evidence, by EM, for each of two groups.
+def _posterior(evidence: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each feature's chance, and the share of relevant features in each of two groups, estimated by EM.
 
     This is the noise floor. Features that are correlated with others and those that stand alone each get
     their own, so the table itself says whether one kind is more often relevant.
@@ -105,7 +126,7 @@ def _posterior(evidence: np.ndarray, groups: np.ndarray) -> np.ndarray:
     for _ in range(EM_ROUNDS):
         chances = expit(evidence + logit(shares)[groups])
         shares = (np.bincount(groups, chances, 2) + 0.5) / (sizes + 1)
-    return chances
+    return chances, shares
 
 
 def _log_bayes_factor(chi_square: np.ndarray, effects: tuple[int, ...]) -> np.ndarray:

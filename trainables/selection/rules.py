@@ -9,10 +9,17 @@ from typing import NamedTuple
 import numpy as np
 
 from swarmsift.spaces import SearchSpace
-from swarmsift.trainables.preparation import PreparedFold
-from swarmsift.trainables.selection import correlations, ranking
+from swarmsift.trainables.prepared_fold import PreparedFold
+from swarmsift.trainables.selection import combined_ranking, correlations, forward_ranking, tree_ranking
 from swarmsift.trainables.target import Classes
 
+# From a fold, and the features that must be kept, to all the features' indices, best first.
+Ranking = Callable[[PreparedFold, np.ndarray], np.ndarray]
+RANKINGS: dict[str, Ranking] = {
+    "combined": combined_ranking.rank,
+    "forward": forward_ranking.rank,
+    "trees": tree_ranking.rank,
+}
 _LIBLINEAR = threading.Lock()  # Its random stream belongs to the whole process.
 
 
@@ -23,11 +30,22 @@ class Selection(NamedTuple):
     preference: np.ndarray  # In [0, 1]. It settles what the limits add or take away.
 
 
-class SelectionRule(ABC):
-    """One rule on one fold. The fold is loaded only when it is needed, since it may have left the cache."""
+class TrainingRows:
+    """What the rules of one fold share. The fold is loaded whenever it is needed, since it may leave the cache."""
 
-    def __init__(self, load_fold: Callable[[], PreparedFold], space: SearchSpace) -> None:
-        self._load_fold, self._space = load_fold, space
+    def __init__(self, load_fold: Callable[[], PreparedFold], space: SearchSpace, ranking: Ranking) -> None:
+        self.load_fold, self.space, self._ranking = load_fold, space, ranking
+
+    @cached_property
+    def order(self) -> np.ndarray:
+        return self._ranking(self.load_fold(), self.space.kept)
+
+
+class SelectionRule(ABC):
+    """One rule on one fold."""
+
+    def __init__(self, rows: TrainingRows) -> None:
+        self._rows, self._space = rows, rows.space
 
     @abstractmethod
     def select(self, level: float) -> Selection:
@@ -43,19 +61,17 @@ class Top(SelectionRule):
         mask[order[~kept[order]][: max(int(level) - kept.sum(), 0)]] = True
         return Selection(mask, _preference(order))
 
-    @cached_property
+    @property
     def order(self) -> np.ndarray:
-        return self._rank()
-
-    def _rank(self) -> np.ndarray:
-        return ranking.rank(self._load_fold(), self._space.kept)
+        return self._rows.order
 
 
 class Thrifty(Top):
     """As `Top`, with the ranking weighed against what each feature would add to the cost."""
 
-    def _rank(self) -> np.ndarray:
-        costs, order = self._space.costs, super()._rank()
+    @cached_property
+    def order(self) -> np.ndarray:
+        costs, order = self._space.costs, self._rows.order
         assert costs is not None
         worth = np.empty(len(order))
         worth[order] = 1 / np.arange(1, len(order) + 1)
@@ -75,7 +91,7 @@ class L1(SelectionRule):
         from sklearn.linear_model import Lasso
         from sklearn.svm import LinearSVC
 
-        fold = self._load_fold()
+        fold = self._rows.load_fold()
         labels = fold.target.labels
         if isinstance(fold.target, Classes):
             model = LinearSVC(penalty="l1", dual=False, C=level, random_state=fold.seed)
@@ -92,7 +108,7 @@ class Correlation(SelectionRule):
     """Each feature is paired with its most correlated partner. Of each pair, the closer to the target stays."""
 
     def select(self, level: float) -> Selection:
-        fold = self._load_fold()
+        fold = self._rows.load_fold()
         merit = _preference(np.argsort(-correlations.with_target(fold), kind="stable"))
         features, partners = np.arange(len(merit)), correlations.closest_partners(fold)
         return Selection(np.isin(features, np.where(merit > merit[partners], features, partners)), merit)

@@ -1,21 +1,19 @@
 """Applies rules to one fold, within the limits on the subset, and remembers the masks."""
 
 import threading
-from collections.abc import Callable
 
 import numpy as np
 
-from swarmsift.spaces import Rule, SearchSpace
-from swarmsift.trainables.preparation import PreparedFold
-from swarmsift.trainables.selection.rules import RULES
+from swarmsift.spaces import Rule
+from swarmsift.trainables.selection.rules import RULES, TrainingRows
 
 
 class Selector:
     """Safe to share between threads."""
 
-    def __init__(self, load_fold: Callable[[], PreparedFold], space: SearchSpace) -> None:
-        self._space = space
-        self._rules = {name: rule(load_fold, space) for name, rule in RULES.items()}
+    def __init__(self, rows: TrainingRows) -> None:
+        self._space = rows.space
+        self._rules = {name: rule(rows) for name, rule in RULES.items()}
         self._masks: dict[Rule, np.ndarray] = {}
         self._lock = threading.Lock()
 

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from swarmsift.trainables.kernels import linear
 from swarmsift.trainables.models import CLASSIFIERS, REGRESSORS, Model
-from swarmsift.trainables.preparation import PreparedFold
+from swarmsift.trainables.prepared_fold import PreparedFold
 from swarmsift.trainables.target import Classes, Quantity
 
 TEST_ROWS = 20

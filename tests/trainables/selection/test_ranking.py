@@ -1,22 +1,29 @@
-"""The ranking, on tables whose true columns are known."""
+"""The rankings, on tables whose true columns are known."""
 
 import numpy as np
 import pytest
 from scipy.stats import rankdata, zscore
 from threadpoolctl import threadpool_limits
 
-from swarmsift.trainables.preparation import PreparedFold
-from swarmsift.trainables.selection import ranking
+from swarmsift.trainables.preparation import ColumnKind
+from swarmsift.trainables.prepared_fold import PreparedFold
 from swarmsift.trainables.selection.relevance import relevance
+from swarmsift.trainables.selection.rules import RANKINGS
 from swarmsift.trainables.target import Classes, Quantity
 
 
-def rank(table, target, owner=None, kept=None):
-    table, owner = np.asarray(table, np.float32), np.arange(len(table)) if owner is None else np.array(owner)
-    target = Quantity(target) if target.dtype.kind == "f" else Classes.numbered(target.astype(int))
-    order = ranking.rank(PreparedFold(table, table[:, :0], owner, target, target, seed=0), kept).tolist()
-    assert sorted(order) == list(range(owner.max() + 1))
-    return order
+@pytest.fixture(params=RANKINGS)
+def rank(request):
+    def order_of(table, target, owner=None, kept=None):
+        table, owner = np.asarray(table, np.float32), np.arange(len(table)) if owner is None else np.array(owner)
+        target = Quantity(target) if target.dtype.kind == "f" else Classes.numbered(target.astype(int))
+        kinds = np.where(np.bincount(owner)[owner] > 1, ColumnKind.LEVEL, ColumnKind.NUMBER)
+        fold = PreparedFold(table, table[:, :0], owner, kinds, target, target, seed=0)
+        order = RANKINGS[request.param](fold, kept).tolist()
+        assert sorted(order) == list(range(owner.max() + 1))
+        return order
+
+    return order_of
 
 
 @pytest.fixture(params=range(3))
@@ -25,7 +32,7 @@ def rng(request):
 
 
 @pytest.mark.parametrize("classes", [0, 2, 4])
-def test_slopes_bends_and_pairs_lead(rng, classes):
+def test_slopes_bends_and_pairs_lead(rank, rng, classes):
     x = rng.normal(size=(80, 600))
     target = x[10] + 0.8 * x[20] ** 2 + 1.5 * x[30] * x[40] + 0.3 * rng.normal(size=600)
     if classes:
@@ -33,12 +40,12 @@ def test_slopes_bends_and_pairs_lead(rng, classes):
     assert set(rank(x, target)[:5]) > {10, 20, 30, 40}  # One column of noise may be lucky.
 
 
-def test_a_strong_column_does_not_drown_a_weak_one(rng):
+def test_a_strong_column_does_not_drown_a_weak_one(rank, rng):
     x = rng.uniform(size=(200, 300))
     assert rank(x, 10 * x[50] + x[60] + 0.1 * rng.normal(size=300))[:2] == [50, 60]
 
 
-def test_a_twin_falls_behind_a_weaker_column_that_adds_something(rng):
+def test_a_twin_falls_behind_a_weaker_column_that_adds_something(rank, rng):
     x = rng.normal(size=(30, 400))
     x[1] = x[0] + 0.1 * x[1]
     target = 2 * x[0] + x[2] > rng.logistic(size=400)
@@ -46,20 +53,20 @@ def test_a_twin_falls_behind_a_weaker_column_that_adds_something(rng):
     assert rank(x, target, kept=np.arange(30) == 1)[:2] == [1, 2]
 
 
-def test_many_copies_do_not_thin_out_the_strongest_signal(rng):
+def test_many_copies_do_not_thin_out_the_strongest_signal(rank, rng):
     x = rng.normal(size=(30, 400))
     x[:10] = x[0] + 0.05 * rng.normal(size=(10, 400))
     assert rank(x, 2 * x[0] + x[20] > rng.logistic(size=400))[0] < 10
 
 
-def test_a_category_counts_once_and_gains_nothing_from_its_width(rng):
+def test_a_category_counts_once_and_gains_nothing_from_its_width(rank, rng):
     x, useful, useless = rng.normal(size=(10, 500)), rng.integers(4, size=500), rng.integers(50, size=500)
     table = np.vstack([x, useful == np.arange(4)[:, None], useless == np.arange(50)[:, None]])
     target = 0.7 * x[3] + 2 * (useful % 2) - 1 > rng.logistic(size=500)
     assert set(rank(table, target, [*range(10), *[10] * 4, *[11] * 50])[:2]) == {3, 10}
 
 
-def test_a_column_that_marks_a_class_of_one_row_does_not_lead(rng):
+def test_a_column_that_marks_a_class_of_one_row_does_not_lead(rank, rng):
     x, target = rng.normal(size=(20, 200)), np.arange(200) % 2
     target[:3] = 2, 3, 3
     x[5] += target == 1
@@ -67,13 +74,13 @@ def test_a_column_that_marks_a_class_of_one_row_does_not_lead(rng):
     assert rank(x, target)[0] == 5
 
 
-def test_outliers_and_units_change_nothing(rng):
+def test_outliers_and_units_change_nothing(rank, rng):
     x = rng.normal(size=(12, 100))
     target = x[0] > rng.logistic(size=100)
     assert rank(x, target) == rank(np.exp(5 * x), target)
 
 
-def test_constant_columns_come_last(rng):
+def test_constant_columns_come_last(rank, rng):
     x = rng.normal(size=(8, 50))
     x[[0, 4]] = 7
     assert set(rank(x, x[1] > 0)[-2:]) == {0, 4}
@@ -82,17 +89,17 @@ def test_constant_columns_come_last(rng):
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("table", [[[1, 2, 3]], [[0, 0, 0]], [[0, 0, 0], [1, 1, 1]], [[0, 1, 1], [0, 1, 1]]])
 @pytest.mark.parametrize("target", [[0, 1, 1], [0, 1, 2], [0, 0, 0], [1.5, 1.5, 1.5], [0.1, 0.2, 9.0]])
-def test_tiny_and_flat_tables_are_ranked(table, target):
+def test_tiny_and_flat_tables_are_ranked(rank, table, target):
     assert len(rank(table, np.array(target))) == len(table)
 
 
-def test_a_few_true_columns_lead_20_000():
+def test_a_few_true_columns_lead_20_000(rank):
     x, target = np.random.default_rng(0).normal(size=(20_000, 100)), np.arange(100) % 2
     x[[5, 9_000, 19_999]] += 1.6 * target
     assert set(rank(x, target)[:3]) == {5, 9_000, 19_999}
 
 
-def test_a_long_table_is_sampled_without_losing_its_rare_class():
+def test_a_long_table_is_sampled_without_losing_its_rare_class(rank):
     x, target = np.random.default_rng(0).normal(size=(20, 100_000)), np.arange(100_000) < 15
     x[7] += 2 * target
     assert rank(x, target)[0] == 7
@@ -100,13 +107,21 @@ def test_a_long_table_is_sampled_without_losing_its_rare_class():
 
 def test_noise_stays_under_the_floor(rng):
     table = zscore(rankdata(rng.normal(size=(301, 200)), axis=1), axis=1).astype(np.float32)
-    assert relevance(table[1:], table[:1], np.arange(300)).mean() < 0.15
+    assert relevance(table[1:], table[:1], np.arange(300)).chance.mean() < 0.15
 
 
-def test_the_number_of_blas_threads_changes_nothing(rng):
+def test_the_number_of_blas_threads_changes_nothing(rank, rng):
     x = rng.normal(size=(300, 500))
     orders = []
     for threads in (1, 3):
         with threadpool_limits(threads):
             orders.append(rank(x, x[0] + x[1] * x[2] > 0))
     assert orders[0] == orders[1]
+
+
+@pytest.mark.parametrize("rank", ["forward", "combined"], indirect=True)
+def test_a_column_that_only_helps_beside_another_beats_a_proxy_that_adds_nothing(rank, rng):
+    signal, nuisance, *noise = rng.normal(size=(8, 500))
+    measured = signal + nuisance
+    proxies = [measured + 0.7 * own for own in noise[:3]]
+    assert set(rank([measured, nuisance, *proxies, *noise[3:]], signal + 0.1 * noise[5])[:2]) == {0, 1}

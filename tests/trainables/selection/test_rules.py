@@ -4,7 +4,9 @@ import pytest
 from sklearn.svm import LinearSVC
 
 from swarmsift.spaces import Costs, Rule, SearchSpace
-from swarmsift.trainables.preparation import FoldMaker, Preparation
+from swarmsift.trainables.preparation import CodedTable, Preparation
+from swarmsift.trainables.prepared_fold import prepare_fold
+from swarmsift.trainables.selection.rules import RANKINGS, TrainingRows
 from swarmsift.trainables.selection.selector import Selector
 from swarmsift.trainables.target import Classes
 
@@ -15,11 +17,12 @@ def fold():
     a, c, e, *blur = np.random.default_rng(0).normal(size=(6, 400))
     table = pd.DataFrame({"a": a, "b": a + blur[0], "c": c, "d": c + blur[1], "e": e, "f": e + blur[2]})
     target = Classes.numbered((2 * a + c > 0).astype(int))
-    return FoldMaker(table, target, Preparation()).prepare(np.arange(399), np.array([399]), 0)
+    return prepare_fold(CodedTable.of(table), target, Preparation(), np.arange(399), np.array([399]), 0)
 
 
 def picked(fold, rule, **limits):
-    return "".join(np.array(list("abcdef"))[Selector(lambda: fold, SearchSpace("abcdef", **limits)).mask(rule)])
+    rows = TrainingRows(lambda: fold, SearchSpace("abcdef", **limits), RANKINGS["combined"])
+    return "".join(np.array(list("abcdef"))[Selector(rows).mask(rule)])
 
 
 @pytest.mark.parametrize("C", [0.005, 0.05, 5])

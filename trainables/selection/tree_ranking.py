@@ -1,4 +1,4 @@
-"""Ranks features on a fold's training rows.
+"""Ranks features by what they explain in random trees.
 
 Tests give each column a chance of being relevant. Random trees, which draw columns by that chance, measure
 what each explains beside the others. Features are then taken in turn, less what they share with those before.
@@ -6,13 +6,10 @@ what each explains beside the others. Features are then taken in turn, less what
 
 import numpy as np
 
-from swarmsift.trainables.preparation import PreparedFold
-from swarmsift.trainables.selection.relevance import BLOCK, FIXED_POINT, products, relevance, standardised
-from swarmsift.trainables.target import Classes, Target
+from swarmsift.trainables.prepared_fold import PreparedFold
+from swarmsift.trainables.selection.ranks import ranked_sample
+from swarmsift.trainables.selection.relevance import FIXED_POINT, products, relevance, standardised
 
-# A long table is sampled down to this many cells, within these numbers of rows.
-MAX_CELLS, MIN_ROWS, MAX_ROWS = 4_000_000, 1_000, 20_000
-MAX_CLASSES, RARE_CLASS = 30, 5
 # A short table's trees are small, so it gets more: enough to hold this many rows together.
 TREES, FOREST_ROWS, MIN_TREES_A_CLASS = 100, 40_000, 20
 MIN_CUTS, MAX_LEAVES, URN = 3, 500, 8192
@@ -26,49 +23,10 @@ TWINS = 0.8
 def rank(fold: PreparedFold, kept: np.ndarray | None = None) -> np.ndarray:
     """The features' indices, best first. Those marked as `kept` lead, so that their twins fall behind."""
     rng = np.random.default_rng(fold.seed)
-    rows = _sample(fold, rng)
-    blocks = range(0, len(fold.train), BLOCK)
-    table = np.concatenate([_as_ranks(fold.train[start : start + BLOCK, rows]) for start in blocks])
-    targets = _as_ranks(_targets(fold.target.take(rows)))
-    chances = relevance(table, targets, fold.column_feature)
+    table, targets = map(standardised, ranked_sample(fold, rng))
+    chances = relevance(table, targets, fold.column_feature).chance
     worth = _explained(table, targets, chances, rng) + 1e-3 * chances  # The chances order those never drawn.
     return _in_turn(table, worth * table.any(axis=1), fold.column_feature, kept)
-
-
-def _sample(fold: PreparedFold, rng: np.random.Generator) -> np.ndarray | slice:
-    """Rows are taken from the classes in turn, so that a rare one keeps all of its own."""
-    width, n_rows = fold.train.shape
-    count = np.clip(MAX_CELLS // width, MIN_ROWS, MAX_ROWS)
-    if n_rows <= count:
-        return slice(None)
-    turn = rng.permutation(n_rows)
-    if isinstance(fold.target, Classes):
-        for members in fold.target.indicators():
-            turn[members] = rng.permutation(members.sum())
-    return np.sort(turn.argsort(kind="stable")[:count])
-
-
-def _targets(target: Target) -> np.ndarray:
-    """The numeric target, or each class against the rest. Too rare a class would fit any column by chance."""
-    labels = target.labels
-    if target.score_columns == 1:
-        return labels[None]
-    sizes = np.bincount(labels)
-    largest = np.argsort(-sizes, kind="stable")[:MAX_CLASSES]
-    return labels == largest[sizes[largest] >= min(RARE_CLASS, sizes.max()), None]
-
-
-def _as_ranks(table: np.ndarray) -> np.ndarray:
-    """Ranks make outliers and units harmless. Ties share their mean rank."""
-    order = table.argsort(axis=1)
-    ordered, is_first = np.take_along_axis(table, order, axis=1), np.ones(table.shape, bool)
-    is_first[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
-    starts = np.flatnonzero(is_first)
-    lengths = np.diff(starts, append=table.size)
-    middles = (starts % table.shape[1] + lengths / 2).astype(np.float32)
-    ranks = np.empty(table.shape, np.float32)
-    np.put_along_axis(ranks, order, middles.repeat(lengths).reshape(table.shape), axis=1)
-    return standardised(ranks)
 
 
 def _explained(table: np.ndarray, targets: np.ndarray, chances: np.ndarray, rng: np.random.Generator) -> np.ndarray:

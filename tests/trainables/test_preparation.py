@@ -1,0 +1,97 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import skew
+
+from swarmsift.trainables.gaps import informative_gaps
+from swarmsift.trainables.preparation import CodedTable, ColumnKind, Preparation
+from swarmsift.trainables.prepared_fold import prepare_fold
+from swarmsift.trainables.target import Classes, Quantity
+
+TRAIN, TEST = np.arange(200), np.arange(200, 260)
+NORMAL_SCORES = Preparation(scaler="normal-scores", encoding="mixed", gaps="mark")
+PREPARATIONS = [
+    Preparation(),
+    Preparation("mean", "min-max", "ordinal"),
+    Preparation("mode", "none", impute_by={"dose": "ward", "age": "stays"}),
+    NORMAL_SCORES,
+    Preparation(scaler="none", encoding="native", gaps="native"),
+    Preparation(scaler="none", encoding="native", gaps="mark"),
+]
+
+
+def messy(seed=0):
+    """Skew, ties at zero, a constant, unseen and many categories, and gaps of which only the dose's mean something."""
+    rng = np.random.default_rng(seed)
+    labels = np.arange(260) % 2
+    table = pd.DataFrame(
+        {
+            "age": rng.normal(60, 10, 260),
+            "code": pd.Series([f"code {number}" for number in rng.integers(80, size=260)], dtype=object),
+            "dose": rng.lognormal(0, 1.5, 260),
+            "fixed": 7.0,
+            "stays": rng.poisson(0.3, 260).astype(float),
+            "ward": pd.Series(rng.choice(["east", "west", "north"], 260), dtype=object),
+        }
+    )
+    table.loc[(labels == 1) & (rng.random(260) < 0.4), "dose"] = np.nan
+    table.loc[:19, ["age", "ward"]] = np.nan
+    table.loc[TEST[0], "ward"] = "unseen"
+    return table, Classes.numbered(labels)
+
+
+def prepared(table, target, preparation):
+    return prepare_fold(CodedTable.of(table), target, preparation, TRAIN, TEST, seed=0)
+
+
+@pytest.mark.parametrize("preparation", PREPARATIONS)
+def test_prepared_folds_are_what_the_delivered_transformer_gives(preparation):
+    table, target = messy()
+    fold, training = prepared(table, target, preparation), table.iloc[TRAIN]
+    for number, name in enumerate(table):
+        transformer, columns = (
+            preparation.transformer(training, target.take(TRAIN), [name]),
+            fold.column_feature == number,
+        )
+        expected = transformer.fit_transform(training, target.labels[TRAIN]), transformer.transform(table.iloc[TEST])
+        for side, theirs in zip((fold.train, fold.test), expected, strict=True):
+            np.testing.assert_allclose(fold.restored(side, columns.nonzero()[0]), theirs, atol=1e-5, rtol=1e-6)
+
+
+def test_a_grouped_mean_comes_from_training_rows_with_the_same_or_the_nearest_value():
+    table = pd.DataFrame({"by": [1, 1, 5, 5, 1, 5, 4.5, 1], "value": [10, 20, 70, np.nan, np.nan, np.nan, np.nan, 999]})
+    preparation, target = Preparation(scaler="none", impute_by={"value": "by"}), Classes.numbered(np.arange(8) % 2)
+    fold = prepare_fold(CodedTable.of(table), target, preparation, np.arange(4), np.arange(4, 8), seed=0)
+    assert fold.test[fold.column_feature == 1].tolist() == [[15, 70, 70, 999]]
+
+
+@given(st.integers(0, 10**6))
+def test_normal_scores_keep_the_order_tame_a_skewed_column_and_leave_a_plain_one_linear(seed):
+    plain, skewed = np.random.default_rng(seed).uniform(size=(2, 260))
+    table = pd.DataFrame({"plain": plain, "skewed": skewed**-3})
+    train = prepared(table, Quantity(plain), NORMAL_SCORES).train
+    assert np.corrcoef(train[0], plain[TRAIN])[0, 1] == pytest.approx(1)
+    assert abs(skew(train[1])) < 0.5
+    assert (np.diff(train[1][table.skewed[TRAIN].argsort()]) >= 0).all()
+
+
+def test_only_informative_gaps_get_a_marker_and_it_belongs_to_its_column():
+    table, target = messy()
+    fold = prepared(table, target, NORMAL_SCORES)
+    assert table.columns[fold.column_feature[fold.column_kind == ColumnKind.GAP]].tolist() == ["dose"]
+
+
+@pytest.mark.parametrize("n_classes", [0, 2, 4])
+def test_gaps_at_random_are_called_informative_about_once_in_twenty(n_classes):
+    rng = np.random.default_rng(0)
+    target = Classes.numbered(rng.integers(n_classes, size=300)) if n_classes else Quantity(rng.normal(size=300))
+    assert informative_gaps(rng.random((300, 2000)) < 0.2, target).mean() == pytest.approx(0.055, abs=0.025)
+
+
+def test_target_means_of_many_categories_do_not_give_a_training_row_its_own_label():
+    table, target = messy()
+    fold = prepared(table, target, NORMAL_SCORES)
+    (means,) = fold.train[fold.column_feature == 1]
+    assert abs(np.corrcoef(means, fold.target.labels)[0, 1]) < 0.25  # About 0.6 with the row's own label in them.

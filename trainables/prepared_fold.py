@@ -1,0 +1,104 @@
+"""One split of the table, ready for a model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from swarmsift.trainables.preparation import CodedTable, ColumnKind, Part, Preparation
+from swarmsift.trainables.target import Classes, Target
+
+# A column is shifted if it lies this many times further from 0 than it is wide.
+FAR = 100
+
+
+@dataclass(frozen=True)
+class PreparedFold:
+    """The tables are float32, with a row for each encoded column."""
+
+    train: np.ndarray
+    test: np.ndarray
+    column_feature: np.ndarray
+    column_kind: np.ndarray
+    target: Target  # Of the training rows, which number only the classes that they hold.
+    test_target: Target
+    seed: int
+    # Taken from each column that lies so far from 0 that float32 would lose its spread, as raw timestamps do.
+    offsets: np.ndarray | float = 0.0
+
+    @property
+    def n_classes(self) -> int:
+        """For classifiers: how many the training rows hold."""
+        assert isinstance(self.target, Classes)
+        return self.target.n_classes
+
+    def columns_of(self, mask: np.ndarray) -> np.ndarray:
+        """The columns of the features in `mask`."""
+        return mask[self.column_feature].nonzero()[0]
+
+    def restored(self, table: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """Some columns of `train` or `test`, as a scikit-learn estimator takes them."""
+        return np.ascontiguousarray(table[columns].T, float) + np.broadcast_to(self.offsets, len(table))[columns]
+
+    def by_feature(self, values: np.ndarray) -> np.ndarray:
+        """For each feature, the largest value among its columns."""
+        largest = np.full(self.column_feature.max() + 1, -np.inf)
+        np.maximum.at(largest, self.column_feature, values)
+        return largest
+
+
+def prepare_fold(
+    table: CodedTable, target: Target, preparation: Preparation, train: np.ndarray, test: np.ndarray, seed: int
+) -> PreparedFold:
+    """Runs the steps on plain arrays, which is several times faster than a `ColumnTransformer` on a frame."""
+    from sklearn import config_context
+
+    training, train_target = table.take(train), target.for_training(train)
+    test_values = table.values[test]
+    blocks, owners, kinds = [], [], []
+    with config_context(skip_parameter_validation=True, transform_output="default"):
+        for part in preparation.parts(training, train_target, np.ones(len(table.names), bool)):
+            blocks.append(_run(part, training.values[:, part.inputs], train_target, test_values[:, part.inputs]))
+            owners.append(_owners(part, blocks[-1].shape[1]))
+            kinds.append(np.full(len(owners[-1]), part.kind))
+    columns, column_kind = np.hstack(blocks).T, np.concatenate(kinds)
+    offsets = np.where(column_kind == ColumnKind.NUMBER, _offsets(columns[:, : len(train)]), 0)
+    train_table, test_table = np.hsplit(columns - offsets[:, None], [len(train)])
+    return PreparedFold(
+        train=np.ascontiguousarray(train_table, np.float32),
+        test=np.ascontiguousarray(test_table, np.float32),
+        column_feature=np.concatenate(owners),
+        column_kind=column_kind,
+        target=train_target,
+        test_target=target.take(test),
+        seed=seed,
+        offsets=offsets,
+    )
+
+
+def _run(part: Part, train: np.ndarray, target: Target, test: np.ndarray) -> np.ndarray:
+    """The training rows, and under them the test rows."""
+    from sklearn.impute import SimpleImputer
+
+    train, test = np.ascontiguousarray(train), np.ascontiguousarray(test)
+    for step in part.steps:
+        if isinstance(step, SimpleImputer) and not (np.isnan(train).any() or np.isnan(test).any()):
+            continue
+        train = step.fit_transform(train, target.labels)
+        test = step.transform(test) if len(test) else train[:0]
+    return np.vstack([train, test]) * part.weight
+
+
+def _owners(part: Part, width: int) -> np.ndarray:
+    """The feature of each of a fitted part's columns."""
+    if part.helped:
+        return part.inputs[:1]
+    if part.kind == ColumnKind.LEVEL:
+        encoder = part.steps[-1]
+        return part.inputs.repeat([min(len(seen), encoder.max_categories) for seen in encoder.categories_])
+    return part.inputs.repeat(width // len(part.inputs))
+
+
+def _offsets(train: np.ndarray) -> np.ndarray:
+    first = train[np.arange(len(train)), np.isnan(train).argmin(axis=1)]
+    spread = np.fmax.reduce(train, axis=1) - np.fmin.reduce(train, axis=1)
+    return np.where(np.abs(first) > FAR * spread, first, 0)

@@ -1,0 +1,19 @@
+"""The default ranking: forward steps, with a say for random trees, which see what no line through a column can."""
+
+import numpy as np
+
+from swarmsift.trainables.prepared_fold import PreparedFold
+from swarmsift.trainables.selection import forward_ranking, tree_ranking
+
+# Reciprocal rank fusion (Cormack, Clarke and Buettcher, 2009). A small offset lets the first places count most.
+FORWARD_WEIGHT, OFFSET = 3, 5
+# The steps alone fill this many places. Where the trees prefer its twin, a strong column would else fall behind.
+FORWARD_ALONE = 3
+
+
+def rank(fold: PreparedFold, kept: np.ndarray | None = None) -> np.ndarray:
+    """The features' indices, best first."""
+    forward_places = forward_ranking.rank(fold, kept).argsort()
+    tree_places = tree_ranking.rank(fold, kept).argsort()
+    fused = FORWARD_WEIGHT / (OFFSET + forward_places) + 1 / (OFFSET + tree_places)
+    return np.lexsort((-fused, forward_places.clip(max=FORWARD_ALONE)))

@@ -1,0 +1,55 @@
+"""A fold's training rows as a ranking sees them: a sample if they are many, and each column as its ranks."""
+
+import numpy as np
+
+from swarmsift.trainables.prepared_fold import PreparedFold
+from swarmsift.trainables.selection.relevance import BLOCK
+from swarmsift.trainables.target import Classes, Target
+
+# A long table is sampled down to this many cells, within these numbers of rows.
+MAX_CELLS, MIN_ROWS, MAX_ROWS = 4_000_000, 1_000, 20_000
+MAX_CLASSES, RARE_CLASS = 30, 5
+
+
+def ranked_sample(fold: PreparedFold, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """The columns and the targets, one to a row. Ranks lie between 0 and the number of rows."""
+    rows = _sample(fold, rng)
+    blocks = range(0, len(fold.train), BLOCK)
+    table = np.concatenate([_as_ranks(fold.train[start : start + BLOCK, rows]) for start in blocks])
+    return table, _as_ranks(_targets(fold.target.take(rows)))
+
+
+def _sample(fold: PreparedFold, rng: np.random.Generator) -> np.ndarray | slice:
+    """Rows are taken from the classes in turn, so that a rare one keeps all of its own."""
+    width, n_rows = fold.train.shape
+    count = np.clip(MAX_CELLS // width, MIN_ROWS, MAX_ROWS)
+    if n_rows <= count:
+        return slice(None)
+    turn = rng.permutation(n_rows)
+    if isinstance(fold.target, Classes):
+        for members in fold.target.indicators():
+            turn[members] = rng.permutation(members.sum())
+    return np.sort(turn.argsort(kind="stable")[:count])
+
+
+def _targets(target: Target) -> np.ndarray:
+    """The numeric target, or each class against the rest. Too rare a class would fit any column by chance."""
+    labels = target.labels
+    if target.score_columns == 1:
+        return labels[None]
+    sizes = np.bincount(labels)
+    largest = np.argsort(-sizes, kind="stable")[:MAX_CLASSES]
+    return labels == largest[sizes[largest] >= min(RARE_CLASS, sizes.max()), None]
+
+
+def _as_ranks(table: np.ndarray) -> np.ndarray:
+    """Ranks make outliers and units harmless. Ties share their mean rank."""
+    order = table.argsort(axis=1)
+    ordered, is_first = np.take_along_axis(table, order, axis=1), np.ones(table.shape, bool)
+    is_first[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
+    starts = np.flatnonzero(is_first)
+    lengths = np.diff(starts, append=table.size)
+    middles = (starts % table.shape[1] + lengths / 2).astype(np.float32)
+    ranks = np.empty(table.shape, np.float32)
+    np.put_along_axis(ranks, order, middles.repeat(lengths).reshape(table.shape), axis=1)
+    return ranks
