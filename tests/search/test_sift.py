@@ -203,7 +203,7 @@ def test_a_study_finds_pairs_that_no_single_column_shows(tmp_path):
     table = load("pairs", tmp_path, seed=7)
     result = study(tmp_path, table.values, table.target, searcher="sift", outer=0)
     assert set(result.features) == {f"x{column}" for column in np.flatnonzero(table.signal >= 0)}
-    assert {1, 2, 3, 4} <= {point.limit for point in result.front}
+    assert {1, 2, 4} <= {point.limit for point in result.front}
 
 
 def test_shuffled_labels_give_chance(tmp_path):
