@@ -7,7 +7,8 @@ from hypothesis import HealthCheck, settings
 
 from swarmsift.cli.app import main
 from swarmsift.environment import MLFLOW_OFFLINE
-from tests.helpers import clinic, kill_all, save, started_processes
+from tests.support.processes import kill_all, started_processes
+from tests.support.tables import clinic, save
 
 os.environ.update(MLFLOW_OFFLINE)
 os.environ.pop("MLFLOW_TRACKING_URI", None)

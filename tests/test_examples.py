@@ -7,7 +7,7 @@ from swarmsift.engines.ray_session import ray_session
 from swarmsift.search import ALGORITHMS
 from swarmsift.settings import RunSettings
 from swarmsift.trainables.models import CLASSIFIERS
-from tests.helpers import ROOT
+from tests.support import ROOT
 
 
 @pytest.mark.parametrize("name", ["first_study", "estimator_in_a_pipeline", "add_a_searcher", "add_a_model"])

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.helpers import ROOT
+from tests.support import ROOT
 
 # A part may import only itself and parts of earlier layers, be it at the top, in a function or for types alone.
 LAYERS = [

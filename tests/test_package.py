@@ -8,7 +8,8 @@ import sysconfig
 import zipfile
 from pathlib import Path
 
-from tests.helpers import ROOT, finish, start
+from tests.support import ROOT
+from tests.support.processes import finish, start
 
 HOMES = {"service": "swarmsift", **{name: f"swarmsift/{name}" for name in ("spaces", "search", "trainables")}}
 

@@ -14,8 +14,10 @@ from swarmsift.settings import Settings
 from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.intervals import OverFolds
 from swarmsift.workflow.saved import SavedResult
-from tests.helpers import QUICK, ROOT, clinic, finish, flags, save, start, study
-from tests.study.test_study import stopped_study
+from tests.support import ROOT
+from tests.support.processes import finish, flags, start
+from tests.support.studies import QUICK, stopped_study, study
+from tests.support.tables import clinic, save
 
 
 def test_run_prints_the_answer_and_show_repeats_it(cli, table):

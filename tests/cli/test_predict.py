@@ -9,7 +9,8 @@ import pytest
 
 import swarmsift
 from swarmsift.errors import InputError
-from tests.helpers import clinic, save, study
+from tests.support.studies import study
+from tests.support.tables import clinic, save
 
 NEEDED = ["glucose", "pressure", "smoker", "ward"]
 ANSWERS = ["prediction", "probability_well", "probability_ill"]

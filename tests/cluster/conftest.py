@@ -1,1 +1,1 @@
-from tests.hosts import lab  # noqa: F401
+from tests.support.hosts import lab  # noqa: F401

@@ -6,8 +6,10 @@ from pathlib import Path
 import pytest
 
 import swarmsift
-from tests.helpers import answer, clinic, outcome_count, query, save, study, wait_until
-from tests.hosts import ended
+from tests.support.hosts import ended
+from tests.support.processes import wait_until
+from tests.support.studies import answer, outcome_count, query, study
+from tests.support.tables import clinic, save
 
 BUDGET = 2500
 RUN = f"swarmsift run table.csv --target outcome --out study --folds 3 --outer 0 --tracking-uri none --budget {BUDGET}"

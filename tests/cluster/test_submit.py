@@ -5,8 +5,11 @@ import shutil
 
 import yaml
 
-from tests.helpers import ROOT, answer, clinic, kill_all, outcome_count, query, save, study, wait_until
-from tests.hosts import ended
+from tests.support import ROOT
+from tests.support.hosts import ended
+from tests.support.processes import kill_all, wait_until
+from tests.support.studies import answer, outcome_count, query, study
+from tests.support.tables import clinic, save
 
 OPTIONS = "--budget 600 --folds 3 --outer 2"
 OWN_ESTIMATOR = """

@@ -18,7 +18,7 @@ from ray.tune.schedulers import FIFOScheduler
 from swarmsift.engines import ray_internals
 from swarmsift.engines.ray_session import ray_session
 from swarmsift.settings import RunSettings
-from tests.helpers import ROOT
+from tests.support import ROOT
 
 SOURCES = [
     file

@@ -17,8 +17,9 @@ from swarmsift.storage.comparison_folder import ComparisonFolder
 from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.result import Interval, Stability
 from swarmsift.workflow.tabulation import tabulate
-from tests.helpers import QUICK, clinic, save, study
-from tests.report.helpers import HOSTILE, Page, hostile_study, report
+from tests.support.pages import HOSTILE, Page, hostile_study, report
+from tests.support.studies import QUICK, study
+from tests.support.tables import clinic, save
 
 SMALL = {"budget": 20, "searcher": "random"}
 

@@ -13,7 +13,7 @@ from ray.tune.search import ConcurrencyLimiter
 from swarmsift.engines.ray_session import ray_session
 from swarmsift.search import GASearcher, GOASearcher, PSOSearcher
 from swarmsift.settings import RunSettings
-from tests.helpers import finish, start, wait_until
+from tests.support.processes import finish, start, wait_until
 
 FEATURES = list("abcdefgh")
 

@@ -1,31 +1,19 @@
-import glob
 import secrets
 import shutil
-import socket
 import subprocess
 import tempfile
-import urllib.request
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
-from tests.helpers import ROOT, start, wait_until
-from tests.hosts import lab, require_isolation  # noqa: F401
+from tests.support.hosts import lab, require_isolation  # noqa: F401
+from tests.support.processes import free_port, wait_until
+from tests.support.servers import postgres_program
 
 
 @pytest.fixture(autouse=True)
 def isolated():
     require_isolation()
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
-def postgres_program(name):
-    return max(glob.glob(f"/usr/lib/postgresql/*/bin/{name}"))  # noqa: PTH207
 
 
 @pytest.fixture
@@ -44,24 +32,3 @@ def postgres():
         yield f"postgresql+psycopg2://postgres:{password}@127.0.0.1:{port}/postgres"
         server.send_signal(2)
     shutil.rmtree(folder)
-
-
-class Server:
-    """mlflow/start.py."""
-
-    def __init__(self, *options, **environment):
-        self.port, self.options, self.environment = free_port(), options, environment
-        self.uri = f"http://127.0.0.1:{self.port}"
-
-    def start(self):
-        with Path("server.log").open("a") as log:
-            arguments = ["--state", "server state", "--port", self.port, *self.options]
-            program = [str(ROOT / "mlflow" / "start.py")]
-            self.process = start(*arguments, program=program, env=self.environment, stdout=log, stderr=log)
-        wait_until(self._is_up)
-        return self
-
-    def _is_up(self):
-        assert self.process.poll() is None, Path("server.log").read_text()[-3000:]
-        with suppress(OSError):
-            return urllib.request.urlopen(f"{self.uri}/health", timeout=5).status == 200

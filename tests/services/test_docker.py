@@ -13,9 +13,11 @@ import pytest
 import ray.autoscaler
 import yaml
 
-from tests.helpers import ROOT, answer, query, study, wait_until
-from tests.hosts import HOME
-from tests.services.conftest import postgres_program
+from tests.support import ROOT
+from tests.support.hosts import HOME
+from tests.support.processes import wait_until
+from tests.support.servers import postgres_program
+from tests.support.studies import answer, query, study
 
 SECRETS = {name: secrets.token_hex(16) for name in ("RAY_AUTH_TOKEN", "POSTGRES_PASSWORD", "MLFLOW_ADMIN_PASSWORD")}
 DOCKERFILE = (ROOT / "docker" / "Dockerfile").read_text()

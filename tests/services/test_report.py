@@ -10,8 +10,9 @@ from playwright.sync_api import sync_playwright
 import swarmsift
 from swarmsift.report import comparison
 from swarmsift.storage.comparison_folder import ComparisonFolder
-from tests.helpers import QUICK, clinic, save, study
-from tests.report.helpers import hostile_study, report
+from tests.support.pages import hostile_study, report
+from tests.support.studies import QUICK, study
+from tests.support.tables import clinic, save
 
 A4_POINTS = (595, 842)
 SPILL = "document.documentElement.scrollWidth - document.documentElement.clientWidth"

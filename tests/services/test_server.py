@@ -16,10 +16,11 @@ import pytest
 import swarmsift
 from swarmsift import Stopped, StudyError
 from swarmsift.observer import Observer
-from tests.helpers import QUICK, ROOT, finish, flags, kill_all, start, started_processes, study, wait_until
-from tests.services.conftest import Server
-from tests.study.test_study import StopAfter
-from tests.study.test_tracking import family
+from tests.support import ROOT
+from tests.support.processes import finish, flags, kill_all, start, started_processes, wait_until
+from tests.support.servers import Server
+from tests.support.studies import QUICK, StopAfter, study
+from tests.support.tracking import family
 
 PASSWORD = "c0rrect-h0rse-battery"
 

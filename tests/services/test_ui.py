@@ -9,8 +9,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import swarmsift
-from tests.helpers import start, wait_until
-from tests.services.conftest import free_port
+from tests.support.processes import free_port, start, wait_until
 
 BUDGET = 100
 PLOTTED = "plot => plot.data.map(({name, x, y, z, type}) => ({name, x, y, z, type}))"

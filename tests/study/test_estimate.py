@@ -5,7 +5,8 @@ import pytest
 from swarmsift.study.intervals import OverFolds, with_equal_classes
 from swarmsift.trainables.metrics import METRICS
 from swarmsift.trainables.target import Classes
-from tests.helpers import clinic, query, save, shared, study
+from tests.support.studies import query, study
+from tests.support.tables import clinic, save, shared
 
 
 def test_the_interval_is_the_corrected_t_clipped_to_the_range():

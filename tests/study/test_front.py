@@ -14,8 +14,8 @@ from swarmsift.observer import Observer
 from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.workflow.context import Context
 from swarmsift.workflow.running import run_study
-from tests.helpers import QUICK, answer, clinic, query, save, study
-from tests.study.test_study import StopAfter, candidates, stopped_study
+from tests.support.studies import QUICK, StopAfter, answer, candidates, query, stopped_study, study
+from tests.support.tables import clinic, save
 
 SEARCHED = "SELECT count(*) FROM outcomes WHERE purpose IN ('score', 'probe', 'assess')"
 PRICES = {"glucose": 40, "ward": 1, "nurse": {"cost": 5, "columns": ["pressure", "smoker"]}}

@@ -12,7 +12,8 @@ from swarmsift.study.journal import MAIN, Journal, Origin
 from swarmsift.study.study import Study
 from swarmsift.trainables.evaluator import Evaluator
 from swarmsift.workflow.in_memory import make_study
-from tests.helpers import QUICK, clinic, study
+from tests.support.studies import QUICK, study
+from tests.support.tables import clinic
 
 
 class BackwardsEngine:

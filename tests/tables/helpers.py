@@ -3,7 +3,7 @@ import pandas as pd
 
 from swarmsift.tables.dataset import load_dataset
 from swarmsift.tables.settings import TableSettings
-from tests.helpers import save
+from tests.support.tables import save
 
 
 def load_as_is(data, **options):

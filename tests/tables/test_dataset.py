@@ -5,7 +5,7 @@ import pytest
 from swarmsift.errors import InputError
 from swarmsift.storage.snapshot import load_snapshot, save_snapshot
 from swarmsift.storage.study_folder import StudyFolder
-from tests.helpers import clinic, save, shared
+from tests.support.tables import clinic, save, shared
 from tests.tables.helpers import assert_same, load
 
 RNG = np.random.default_rng(0)

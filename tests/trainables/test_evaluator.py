@@ -22,7 +22,7 @@ from swarmsift.trainables.preparation import Preparation
 from swarmsift.trainables.problem import Problem
 from swarmsift.trainables.target import Classes, Target
 from swarmsift.trainables.tasks import Purpose, Task
-from tests.helpers import clinic
+from tests.support.tables import clinic
 
 CHOSEN = ["glucose", "pressure", "smoker", "ward"]
 FEW_TREES = {"n_estimators": 5, "max_iter": 5}

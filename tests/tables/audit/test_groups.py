@@ -8,7 +8,9 @@ import pandas as pd
 import pytest
 
 from swarmsift.errors import InputError
-from tests.helpers import QUICK, clinic, flags, save, study
+from tests.support.processes import flags
+from tests.support.studies import QUICK, study
+from tests.support.tables import clinic, save
 from tests.tables.helpers import load
 
 PATIENT = np.arange(240) // 4

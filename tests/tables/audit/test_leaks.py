@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.helpers import clinic
+from tests.support.tables import clinic
 from tests.tables.helpers import load_as_is
 
 RNG = np.random.default_rng(0)

@@ -14,7 +14,7 @@ import pytest
 
 from swarmsift.errors import InputError
 from swarmsift.tables.read import limits
-from tests.helpers import clinic, save
+from tests.support.tables import clinic, save
 from tests.tables.helpers import assert_same, load, load_as_is
 
 TABLE = clinic(60).assign(

@@ -9,7 +9,7 @@ import pytest
 from swarmsift.errors import InputError
 from swarmsift.tables.dataset import load_dataset
 from swarmsift.tables.settings import TableSettings
-from tests.helpers import clinic, save
+from tests.support.tables import clinic, save
 
 TABLE = clinic(60).replace("north", "nörth")
 CLEAN = TABLE.to_csv(index=False)

@@ -7,7 +7,7 @@ import pytest
 from swarmsift.errors import InputError
 from swarmsift.tables.new_rows import read_new_rows
 from swarmsift.tables.settings import FileSettings
-from tests.helpers import clinic, save
+from tests.support.tables import clinic, save
 from tests.tables.helpers import load
 
 DATES = pd.Series(pd.date_range("1955-11-20", periods=60, freq="397D")).sample(frac=1, random_state=0).to_numpy()

@@ -7,8 +7,8 @@ import pytest
 import swarmsift
 from swarmsift import Stopped
 from swarmsift.observer import Observer
-from tests.helpers import QUICK, answer, finish, flags, outcome_count, query, start, study, wait_until
-from tests.study.test_study import StopAfter
+from tests.support.processes import finish, flags, start, wait_until
+from tests.support.studies import QUICK, StopAfter, answer, outcome_count, query, study
 
 SMALL = QUICK | {"searchers": "ga,random", "seeds": 2}
 

@@ -11,7 +11,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.helpers import ROOT, wait_until
+from tests.support import ROOT
+from tests.support.processes import wait_until
 
 HOME = "/mnt"
 PATH = f"{Path(sys.executable).parent}:/usr/sbin:/usr/bin:/sbin:/bin"

@@ -8,7 +8,8 @@ import numpy as np
 
 from swarmsift.report.study import write_report
 from swarmsift.storage.study_folder import StudyFolder
-from tests.helpers import clinic, save, study
+from tests.support.studies import study
+from tests.support.tables import clinic, save
 
 HOSTILE = {
     "glucose": "<script>alert(1)</script>",

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 import swarmsift
-from tests.helpers import clinic, save, study
+from tests.support.studies import study
+from tests.support.tables import clinic, save
 
 
 @pytest.fixture(scope="module")

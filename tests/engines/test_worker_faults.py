@@ -6,17 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from tests.helpers import (
-    QUICK,
-    answer,
-    finish,
-    flags,
-    outcome_count,
-    start,
-    started_processes,
-    study,
-    wait_until,
-)
+from tests.support.processes import finish, flags, start, started_processes, wait_until
+from tests.support.studies import QUICK, answer, outcome_count, study
 
 TUNE = QUICK | {"engine": "tune", "workers": 2, "out": "study"}
 

@@ -10,7 +10,9 @@ from pathlib import Path
 import pytest
 
 import swarmsift
-from tests.helpers import ROOT, clinic, query
+from tests.support import ROOT
+from tests.support.studies import query
+from tests.support.tables import clinic
 
 FORMATS = sorted((ROOT / "tests" / "stored").iterdir())
 PROPOSALS = "SELECT search, position, mask, params FROM proposals"

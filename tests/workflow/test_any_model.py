@@ -17,8 +17,10 @@ from swarmsift.settings import Settings
 from swarmsift.settings.objects import PythonObjects
 from swarmsift.workflow.checks import slow_search_warning
 from swarmsift.workflow.creation import check_inputs, read_table
-from tests.helpers import ROOT, answer, clinic, finish, query, save, shared, start, study
-from tests.study.test_study import candidates, stopped_study
+from tests.support import ROOT
+from tests.support.processes import finish, start
+from tests.support.studies import answer, candidates, query, stopped_study, study
+from tests.support.tables import clinic, save, shared
 
 RUNNING = {"engine": "inline", "tracking_uri": "none", "out": "study"}
 
@@ -172,7 +174,7 @@ import logging, os, signal, sys
 import mlflow, ray, scipy.stats, sklearn.tree, swarmsift
 from swarmsift.engines.ray_session import ray_session
 from swarmsift.settings import RunSettings
-from tests.helpers import QUICK
+from tests.support.studies import QUICK
 
 class Own(sklearn.tree.DecisionTreeClassifier):
     pass

@@ -14,19 +14,9 @@ import psutil
 import pytest
 
 from swarmsift.search import ALGORITHMS
-from tests.helpers import (
-    QUICK,
-    answer,
-    finish,
-    flags,
-    outcome_count,
-    query,
-    save,
-    start,
-    started_processes,
-    study,
-    wait_until,
-)
+from tests.support.processes import finish, flags, start, started_processes, wait_until
+from tests.support.studies import QUICK, answer, outcome_count, query, study
+from tests.support.tables import save
 
 TUNE = QUICK | {"engine": "tune"}
 TRIALS = "SELECT count(*), count(DISTINCT trial) FROM outcomes WHERE purpose = 'score' AND search {} 'main'"

@@ -20,7 +20,7 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
 from swarmsift import SiftSearchCV
-from tests.helpers import clinic
+from tests.support.tables import clinic
 
 TABLE = clinic(150)
 X, Y = TABLE.drop(columns=["patient_id", "outcome"]), TABLE.outcome

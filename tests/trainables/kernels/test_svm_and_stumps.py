@@ -27,7 +27,7 @@ from swarmsift.trainables.models import CLASSIFIERS, REGRESSORS, Model
 from swarmsift.trainables.prepared_fold import PreparedFold
 from swarmsift.trainables.selection import tree_ranking
 from swarmsift.trainables.target import Classes, Quantity
-from tests.helpers import ROOT
+from tests.support import ROOT
 
 
 @st.composite

@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,6 +12,7 @@ from benchmarks.quality.methods import Problem
 from benchmarks.quality.peers import PEERS
 from benchmarks.quality.suites import splits
 from benchmarks.quality.summary import summarise
+from tests.support import ROOT
 
 
 @pytest.mark.parametrize("name", frames.SOURCES)
@@ -71,7 +71,7 @@ def test_the_command_measures_only_what_is_missing_or_to_redo(tmp_path):
     def run(*options):
         command = [sys.executable, "-m", "benchmarks.quality", "--suites", "regression-held-out", "--seeds", "0"]
         command += ["--methods", "linear", "--cache", file, *options]
-        return subprocess.check_output(command, cwd=Path(__file__).parents[1], text=True)
+        return subprocess.check_output(command, cwd=ROOT, text=True)
 
     assert "| linear | -5.000 |" in run()
     assert "-5.000" not in run("--redo", "linear")

@@ -15,22 +15,15 @@ import pytest
 import swarmsift
 from swarmsift import Stopped
 from swarmsift.settings.tracking_uri import with_store, without_password
-from tests.helpers import clinic, save, start, started_processes, study, wait_until
-from tests.study.test_study import StopAfter
+from tests.support.processes import start, started_processes, wait_until
+from tests.support.studies import StopAfter, study
+from tests.support.tables import clinic, save
+from tests.support.tracking import family
 
 
 @pytest.fixture(scope="module")
 def uri(tmp_path_factory):
     return f"sqlite:///{tmp_path_factory.mktemp('store')}/mlflow.db"
-
-
-def family(uri, experiment):
-    client = mlflow.MlflowClient(uri)
-    runs = client.search_runs([client.get_experiment_by_name(experiment).experiment_id])
-    (parent,) = [run for run in runs if "mlflow.parentRunId" not in run.data.tags]
-    children = [run for run in runs if run.data.tags.get("mlflow.parentRunId") == parent.info.run_id]
-    assert len(children) == len(runs) - 1
-    return client, parent, sorted(children, key=lambda run: int(run.data.tags["swarmsift.index"]))
 
 
 def test_a_study_that_is_stopped_resumed_and_extended_is_one_parent_with_a_child_for_each_candidate(uri, monkeypatch):

@@ -13,7 +13,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.helpers import clinic, finish, save, start, started_processes
+from tests.support.processes import finish, start, started_processes
+from tests.support.tables import clinic, save
 
 pytestmark = pytest.mark.skipif(
     [name for name, link in psutil.net_if_stats().items() if link.isup] != ["lo"],

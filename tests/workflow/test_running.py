@@ -8,40 +8,17 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-import pandas as pd
 import pytest
 
 import swarmsift
 from swarmsift import InputError, Stopped, StudyError
-from swarmsift.observer import Observer
 from swarmsift.search import ALGORITHMS, PSO
 from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study import journal
 from swarmsift.trainables.models import CLASSIFIERS
 from swarmsift.trainables.models.svm import SVM
-from tests.helpers import answer, clinic, outcome_count, query, save, study
-
-
-class StopAfter(Observer):
-    def __init__(self, proposals=float("inf")):
-        self.proposals, self.notes = proposals, []
-
-    def progress(self, settled, total, best_score):
-        if settled >= self.proposals:
-            self.proposals = float("inf")
-            os.kill(os.getpid(), signal.SIGTERM)
-
-    def note(self, message):
-        self.notes.append(message)
-
-
-def stopped_study(table, out="study", after=20, **options):
-    with pytest.raises(Stopped):
-        study(table, out, observer=StopAfter(after), workers=1, **options)
-
-
-def candidates(folder="study"):
-    return pd.read_csv(f"{folder}/candidates.csv")
+from tests.support.studies import StopAfter, answer, candidates, outcome_count, query, stopped_study, study
+from tests.support.tables import clinic, save
 
 
 def test_the_folder_holds_what_the_docs_promise(table):

@@ -14,7 +14,8 @@ from swarmsift.trainables.scorers import ScorerMetric
 from swarmsift.trainables.target import Classes
 from swarmsift.trainables.tasks import OutOfFold
 from swarmsift.trainables.thresholds import DecisionRule
-from tests.helpers import clinic, save, study
+from tests.support.studies import study
+from tests.support.tables import clinic, save
 
 
 def weak(rows, seed=0):
