@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from swarmsift.trainables.prepared_fold import PreparedFold
 from swarmsift.trainables.selection import forward_ranking, tree_ranking
+from swarmsift.trainables.selection.ranks import RankedRows
 
 # Reciprocal rank fusion (Cormack, Clarke and Buettcher, 2009). A small offset lets the first places count most.
 FORWARD_WEIGHT, OFFSET = 3, 5
@@ -11,9 +11,9 @@ FORWARD_WEIGHT, OFFSET = 3, 5
 FORWARD_ALONE = 3
 
 
-def rank(fold: PreparedFold, kept: np.ndarray | None = None) -> np.ndarray:
+def rank(rows: RankedRows, kept: np.ndarray | None = None) -> np.ndarray:
     """The features' indices, best first."""
-    forward_places = forward_ranking.rank(fold, kept).argsort()
-    tree_places = tree_ranking.rank(fold, kept).argsort()
+    forward_places = forward_ranking.rank(rows, kept).argsort()
+    tree_places = tree_ranking.rank(rows, kept).argsort()
     fused = FORWARD_WEIGHT / (OFFSET + forward_places) + 1 / (OFFSET + tree_places)
     return np.lexsort((-fused, forward_places.clip(max=FORWARD_ALONE)))

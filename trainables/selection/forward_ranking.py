@@ -9,8 +9,8 @@ from scipy.special import ndtri
 
 from swarmsift.trainables.preparation import ColumnKind
 from swarmsift.trainables.prepared_fold import PreparedFold
-from swarmsift.trainables.selection.ranks import ranked_sample
-from swarmsift.trainables.selection.relevance import Relevance, bends_of, relevance, standardised
+from swarmsift.trainables.selection.ranks import RankedRows
+from swarmsift.trainables.selection.relevance import Relevance, bends_of, standardised
 
 # Past this many features or terms, the rest are ranked by what they offered last.
 MAX_STEPS, MAX_TERMS = 30, 150
@@ -27,13 +27,12 @@ LIKELY_PAIR = 0.9
 DECIMALS = 5  # Offers are rounded, so that last bits decide no tie.
 
 
-def rank(fold: PreparedFold, kept: np.ndarray | None = None) -> np.ndarray:
+def rank(rows: RankedRows, kept: np.ndarray | None = None) -> np.ndarray:
     """The features' indices, best first. Those marked as `kept` lead, so that their twins fall behind."""
-    ranks, target_ranks = ranked_sample(fold, np.random.default_rng(fold.seed))
-    terms = _Terms(fold, _normal_scores(ranks))
-    targets = _normal_scores(target_ranks)
-    bonus = _bonus(fold, relevance(standardised(ranks), standardised(target_ranks), fold.column_feature))
-    bonus[~(fold.by_feature(np.ptp(ranks, axis=1)) > 0)] = -1e9  # Constant columns come last.
+    terms = _Terms(rows.fold, _normal_scores(rows.ranks))
+    targets = _normal_scores(rows.target_ranks)
+    bonus = _bonus(rows.fold, rows.relevance)
+    bonus[rows.fold.by_feature(rows.table.any(axis=1)) == 0] = -1e9  # Constant columns come last.
     if kept is not None:
         bonus[kept] = 1e9
     order, taken = _forward(terms, targets, bonus, PENALTY)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from swarmsift.trainables.prepared_fold import PreparedFold
-from swarmsift.trainables.selection.relevance import BLOCK
+from swarmsift.trainables.selection.relevance import BLOCK, relevance, standardised
 from swarmsift.trainables.target import Classes, Target
 
 # A long table is sampled down to this many cells, within these numbers of rows.
@@ -11,12 +11,17 @@ MAX_CELLS, MIN_ROWS, MAX_ROWS = 4_000_000, 1_000, 20_000
 MAX_CLASSES, RARE_CLASS = 30, 5
 
 
-def ranked_sample(fold: PreparedFold, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """The columns and the targets, one to a row. Ranks lie between 0 and the number of rows."""
-    rows = _sample(fold, rng)
-    blocks = range(0, len(fold.train), BLOCK)
-    table = np.concatenate([_as_ranks(fold.train[start : start + BLOCK, rows]) for start in blocks])
-    return table, _as_ranks(_targets(fold.target.take(rows)))
+class RankedRows:
+    """The columns and the targets, one to a row, as ranks between 0 and the number of rows; and what tests say."""
+
+    def __init__(self, fold: PreparedFold) -> None:
+        self.fold, self.rng = fold, np.random.default_rng(fold.seed)
+        rows = _sample(fold, self.rng)
+        blocks = range(0, len(fold.train), BLOCK)
+        self.ranks = np.concatenate([_as_ranks(fold.train[start : start + BLOCK, rows]) for start in blocks])
+        self.target_ranks = _as_ranks(_targets(fold.target.take(rows)))
+        self.table, self.targets = standardised(self.ranks), standardised(self.target_ranks)
+        self.relevance = relevance(self.table, self.targets, fold.column_feature)
 
 
 def _sample(fold: PreparedFold, rng: np.random.Generator) -> np.ndarray | slice:

@@ -11,10 +11,11 @@ import numpy as np
 from swarmsift.spaces import SearchSpace
 from swarmsift.trainables.prepared_fold import PreparedFold
 from swarmsift.trainables.selection import combined_ranking, correlations, forward_ranking, tree_ranking
+from swarmsift.trainables.selection.ranks import RankedRows
 from swarmsift.trainables.target import Classes
 
 # From a fold, and the features that must be kept, to all the features' indices, best first.
-Ranking = Callable[[PreparedFold, np.ndarray], np.ndarray]
+Ranking = Callable[[RankedRows, np.ndarray], np.ndarray]
 RANKINGS: dict[str, Ranking] = {
     "combined": combined_ranking.rank,
     "forward": forward_ranking.rank,
@@ -38,7 +39,7 @@ class TrainingRows:
 
     @cached_property
     def order(self) -> np.ndarray:
-        return self._ranking(self.load_fold(), self.space.kept)
+        return self._ranking(RankedRows(self.load_fold()), self.space.kept)
 
 
 class SelectionRule(ABC):

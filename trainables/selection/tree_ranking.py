@@ -6,9 +6,8 @@ what each explains beside the others. Features are then taken in turn, less what
 
 import numpy as np
 
-from swarmsift.trainables.prepared_fold import PreparedFold
-from swarmsift.trainables.selection.ranks import ranked_sample
-from swarmsift.trainables.selection.relevance import FIXED_POINT, products, relevance, standardised
+from swarmsift.trainables.selection.ranks import RankedRows
+from swarmsift.trainables.selection.relevance import FIXED_POINT, products
 
 # A short table's trees are small, so it gets more: enough to hold this many rows together.
 TREES, FOREST_ROWS, MIN_TREES_A_CLASS = 100, 40_000, 20
@@ -20,13 +19,11 @@ ALMOST_ALL = 0.9999  # Even exact copies keep their order.
 TWINS = 0.8
 
 
-def rank(fold: PreparedFold, kept: np.ndarray | None = None) -> np.ndarray:
+def rank(rows: RankedRows, kept: np.ndarray | None = None) -> np.ndarray:
     """The features' indices, best first. Those marked as `kept` lead, so that their twins fall behind."""
-    rng = np.random.default_rng(fold.seed)
-    table, targets = map(standardised, ranked_sample(fold, rng))
-    chances = relevance(table, targets, fold.column_feature).chance
-    worth = _explained(table, targets, chances, rng) + 1e-3 * chances  # The chances order those never drawn.
-    return _in_turn(table, worth * table.any(axis=1), fold.column_feature, kept)
+    table, chances = rows.table, rows.relevance.chance
+    worth = _explained(table, rows.targets, chances, rows.rng) + 1e-3 * chances  # The chances order those never drawn.
+    return _in_turn(table, worth * table.any(axis=1), rows.fold.column_feature, kept)
 
 
 def _explained(table: np.ndarray, targets: np.ndarray, chances: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -7,6 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from swarmsift.trainables.preparation import ColumnKind
 from swarmsift.trainables.prepared_fold import PreparedFold
+from swarmsift.trainables.selection.ranks import RankedRows
 from swarmsift.trainables.selection.relevance import relevance
 from swarmsift.trainables.selection.rules import RANKINGS
 from swarmsift.trainables.target import Classes, Quantity
@@ -19,7 +20,7 @@ def rank(request):
         target = Quantity(target) if target.dtype.kind == "f" else Classes.numbered(target.astype(int))
         kinds = np.where(np.bincount(owner)[owner] > 1, ColumnKind.LEVEL, ColumnKind.NUMBER)
         fold = PreparedFold(table, table[:, :0], owner, kinds, target, target, seed=0)
-        order = RANKINGS[request.param](fold, kept).tolist()
+        order = RANKINGS[request.param](RankedRows(fold), kept).tolist()
         assert sorted(order) == list(range(owner.max() + 1))
         return order
 
