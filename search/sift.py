@@ -8,6 +8,7 @@ larger subset has to earn its columns.
 import math
 from collections import deque
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -36,6 +37,16 @@ GOLDEN = (math.sqrt(5) - 1) / 2
 class Sift(Algorithm[SiftConstants]):
     constants_type = SiftConstants
     maps_front = True
+
+    @classmethod
+    def constants_for(cls, n_boundaries: int) -> dict[str, Any]:
+        """Each boundary needs columns of its own."""
+        usual = SiftConstants()
+        return {
+            "parsimony": usual.parsimony / n_boundaries,
+            "share": usual.share / n_boundaries,
+            "luck": usual.luck * n_boundaries,
+        }
 
     def _begin(self) -> None:
         space = self.space
