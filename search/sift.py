@@ -41,7 +41,7 @@ class Sift(Algorithm[SiftConstants]):
     @classmethod
     def constants_for(cls, n_boundaries: int) -> dict[str, Any]:
         """Each boundary needs columns of its own."""
-        usual = SiftConstants()
+        usual = SiftConstants.model_validate({})
         return {
             "parsimony": usual.parsimony / n_boundaries,
             "share": usual.share / n_boundaries,
