@@ -6,6 +6,7 @@ python -m benchmarks.commands [packed default trials estimator papers] [--data F
 import argparse
 import io
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -65,8 +66,19 @@ def default(scratch, _):
         yield f"The default command, {model}", "nested Optuna", theirs, ours, check
 
 
+def families(scratch, _):
+    """The default command with each family, against the SVM's. A first round compiles the kernels."""
+    seconds = {model: [] for model in ("svm", "auto", "logistic", "lightgbm")}
+    for _ in range(4):
+        for model, times in seconds.items():
+            times.append(timed(scratch, "wdbc", "--model", model)[0])
+    medians = {model: statistics.median(times[1:]) for model, times in seconds.items()}
+    for model in list(medians)[1:]:
+        yield f"The default command, {model}", "`--model svm`", medians["svm"], medians[model], "median of 3"
+
+
 def trials(scratch, _):
-    ours, _ = timed(scratch, "wdbc", "--searcher", "random", "--budget", 1000, "--outer", 0)
+    ours, _ = timed(scratch, "wdbc", "--model", "svm", "--searcher", "random", "--budget", 1000, "--outer", 0)
     with redirect_stdout(io.StringIO()):
         theirs = 1000 * peers.plain_tune(scratch, trials=20)
     yield "1,000 candidates, each a trial and a run", "Tune and its callback", theirs, ours, ""
