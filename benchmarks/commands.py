@@ -24,6 +24,8 @@ from swarmsift import SiftSearchCV
 from swarmsift.environment import MLFLOW_OFFLINE
 from swarmsift.storage.study_folder import StudyFolder
 
+AS_THE_PEER = ["--scaler", "standard", "--class-weight", "none"]
+
 
 def timed(scratch, *arguments):
     """Seconds for `swarmsift run` with a new MLflow store, and the study's folder."""
@@ -44,7 +46,7 @@ def against_joblib(what, scratch, sample, *arguments):
 def packed(scratch, _):
     for model, budget, sample in [("svm", 20_000, 300), ("adaboost", 10_000, 24)]:
         for searcher in ("sift", "pso"):
-            options = ["--model", model, "--budget", budget, "--searcher", searcher]
+            options = ["--model", model, "--budget", budget, "--searcher", searcher, *AS_THE_PEER]
             yield against_joblib(f"{budget:,} packed, {searcher}, {model}", scratch, sample, "wdbc", *options)
 
 
@@ -103,7 +105,7 @@ def estimator(*_):
 
 
 def main():
-    parts = {part.__name__: part for part in (packed, default, trials, estimator, papers)}
+    parts = {part.__name__: part for part in (packed, default, families, trials, estimator, papers)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--data", type=Path, default=Path("data"))
@@ -111,25 +113,9 @@ def main():
     os.environ.update(MLFLOW_OFFLINE)
     print("| What | Peer | Peer, s | swarmsift, s | Ratio | Check |\n|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
-        for model in (
-            "svm",
-            "adaboost",
-            "boosted-svm",
-        ):  # Compiles the kernels, which happens once for an installation.
-            timed(
-                scratch,
-                "iris",
-                "--model",
-                model,
-                "--budget",
-                2,
-                "--outer",
-                0,
-                "--engine",
-                "inline",
-                "--tracking-uri",
-                "none",
-            )
+        # Compiles the kernels, which happens once for an installation.
+        quick = ["--budget", 20, "--outer", 0, "--engine", "inline", "--tracking-uri", "none"]
+        timed(scratch, "iris", "--model", "auto,adaboost,boosted-svm", "--searcher", "random", *quick)
         for name in options.parts:
             for what, peer, theirs, ours, check in parts[name](scratch, options.data):
                 print(f"| {what} | {peer} | {theirs:,.1f} | {ours:.2f} | {theirs / ours:.1f} | {check} |", flush=True)
