@@ -64,21 +64,15 @@ def run(data: Data, as_json: Json = False, **options: Any) -> None:
 @with_settings(Settings, but="searcher")
 def compare(
     data: Data,
-    searchers: Annotated[
-        str | None,
-        typer.Option(metavar="A,B", help="By default sift,pso,ga,goa or, with --models, the study's one searcher."),
-    ] = None,
-    models: Annotated[str | None, typer.Option(metavar="A,B", help="Models to compare, with each searcher.")] = None,
+    searchers: Annotated[str, typer.Option(metavar="A,B", help="Differences are from the first.")] = "sift,pso,ga,goa",
     seeds: Annotated[int, typer.Option(metavar="N", min=1, help="How many seeds, counted from --seed.")] = 3,
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Run several searchers or models on shared folds, and print their paired differences from the first."""
+    """Run several searchers and seeds on shared folds, and print their paired differences."""
     Settings.gather(data, options)
     _run_and_report(
-        lambda observer: swarmsift.compare(
-            data, searchers=searchers, models=models, seeds=seeds, observer=observer, **options
-        ),
+        lambda observer: swarmsift.compare(data, searchers=searchers, seeds=seeds, observer=observer, **options),
         as_json,
         options["verbose"],
     )
@@ -148,7 +142,7 @@ def inspect(data: Data, as_json: Json = False, **options: Any) -> None:
     settings = Settings.gather(data, options)
     from swarmsift.tables.dataset import load_dataset
 
-    schema = load_dataset(settings.data, settings).schema
+    schema = load_dataset(settings.data, settings, doubt_stops=False).schema
     print(inspection(schema, as_json))
 
 

@@ -16,7 +16,7 @@ from swarmsift.study.intervals import CONFIDENCE, no_narrower_than_counts
 from swarmsift.study.result import Evaluation, Interval
 from swarmsift.tables.audit.groups import link_rows, repeated_rows
 from swarmsift.tables.new_rows import identifier_keys
-from swarmsift.tables.read.grid import Data
+from swarmsift.tables.read.sources import Data
 from swarmsift.tables.settings import FileSettings
 from swarmsift.trainables.metrics import METRICS, Metric, describe, measure_all
 from swarmsift.trainables.scorers import ScorerMetric

@@ -31,9 +31,11 @@ REQUIREMENTS = ["scikit-learn", "pandas", "numpy", "scipy"]
 
 
 def class_values(classes: list[str]) -> np.ndarray:
-    """Labels as pandas would read them from the table: whole numbers if they all are."""
-    whole = all(re.fullmatch(r"-?\d{1,15}", label) for label in classes)
-    return np.array([int(label) for label in classes] if whole else classes)
+    """Labels as numbers, as pandas would read them, unless that would change their spelling, as it would for 007."""
+    for kind, ending in ((int, ""), (float, r"\.0")):
+        if all(re.fullmatch(rf"(0|-?[1-9][0-9]{{0,14}}){ending}", label) for label in classes):
+            return np.array([kind(label) for label in classes])
+    return np.array(classes)
 
 
 def save_model(model: Pipeline, path: Path, stock: bool) -> None:

@@ -13,7 +13,7 @@ from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.tables.dataset import Dataset
 from swarmsift.tables.new_rows import NewRows, read_new_rows
 from swarmsift.tables.read.frames import index_columns
-from swarmsift.tables.read.grid import Data
+from swarmsift.tables.read.sources import Data
 from swarmsift.tables.settings import FileSettings
 
 

@@ -4,39 +4,57 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import infer_dtype
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_array, validate_data
 
+from swarmsift.tables.dataset import feature_frame
 from swarmsift.tables.names import natural_order
-
-TIMES = {"date", "datetime", "datetime64", "period", "timedelta", "timedelta64"}
+from swarmsift.tables.new_rows import read_feature
+from swarmsift.tables.read.grid import Grid
+from swarmsift.tables.read.options import find_options
+from swarmsift.tables.read.sources import read_grid
+from swarmsift.tables.read.table import type_columns
+from swarmsift.tables.settings import TableSettings
 
 
 class PlainFrame(TransformerMixin, BaseEstimator):
-    """Floats for numbers and text for categories, with NaN for gaps, in order of name."""
+    """Floats for numbers and text for categories, with NaN for gaps, in order of name.
+
+    Numbers pass through. Every other column is typed as a study's is, but none is audited or left out.
+    """
 
     def fit(self, X: Any, y: Any = None) -> Self:
         frame = self._framed(X, reset=True)
         self.names_ = [f"x{place}" if name == place else str(name) for place, name in enumerate(frame.columns)]
         if len(set(self.names_)) < len(self.names_):
             raise ValueError("Two columns of X have the same name.")
-        self.categorical_ = [_is_categorical(column) for _, column in frame.items()]
+        frame = frame.set_axis(self.names_, axis=1).infer_objects()
+        self.columns_, self.decimal_ = {}, "."
+        if names := [name for name, dtype in frame.dtypes.items() if dtype.kind not in "fiub"]:
+            grid = self._grid(frame[names])
+            table, self.decimal_ = type_columns(grid, find_options(grid, TableSettings()), grid.names), grid.decimal
+            for name, (typed_name, values) in zip(names, table.frame.items(), strict=True):
+                column = self.columns_[name] = table.columns[typed_name]
+                if isinstance(values.dtype, pd.CategoricalDtype):
+                    column.kind, column.categories = "category", values.cat.categories.tolist()
         return self
 
     def transform(self, X: Any) -> pd.DataFrame:
-        frame = self._framed(X, reset=False).set_axis(self.names_, axis=1).reset_index(drop=True)
-        kinds = dict(zip(self.names_, self.categorical_, strict=True))
-        numbers = frame[[name for name in kinds if not kinds[name]]]
-        others = numbers.loc[:, [dtype.kind in "OMm" for dtype in numbers.dtypes]].items()
-        numbers = numbers.assign(**{name: _days(column) for name, column in others if infer_dtype(column) in TIMES})
+        frame = self._framed(X, reset=False).set_axis(self.names_, axis=1)
+        numbers = frame.drop(columns=list(self.columns_))
         values = numbers.to_numpy(float, na_value=np.nan)
         if np.isinf(values).any():
             raise ValueError(f"Column {numbers.columns[np.isinf(values).any(axis=0)][0]!r} of X holds infinity.")
-        texts = {name: frame[name].astype(object).map(_text).astype(object) for name in kinds if kinds[name]}
-        parts = [pd.DataFrame(values, columns=numbers.columns), pd.DataFrame(texts, frame.index)]
-        return pd.concat(parts, axis=1)[sorted(kinds, key=natural_order)]
+        features = pd.DataFrame(values, columns=numbers.columns)
+        if self.columns_:
+            grid = self._grid(frame[list(self.columns_)])
+            typed = {name: read_feature(grid, column, []) for name, column in self.columns_.items()}
+            features = pd.concat([features, feature_frame(typed, len(frame))], axis=1)
+        return features[sorted(self.names_, key=natural_order)]
+
+    def _grid(self, frame: pd.DataFrame) -> Grid:
+        return read_grid(frame.reset_index(drop=True), TableSettings(), usual_decimal=self.decimal_)
 
     def _framed(self, X: Any, reset: bool) -> pd.DataFrame:
         if issparse(X):
@@ -50,23 +68,3 @@ def as_array(X: Any) -> np.ndarray:
     array = check_array(X, dtype=None, ensure_all_finite=False)
     # In a list, one word would make every number text.
     return np.array(X, object) if isinstance(X, list) and array.dtype.kind in "SU" else array
-
-
-def _is_categorical(column: pd.Series) -> bool:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return True
-    return column.dtype.kind in "OSU" and any(isinstance(value, str | bytes | dict) for value in column.to_numpy())
-
-
-def _days(column: pd.Series) -> pd.Series:
-    if infer_dtype(column) == "period":
-        column = column.astype(object).map(lambda period: period.start_time, na_action="ignore")
-    is_length = infer_dtype(column).startswith("timedelta")
-    since = pd.to_timedelta(column) if is_length else pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
-    return since / pd.Timedelta(days=1)
-
-
-def _text(value: Any) -> Any:
-    if pd.isna(value) is True:
-        return np.nan
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)  # A gap turns 1 into 1.0.

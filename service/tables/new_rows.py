@@ -1,22 +1,27 @@
-"""New rows for a finished study, cleaned as its table was."""
+"""New rows for a finished study, read as its table was."""
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from swarmsift.errors import InputError, listing
-from swarmsift.tables.audit.columns import clean
+from swarmsift.tables import format_1
 from swarmsift.tables.dataset import feature_frame, labelled_rows
+from swarmsift.tables.names import caseless
+from swarmsift.tables.read.categories import UNTICKED, by_value, category_key
 from swarmsift.tables.read.cells import Cells
-from swarmsift.tables.read.grid import Data, Grid, read_grid
-from swarmsift.tables.schema import Column, Note, Schema
+from swarmsift.tables.read.columns import read_numbers
+from swarmsift.tables.read.frames import raw_column
+from swarmsift.tables.read.grid import Grid
+from swarmsift.tables.read.sources import Data, read_grid
+from swarmsift.tables.schema import FEATURES, Column, Note, Schema
 from swarmsift.tables.settings import FileSettings
 
 REMEDY = "The study needs such a value there, or a gap. Correct it, or leave the row out with --skip-lines."
+TRUTHS = {"true": 1.0, "false": 0.0}
 
 
 @dataclass(frozen=True)
@@ -33,70 +38,82 @@ def read_new_rows(
     data: Data,
     settings: FileSettings,
     schema: Schema,
-    columns: list[str],
+    names: list[str],
     labelled: bool,
-    is_flag: Callable[[str], bool] = lambda name: False,
+    is_flag: Callable[[str], bool] | None = None,
 ) -> NewRows:
-    """The named feature columns. If `labelled`, also the target and all other features that the file has.
+    """The named features. If `labelled`, also the target and all other features that the file has.
 
     `is_flag` says whether a numeric column held just 0 and 1 in the study, which its schema does not record.
     """
-    grid = read_grid(data, settings, expected=[column.name for column in schema.columns], usual_decimal=schema.decimal)
-    if not grid.has_header and not settings.names:
+    columns = {column.name: column for column in schema.columns}
+    grid = read_grid(data, settings, expected=columns, usual_decimal=schema.decimal)
+    if not any(grid.header) and not settings.names:
         grid = _name_as_in_study(grid, schema)
-    if absent := [name for name in columns if name not in grid]:
+    if schema.reader == 1:
+        grid = format_1.respell(grid, schema)
+    if absent := [name for name in names if name not in grid]:
         raise InputError(f"{grid.source} lacks columns that the model needs: {listing(absent, 20)}.")
-    notes = grid.notes
     if empty := listing([str(line) for line in grid.empty_lines]):
         # In a file of only the model's columns this can be a case without results, and the rows must stay aligned.
-        if len(grid.names) == len(columns):
+        if len(grid.names) == len(names):
             grid = grid.with_empty_rows()
-            notes.append(Note(f"Line {empty}: every value is missing, so the prediction is for a typical row."))
+            grid.notes.append(Note(f"Line {empty}: every value is missing, so the prediction is for a typical row."))
         else:
-            notes.append(Note(f"Skipped empty rows, on line {empty}."))
-    labels = None
-    if labelled:
-        grid, labels = _labelled_rows(grid, schema)
+            grid.notes.append(Note(f"Skipped empty rows, on line {empty}."))
+    grid, labels = _labelled_rows(grid, schema) if labelled else (grid, None)
+    features = {name: read_feature(grid, columns[name], grid.notes, is_flag) for name in names}
+    for name in schema.named(*FEATURES):
+        if labelled and name in grid and name not in features:
+            with suppress(InputError):  # These only show which rows were trained on, so a fault is no reason to stop.
+                features[name] = read_feature(grid, columns[name], [], is_flag)
+    frame = feature_frame(features, len(grid.lines))
     identifiers = {name: grid.text(name) for name in schema.named("identifier", "groups") if name in grid}
-    features = _read_features(grid, schema, columns, notes, is_flag)
-    if labelled:  # They only show which rows were trained on, so a fault in one is no reason to stop.
-        others = {}
-        for column in schema.columns:
-            if column.kind in ("number", "category") and column.name in grid and column.name not in features:
-                with suppress(InputError):
-                    others[column.name] = clean(grid, column, _cells(grid, column, is_flag))
-        features = pd.concat([features, feature_frame(dict(others), len(features))], axis=1)
-    return NewRows(features, pd.DataFrame(identifiers, features.index), labels, notes, grid.lines, grid.decimal)
+    return NewRows(frame, pd.DataFrame(identifiers, frame.index), labels, grid.notes, grid.lines, grid.decimal)
+
+
+def read_feature(
+    grid: Grid, column: Column, notes: list[Note], is_flag: Callable[[str], bool] | None = None
+) -> np.ndarray:
+    """Floats for a number, and else text. A gap is NaN in both."""
+    name, cells = column.name, grid.cells(column.name, column.missing, column.categories)
+    if cells.is_gap.all() and not column.dash_is_zero and UNTICKED not in column.categories:
+        notes.append(Note(f"Column {name!r} is empty, so the study's typical value stands in for it."))
+    elif column.unit and not cells.words:
+        notes.append(Note(f"Column {name!r} has no unit here, and was read as {column.unit}, as in the study."))
+    if column.kind == "category":
+        categories, known = cells.categories(column.categories), set(column.categories)
+        if unseen := [repr(text) for text in pd.unique(categories[~cells.is_gap]) if text not in known]:
+            text = f"Column {name!r} has categories that the model has not seen, and ignores: {listing(unseen)}."
+            notes.append(Note(text, quotes_cells=True))
+        return categories[cells.codes]
+    if column.distinct == 2 and cells.words and is_flag and is_flag(name):
+        values = [TRUTHS.get(caseless(text), value) for text, value in zip(cells.texts, cells.values, strict=True)]
+        cells = replace(cells, values=np.array(values))
+    return read_numbers(grid, column, cells, REMEDY)
 
 
 def identifier_keys(identifiers: pd.DataFrame, schema: Schema, decimal: str) -> dict[str, np.ndarray]:
-    """Identifiers as the reader compares them, so that 0500 is 500 and p1 is P1. A gap is None."""
-    return {
-        column.name: Cells.read(
-            pa.array(identifiers[column.name].tolist(), pa.string()), decimal, column.missing
-        ).keys()
-        for column in schema.columns
-        if column.name in identifiers
-    }
-
-
-def _cells(grid: Grid, column: Column, is_flag: Callable[[str], bool]) -> Cells:
-    cells = grid.column(column.name, column.missing, column.categories)
-    if column.kind == "number" and column.distinct == 2 and cells.has_words and is_flag(column.name):
-        return cells.with_truths_as_numbers()
-    return cells
+    """Identifiers in a form that is equal in any table, so that 0500 is 500 and p1 is P1. A gap is None."""
+    keys = {}
+    for column in schema.columns:
+        if column.name in identifiers:
+            cells = Cells.read(raw_column(identifiers[column.name]), decimal).without(column.missing)
+            distinct = np.array([category_key(by_value(text, cells.decimal)) for text in cells.texts], object)
+            keys[column.name] = np.where(cells.is_gap, np.array(None), distinct)[cells.codes]
+    return keys
 
 
 def _labelled_rows(grid: Grid, schema: Schema) -> tuple[Grid, np.ndarray]:
     target = next(column for column in schema.columns if column.kind == "target")
     if target.name not in grid:
         raise InputError(f"{grid.source} lacks the target column {target.name!r}.")
-    cells = grid.column(target.name, target.missing, schema.labels)
+    cells = grid.cells(target.name, target.missing, schema.labels)
     if schema.task == "regression":
-        labels = clean(grid, target.model_copy(update={"kind": "number"}), cells, REMEDY)
+        labels = read_numbers(grid, target, cells, REMEDY)
     else:
-        labels = pd.Series(cells.categories(schema.labels)).map(schema.labels).to_numpy(float)
-        if (unknown := np.isnan(labels) & ~cells.gaps).any():
+        labels = pd.Series(cells.categories(schema.labels)).map(schema.labels).to_numpy(float)[cells.codes]
+        if (unknown := np.isnan(labels) & ~cells.is_gap[cells.codes]).any():
             known = listing([repr(label) for label in schema.labels], 20)
             raise InputError(f"{grid.locate(target.name, unknown)}, which is none of the study's labels: {known}.")
     return labelled_rows(grid, labels, target.name, schema.task == "classification")
@@ -107,32 +124,8 @@ def _name_as_in_study(grid: Grid, schema: Schema) -> Grid:
     unlabelled = [column.name for column in schema.columns if column.kind != "target"]
     for names in (everything, unlabelled):
         if len(names) == len(grid.names):
-            return grid.renamed(names)
+            return replace(grid, names=names)
     raise InputError(
         f"{grid.source} seems to have no header, and has {len(grid.names)} columns where the study's table had "
         f"{len(everything)}. Name them with --names, or add --header."
     )
-
-
-def _read_features(
-    grid: Grid, schema: Schema, names: list[str], notes: list[Note], is_flag: Callable[[str], bool]
-) -> pd.DataFrame:
-    columns = {column.name: column for column in schema.columns}
-    features: dict[str, np.ndarray | None] = {}
-    for name in names:
-        column, cells = columns[name], _cells(grid, columns[name], is_flag)
-        features[name] = values = clean(grid, column, cells, REMEDY)
-        series = pd.Series(values, dtype=values.dtype)
-        if column.unit and not cells.has_words and series.notna().any():
-            notes.append(Note(f"Column {name!r} has no unit here, and was read as {column.unit}, as in the study."))
-        if series.isna().all():
-            notes.append(Note(f"Column {name!r} is empty, so the study's typical value stands in for it."))
-        elif column.kind == "category" and np.any(unseen := series.notna() & ~series.isin(column.categories)):
-            found = listing([repr(value) for value in series[unseen].unique()])
-            notes.append(
-                Note(
-                    f"Column {name!r} has categories that the model has not seen, and ignores: {found}.",
-                    quotes_cells=True,
-                )
-            )
-    return feature_frame(features, len(grid.lines))

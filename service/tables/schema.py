@@ -10,7 +10,10 @@ from swarmsift.tables.settings import DateOrder
 Kind = Literal[
     "number", "category", "target", "groups", "time", "identifier", "text", "date", "constant", "empty", "dropped"
 ]
+Type = Literal["number", "category", "text"]  # What a source or an option can declare a column to be.
 TargetKind = Literal["classification", "regression"]
+READER = 2
+FEATURES: tuple[Kind, ...] = ("number", "category")
 WHY_LEFT_OUT: dict[Kind, str] = {
     "identifier": "identifier",
     "text": "free text",
@@ -46,10 +49,12 @@ class Column(BaseModel):
     missing: list[str] = []
     words_are_gaps: bool = False
     unit: str = ""  # What stood beside the numbers, such as % or $.
+    dash_is_zero: bool = False
     date_order: DateOrder | None = None  # Set when the numbers were dates. They count days since 1970.
 
 
 class Schema(BaseModel):
+    reader: int = 1  # Which version of the reader made this. The first did not say.
     rows: int
     columns: list[Column]  # In the file's order.
     task: TargetKind = "classification"

@@ -22,7 +22,7 @@ from swarmsift.trainables.problem import Problem
 from swarmsift.workflow.checks import check_model_and_metric
 from swarmsift.workflow.prices import read_prices, unpriced
 from swarmsift.workflow.problem import build_problem, target_of
-from swarmsift.workflow.splits import name_columns, split, trained_rows, with_zero_gaps
+from swarmsift.workflow.splits import folds_for_groups, name_columns, split, trained_rows, with_zero_gaps
 
 
 class StudyInputs(NamedTuple):
@@ -67,6 +67,10 @@ def check_inputs(settings: Settings, dataset: Dataset, objects: PythonObjects) -
         data=source.absolute() if source.exists() else settings.data,
         tracking_uri=resolve_uri(settings.tracking_uri),
     )
+    if fewer := folds_for_groups(dataset, settings):
+        settings = settings.changed(**fewer)
+        options = f"--folds {settings.folds} --outer {settings.outer}"
+        notes.append(Note(f"There are only {dataset.groups.max() + 1} groups of rows, so the study uses {options}."))
     scopes = split(dataset, settings)
     if outliers := dataset.schema.rows - len(trained_rows(scopes[0])):
         notes.append(Note(f"{outliers:,} rows hold an outlier. They are not trained on, but count in the estimate."))

@@ -10,9 +10,9 @@ from swarmsift.errors import InputError, suggest
 from swarmsift.sections import Section, Texts, validated
 from swarmsift.settings import read_toml
 from swarmsift.spaces import Costs
-from swarmsift.tables.audit.columns import clean, find_unit
 from swarmsift.tables.names import caseless, split_entries
-from swarmsift.tables.read.grid import read_grid
+from swarmsift.tables.read.columns import find_unit, read_numbers
+from swarmsift.tables.read.sources import read_grid
 from swarmsift.tables.schema import Column
 from swarmsift.tables.settings import FileSettings
 
@@ -57,8 +57,8 @@ def _read_file(path: str) -> dict[str, Any]:
         raise InputError(f"--costs: {path} needs the columns name, cost and, for bundles, columns.")
     cost = next((name for name in grid.names if caseless(name) in ("cost", "price")), grid.names[1])
     item, *members = [name for name in grid.names if name != cost]
-    cells = grid.column(cost)
-    amounts = clean(grid, Column(name=cost, kind="number", unit=find_unit(cells, True)), cells, "Correct it.")
+    cells = grid.cells(cost)
+    amounts = read_numbers(grid, Column(name=cost, kind="number", unit=find_unit(cells, True)), cells, "Correct it.")
     bad = ~(amounts >= 0)
     if bad.any():
         raise InputError(f"--costs: {grid.locate(cost, bad)}, which is not a price.")

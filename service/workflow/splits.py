@@ -1,6 +1,5 @@
 """The settings for preparing and splitting a table, checked against that table and carried out."""
 
-import shlex
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -14,6 +13,8 @@ from swarmsift.tables.names import caseless, split_entries
 from swarmsift.trainables.folds import TEST, TRAIN, Scope, Splitter, TooFewRowsError
 from swarmsift.trainables.outliers import inliers
 from swarmsift.workflow.problem import target_of
+
+FEW_GROUPS = 30
 
 
 def name_columns(settings: Settings, dataset: Dataset) -> dict[str, Any]:
@@ -56,6 +57,19 @@ def with_zero_gaps(dataset: Dataset, names: list[str]) -> Dataset:
     return replace(dataset, schema=schema, features=features)
 
 
+def folds_for_groups(dataset: Dataset, settings: Settings) -> dict[str, int]:
+    """Fewer `folds` and `outer` folds, if the groups are too few for those asked for. Else nothing."""
+    count = int(dataset.groups.max()) + 1
+    if settings.time or count >= min(dataset.schema.rows / 2, FEW_GROUPS):
+        return {}
+    splitter = Splitter(target_of(dataset), dataset.groups, None)
+    for outer in range(min(settings.outer, count), 1, -1) or [settings.outer]:
+        for folds in range(min(settings.folds, count), 1, -1):
+            if _try_split(splitter, settings, folds, outer):
+                return {} if (folds, outer) == (settings.folds, settings.outer) else {"folds": folds, "outer": outer}
+    return {}
+
+
 def split(dataset: Dataset, settings: Settings) -> list[Scope]:
     if settings.time and settings.repeats > 1:
         raise InputError("Folds in order of --time are the same on every repeat. Use more --folds instead.")
@@ -82,10 +96,11 @@ def _try_split(splitter: Splitter, settings: Settings, inner: int, outer: int) -
 def _too_few_rows_error(dataset: Dataset, settings: Settings, splitter: Splitter) -> InputError:
     advice = _fewer_folds_advice(splitter, settings)
     ungrouped = replace(splitter, groups=np.arange(dataset.schema.rows))
-    if dataset.grouped_by and _try_split(ungrouped, settings, settings.folds, settings.outer):
+    can_ungroup = settings.groups or not settings.independent
+    if can_ungroup and _try_split(ungrouped, settings, settings.folds, settings.outer):
         if settings.time:
-            return _follow_up_error(dataset, advice)
-        advice = f"{advice} If rows that share a value are not one case, {_ungrouping(dataset, dataset.grouped_by)}."
+            return _follow_up_error(dataset, settings, advice)
+        advice = f"{advice} If each row is a case of its own, {_ungrouping(settings)}."
     inner = f"--holdout {settings.holdout}" if settings.holdout else f"--folds {settings.folds}"
     part = "period of --time" if settings.time else "fold"
     needed = "classes" if dataset.schema.classes else "rows"
@@ -117,26 +132,17 @@ def _describe_rows(dataset: Dataset, settings: Settings, splitter: Splitter) -> 
     return text
 
 
-def _follow_up_error(dataset: Dataset, advice: str) -> InputError:
-    # An identifier that gave way to another would take its place.
-    repeating = [
-        column.name
-        for column in dataset.schema.columns
-        if column.name in dataset.grouped_by
-        or (column.kind == "identifier" and column.distinct + column.gaps < dataset.schema.rows)
-    ]
+def _follow_up_error(dataset: Dataset, settings: Settings, advice: str) -> InputError:
+    cases = f"values of {_quoted(dataset.grouped_by)}" if dataset.grouped_by else "cases"
     return InputError(
-        f"--time leaves too few rows to train on: the same values of {_quoted(dataset.grouped_by)} return in later "
-        "periods, and a case that is tested loses its earlier rows from training. To test on new cases, leave out "
-        f"--time. To test on later rows of known cases, {_ungrouping(dataset, repeating)}. {advice}".strip()
+        f"--time leaves too few rows to train on: the same {cases} return in later periods, and a case that is tested "
+        "loses its earlier rows from training. To test on new cases, leave out --time. To test on later rows of known "
+        f"cases, {_ungrouping(settings)}. {advice}".strip()
     )
 
 
-def _ungrouping(dataset: Dataset, names: list[str]) -> str:
-    """The options that stop these columns from linking rows. --drop alone does not, lest patients leak."""
-    columns = shlex.quote(",".join(names))
-    verb = "replace --groups with" if set(dataset.schema.named("groups")) & set(names) else "add"
-    return f"{verb} --categorical {columns} --drop {columns}"
+def _ungrouping(settings: Settings) -> str:
+    return "replace --groups with --independent" if settings.groups else "add --independent"
 
 
 def _quoted(names: list[str]) -> str:

@@ -37,6 +37,11 @@ def kind(name, values, **options):
         ("platelets", RNG.permutation(400_000)[:120] + 50_000, "number"),
         ("patient age", RNG.integers(20, 90, 120), "number"),
         ("index", RNG.random(120), "number"),
+        ("LV ID", RNG.normal(50, 6, 120).round(), "number"),
+        ("LV ID", RNG.integers(38, 66, 120), "number"),
+        ("LV ID", RNG.normal(50_000, 6000, 120).round(), "number"),
+        ("platelets", np.sort(RNG.permutation(400_000)[:120] + 50_000), "number"),
+        ("Unnamed: 0", RNG.permutation(5000)[:120], "identifier"),
         ("x", ["7", "7.0", ""] * 40, "constant"),
         ("x", "?", "empty"),
         ("x", ["None", "Mild", "Severe"] * 40, "category"),
@@ -64,7 +69,7 @@ def test_the_positive_class_is_the_yes_or_else_the_rarer(labels, positive):
 
 def test_positive_merges_classes():
     dataset = load(clinic().assign(outcome=[0, 1, 2.0, 3] * 30), positive="1,2.0")
-    assert dataset.schema.classes == {"0|3": 60, "1|2": 60}
+    assert dataset.schema.classes == {"0.0|3.0": 60, "1.0|2.0": 60}
     assert dataset.labels[:4].tolist() == [0, 1, 1, 0]
 
 
@@ -134,13 +139,16 @@ def test_ties_in_a_strong_measurement_are_not_taken_for_repeated_patients():
 def test_kidney_disease_has_two_classes_numeric_counts_and_no_id():
     schema = load(shared("kidney_disease.csv"), target="classification").schema
     assert schema.classes == {"ckd": 250, "notckd": 150}
+    assert schema.positive == "ckd"
     assert {"pcv", "wc", "rc"} <= set(schema.named("number"))
     assert schema.left_out == {"id": "identifier"}
     assert all(column.distinct == 2 for column in schema.columns if column.kind == "category")
 
 
 def test_the_arff_file_is_the_csvs_table_and_its_extra_commas_are_named():
-    arff = load(shared("chronic_kidney_disease.arff"), target="class")
+    declared = load(shared("chronic_kidney_disease.arff"), target="class").schema.named("category")
+    assert {"sg", "al", "su"} <= set(declared)
+    arff = load(shared("chronic_kidney_disease.arff"), target="class", numeric="sg,al,su")
     csv = load(shared("kidney_disease.csv"), target="classification")
     pd.testing.assert_frame_equal(arff.features.rename(columns={"wbcc": "wc", "rbcc": "rc"}), csv.features)
     assert (arff.labels == csv.labels).all()
@@ -172,6 +180,7 @@ def test_a_public_table_is_read_as_published_and_raises_no_alarm(name, target, s
     assert (dataset.features.shape, len(dataset.schema.classes)) == (shape, classes)
     assert dataset.features.isna().sum().sum() == gaps
     assert not dataset.schema.leaks
+    assert any("--independent" in note.text for note in dataset.schema.notes) == (name == "clean1.data")
 
 
 def test_musks_names_are_no_features_and_its_molecules_stay_whole():

@@ -1,49 +1,105 @@
 """Which rows must stay in one fold."""
 
+import shlex
+from dataclasses import dataclass, field
+
 import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from swarmsift.errors import listing
-from swarmsift.tables.audit.identifiers import MIN_VALUES, names_person, precedence
-from swarmsift.tables.audit.leaks import comparable, differences
-from swarmsift.tables.schema import Note, TargetKind
+from swarmsift.tables.audit.identifiers import FEW_VALUES, Hint, counts_cases, name_hint
+from swarmsift.tables.audit.likeness import MANY_SUBJECTS, Variable, even_count
+from swarmsift.tables.audit.near_copies import find_near_copies
+from swarmsift.tables.audit.subjects import Key, find_subjects, keys_of
+from swarmsift.tables.read.options import ColumnOptions
+from swarmsift.tables.read.table import Table
+from swarmsift.tables.schema import FEATURES, Note
 
 # Equal rows count as copies when chance alone would give fewer twins than this.
 CHANCE_TWINS = 0.01
-# In standard errors: far beyond what any of a table's real measurements reaches by chance.
-CASE_EVIDENCE = 4.5
-MIN_CASES = 20
+MOST_ROWS, MOST_FEATURES = 50_000, 100  # That the search for subjects looks at.
+
+
+DOUBT = (
+    "{} are so alike that they may be repeats of one subject, and the estimate would then be far too good. If they "
+    "are, {}. If each row is a case of its own, add --independent."
+)
+
+
+@dataclass
+class Grouping:
+    groups: np.ndarray  # A number for each row.
+    columns: list[str] = field(default_factory=list)  # Those that link rows.
+    notes: list[Note] = field(default_factory=list)
+    doubt: str | None = None  # A question that changes the estimate, and that only the user can answer.
+
+    def link(self, key: np.ndarray, reason: str, *columns: str) -> None:
+        if repeated := repeated_rows(key):
+            self.groups = link_rows([self.groups, key])
+            self.columns += columns
+            self.notes.append(Note(f"{repeated:,} rows {reason}; each such set stays in one fold."))
 
 
 def group_rows(
-    features: list[np.ndarray],
-    labels: np.ndarray,
-    task: TargetKind,
-    keys: dict[str, np.ndarray],
-    suspects: dict[str, np.ndarray],
-    notes: list[Note],
-) -> tuple[np.ndarray, list[str]]:
-    """A group number for each row, and the columns that link rows.
+    table: Table, ranks: dict[str, np.ndarray], labels: np.ndarray, options: ColumnOptions, independent: bool
+) -> Grouping:
+    """By identifiers, by copies, and then by what the rows show. A column found to name subjects is no feature."""
+    grouping = Grouping(np.arange(len(labels)))
+    named = [] if independent else table.named("identifier")
+    named = [name for name in named if name != table.row_names] + table.named("groups")  # Stacked tables repeat those.
+    for name in _compatible({name: ranks[name] for name in named}, options.groups, grouping.notes):
+        grouping.link(ranks[name], f"share a value of column {name!r}", name)
+    grouping.link(find_copies([ranks[name] for name in table.named(*FEATURES)], len(labels)), "are copies")
+    if not independent:
+        _link_alike(grouping, table, ranks, labels, options)
+    return grouping
 
-    Columns come as ranks: `keys` are identifiers, and `suspects` may be.
-    """
-    reasons = {f"share a value of column {name!r}": key for name, key in keys.items()}
-    reasons["are copies"] = find_copies(features, len(labels))
-    columns = [name for name, key in keys.items() if repeated_rows(key)]
+
+def _link_alike(
+    grouping: Grouping, table: Table, ranks: dict[str, np.ndarray], labels: np.ndarray, options: ColumnOptions
+) -> None:
     # One row of each known group: those that are linked already prove nothing.
-    rows = np.unique(link_rows(list(reasons.values())), return_index=True)[1]
-    rows = np.random.default_rng(0).permutation(rows)  # A file may be sorted by label.
-    labels = comparable(labels[rows], task)
-    evidence = {name: case_evidence(suspects[name][rows], labels, task) for name in sorted(suspects)}
-    if (suspect := max(evidence, key=evidence.__getitem__, default=None)) and evidence[suspect] > CASE_EVIDENCE:
-        reasons[f"look like repeats of one case, by column {suspect!r} (see --groups)"] = suspects[suspect]
-        columns.append(suspect)
-    for reason, key in reasons.items():
-        if repeated := repeated_rows(key):
-            notes.append(Note(f"{repeated:,} rows {reason}; each such set stays in one fold."))
-    return link_rows(list(reasons.values())), columns
+    firsts = np.unique(grouping.groups, return_index=True)[1]
+    rows = np.random.default_rng(0).permutation(firsts)[:MOST_ROWS]
+    if not np.ptp(labels[rows]):
+        return
+    target = Variable(labels[rows], labels.dtype.kind == "f")
+    sample = np.random.default_rng(0).permutation(table.named(*FEATURES))[:MOST_FEATURES].tolist()
+    features = {name: Variable(ranks[name][rows], table.columns[name].kind == "number") for name in sample}
+    suspects = sorted(ranks.keys() - {*grouping.columns, *options.categorical, *options.numeric, options.time})
+    keys = (key for name in suspects for key in keys_of(name, table.frame[name], ranks[name]))
+
+    if finding := find_subjects(keys, rows, target, features):
+        key, names = finding.key, " and ".join(map(repr, finding.key.columns))
+        if finding.is_certain and not _collapses(grouping.groups, key.codes, is_person=True):
+            reason = f"look like repeats of one subject, by {names}{key.derivation} (see --independent)"
+            grouping.link(key.codes, reason, *key.columns)
+            _leave_out(table, key, options)
+        elif not options.groups:
+            remedy = f"add --groups {shlex.quote(key.columns[0])}"
+            grouping.doubt = DOUBT.format(
+                f"Rows that share a value of {names}{key.derivation}",
+                "give each a number in a column of its own, and name that in --groups" if key.derivation else remedy,
+            )
+    elif (clusters := find_near_copies(list(features.values()), target)) is not None:
+        # A few large clusters may as well be kinds of case. And a sample's clusters say nothing of the other rows.
+        if even_count(np.bincount(clusters)) >= MANY_SUBJECTS / 2 and len(rows) == len(firsts):
+            codes = np.full(len(labels), -1)
+            codes[rows] = clusters
+            grouping.link(codes, "nearly copy one another, as repeats of one subject do (see --independent)")
+        elif not options.groups:
+            grouping.doubt = DOUBT.format("Sets of nearly equal rows", "name a column that marks them in --groups")
+
+
+def _leave_out(table: Table, key: Key, options: ColumnOptions) -> None:
+    """A subject's name or serial number predicts nothing for new subjects. Its height does, and stays."""
+    column, values = table.columns[key.columns[0]], table.frame[key.columns[0]]
+    if len(key.columns) > 1 or column.name in options.keep or column.kind in ("date", "groups"):
+        return
+    if values.dtype.kind != "f" or name_hint(column.name) or counts_cases(values.dropna().unique()):
+        column.kind, column.categories = "identifier", []
 
 
 def repeated_rows(key: np.ndarray) -> int:
@@ -51,25 +107,23 @@ def repeated_rows(key: np.ndarray) -> int:
     return int(sizes[sizes > 1].sum())
 
 
-def compatible_keys(keys: dict[str, np.ndarray], chosen: str | None, notes: list[Note]) -> dict[str, np.ndarray]:
+def _compatible(keys: dict[str, np.ndarray], chosen: str | None, notes: list[Note]) -> list[str]:
     """The identifiers that can all stay whole. Patients who each see several doctors would else link every row.
 
-    The `chosen` column always stays. The rest are tried by their names' precedence, then by most values.
+    The `chosen` column always stays. The rest are tried by the clearest name, then by most values.
     """
-    repeating = [name for name, key in keys.items() if repeated_rows(key)]
     held: list[str] = []
-    for name in sorted(repeating, key=lambda name: (name != chosen, precedence(name), -keys[name].max(), name)):
-        if held and _collapses(link_rows([keys[other] for other in held]), keys[name], names_person(name)):
-            notes.append(
-                Note(
-                    f"Rows that share a value of column {name!r} may be in different folds: keeping them together "
-                    f"as well as those of {listing([repr(other) for other in held])} would leave too few groups "
-                    "to split. To put it first, name it in --groups."
-                )
+    repeating = [name for name, key in keys.items() if repeated_rows(key)]
+    for name in sorted(repeating, key=lambda name: (name != chosen, -name_hint(name), -keys[name].max(), name)):
+        if held and _collapses(link_rows([keys[other] for other in held]), keys[name], name_hint(name) == Hint.PERSON):
+            text = (
+                f"Rows that share a value of column {name!r} may be in different folds: with {listing(held)} it "
+                "would leave too few groups to split. To put it first, name it in --groups."
             )
+            notes.append(Note(text))
         else:
             held.append(name)
-    return {name: key for name, key in keys.items() if name in held or name not in repeating}
+    return held
 
 
 def _collapses(groups: np.ndarray, key: np.ndarray, is_person: bool) -> bool:
@@ -78,7 +132,7 @@ def _collapses(groups: np.ndarray, key: np.ndarray, is_person: bool) -> bool:
     if len(key) - both.max() < (len(key) - max(before.max(), alone.max())) / 2:
         return True
     # Fewer folds are a fair price for keeping patients whole, but not for a coarser unit such as their doctors.
-    return not is_person and len(both) < min(MIN_VALUES, len(alone)) and len(alone) < len(before)
+    return not is_person and len(both) < min(FEW_VALUES, len(alone)) and len(alone) < len(before)
 
 
 def find_copies(features: list[np.ndarray], rows: int) -> np.ndarray:
@@ -90,25 +144,6 @@ def find_copies(features: list[np.ndarray], rows: int) -> np.ndarray:
             return np.full(rows, -1)
         log_chance += np.log(np.bincount(ranks + 1)[ranks + 1] / rows)
     return np.where(log_chance < np.log(CHANCE_TWINS / rows), pattern, -1)
-
-
-def case_evidence(ranks: np.ndarray, labels: np.ndarray, task: TargetKind) -> float:
-    """How strongly a column behaves like a patient number that no name gave away. A rank of -1 is a gap.
-
-    Rows with equal values of a measurement agree on the label about as often as rows with neighbouring
-    values do. Rows of one patient agree far more often.
-    """
-    sizes = np.bincount(ranks[ranks >= 0])
-    if (sizes > 1).sum() < MIN_CASES or sizes.max() > len(ranks) / 10:
-        return 0.0
-    rows = np.flatnonzero(ranks >= 0)
-    rows = rows[ranks[rows].argsort(kind="stable")]
-    tied, differ = np.diff(ranks[rows]) == 0, differences(labels[rows], task)
-    among_ties, among_neighbours = differ[tied].mean(), differ[~tied].mean()
-    # In a long table even a slight excess is beyond chance, so most of the disagreement must also be gone.
-    if among_ties >= among_neighbours / 3:
-        return 0.0
-    return float((among_neighbours - among_ties) / np.sqrt(differ.var() * (1 / tied.sum() + 1 / (~tied).sum())))
 
 
 def link_rows(keys: list[np.ndarray]) -> np.ndarray:

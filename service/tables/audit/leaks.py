@@ -5,26 +5,35 @@ A row is never compared with itself, so a column cannot score by having many val
 """
 
 import math
+import re
 
 import numpy as np
 from scipy.special import gammaln
+from scipy.stats import mannwhitneyu
 
-from swarmsift.tables.schema import TargetKind
+from swarmsift.tables.audit.identifiers import words_of
+from swarmsift.tables.audit.likeness import Variable
 
 # The share of the target's variation that a leak explains. With two even classes, 0.85 is about 96% correct.
 TWO_CLASSES, MANY_CLASSES, QUANTITY = 0.85, 0.93, 0.95
 FALSE_ALARMS = 0.002  # The chance that some column of a table without leaks is flagged.
 MAX_ROWS = 50_000
 FEW_VALUES = 20
+_UNIT = r"(time|days|weeks?|months|years|duration)"
+_FOLLOW_UP = (
+    rf"time( in)?( {_UNIT})?|{_UNIT} ?(to|until) (last )?(event|death|recur|relapse|progress|fail|censor).*"
+    rf"|.*follow ?up.*|(\w+ )*(fu|surv|survival|event|os|pfs|dfs|rfs) ?(in )?{_UNIT}( {_UNIT})?"
+)
+_LENGTH = rf"{_UNIT}|[a-z] ?time|{_UNIT} ?(to|until) .*|tenure|survival"
 
 
 def find_leaks(
-    ranks: dict[str, np.ndarray], categories: set[str], labels: np.ndarray, groups: np.ndarray, task: TargetKind
+    ranks: dict[str, np.ndarray], categories: set[str], labels: np.ndarray, groups: np.ndarray
 ) -> dict[str, str]:
     """Each leaking column, with the reason. `ranks` order each column's values, with -1 for a gap."""
     # Shuffled, because a file may be sorted by its target.
     rows = np.random.default_rng(0).permutation(len(labels))[:MAX_ROWS]
-    target = _Target(labels[rows], groups[rows], task, math.log(max(len(ranks), 1) / FALSE_ALARMS))
+    target = _Target(labels[rows], groups[rows], math.log(max(len(ranks), 1) / FALSE_ALARMS))
     leaks = {}
     for name, column in ranks.items():
         column = column[rows]
@@ -35,33 +44,32 @@ def find_leaks(
     return leaks
 
 
-def comparable(labels: np.ndarray, task: TargetKind) -> np.ndarray:
-    """Class numbers, or a quantity's ranks, in which one outlier weighs no more than any other row."""
-    if task == "classification":
-        return labels
-    _, codes, counts = np.unique(labels, return_inverse=True, return_counts=True)
-    return (counts.cumsum() - counts / 2)[codes]
+def follow_up_times(numbers: dict[str, np.ndarray], labels: np.ndarray) -> dict[str, str]:
+    """Columns that seem to say when each row's event came or its follow-up ended. `numbers` come as ranks."""
+    found = {}
+    for name, ranks in numbers.items():
+        words = words_of(name)
+        if ranks.max() < FEW_VALUES or name[-1].isdigit() or not re.fullmatch(f"{_FOLLOW_UP}|{_LENGTH}", words):
+            continue
+        # A length of time may as well be an age or a loan's term. But an event cuts follow-up short.
+        events, others = (ranks[(ranks >= 0) & side] for side in (labels == 1, labels != 1))
+        if re.fullmatch(_FOLLOW_UP, words) or mannwhitneyu(events, others, alternative="less").pvalue < 0.01:
+            found[name] = "it looks like a follow-up time, which is known only once the outcome is"
+    return found
 
 
-def differences(labels: np.ndarray, task: TargetKind) -> np.ndarray:
-    """How much each of the `comparable` labels differs from the next."""
-    steps = labels[1:] - labels[:-1]
-    return steps**2 if task == "regression" else steps != 0
-
-
-class _Target:
-    def __init__(self, labels: np.ndarray, groups: np.ndarray, task: TargetKind, needed: float) -> None:
+class _Target(Variable):
+    def __init__(self, labels: np.ndarray, groups: np.ndarray, needed: float) -> None:
         """`needed` is how unlikely a finding must be by chance, as a negative logarithm."""
-        self.labels, self.groups, self.task, self.needed = comparable(labels, task), groups, task, needed
-        self.codes = np.unique(labels, return_inverse=True)[1]
-        self.counts = np.bincount(self.codes)
-        self.bar = QUANTITY if task == "regression" else TWO_CLASSES if len(self.counts) == 2 else MANY_CLASSES
-        self.chance = self._chance(slice(None))
-        self.group_count = len(np.unique(groups))
+        super().__init__(labels, is_ordered=labels.dtype.kind == "f")
+        self.groups, self.group_count, self.needed = groups, len(np.unique(groups)), needed
+        self.bar = TWO_CLASSES if len(self.counts) == 2 else MANY_CLASSES
+        self.bar = QUANTITY if self.is_ordered else self.bar
+        self.most_loss = (1 - self.bar) * self.chance()
 
     def follows_values(self, ranks: np.ndarray, is_category: bool) -> bool:
         order = ranks.argsort(kind="stable")
-        steps = differences(self.labels[order], self.task)
+        steps = self.differences(order[1:], order[:-1])
         # Rows of one patient agree whatever the column is.
         compared = self.groups[order[1:]] != self.groups[order[:-1]]
         if is_category or ranks[order[-1]] < FEW_VALUES:
@@ -72,35 +80,28 @@ class _Target:
         if is_category or not compared.any():
             return False
         # Even in a perfect order, each class has to end somewhere.
-        borders = len(self.counts) - 1 if self.task == "classification" else 0
+        borders = 0 if self.is_ordered else len(self.counts) - 1
         return self._explains(steps[compared], order, borders)
 
     def _explains(self, steps: np.ndarray, rows: np.ndarray, borders: int) -> bool:
         pairs, total = len(steps), steps.sum()
         loss = (total - borders) / pairs
-        if loss > (1 - self.bar) * self.chance or loss >= (1 - self.bar) * (chance := self._chance(rows)):
+        if loss > self.most_loss or loss >= (1 - self.bar) * (chance := self.chance(rows)):
             return False
         counts = np.bincount(self.codes[rows])
         # How many orders of these labels there are, against how many are this tidy.
         evidence = (gammaln(len(rows) + 1) - gammaln(counts + 1).sum()) * pairs / len(rows)
-        if self.task == "regression":
+        if self.is_ordered:
             by_closeness = pairs / 2 * math.log(chance / loss) if loss else math.inf
             return min(evidence - math.log(pairs), by_closeness) > self.needed
         return evidence - _log_choose(pairs, total) - total * math.log(max(len(self.counts) - 1, 1)) > self.needed
-
-    def _chance(self, rows: np.ndarray | slice) -> float:
-        """The mean difference between two of these rows."""
-        if self.task == "regression":
-            return 2 * self.labels[rows].var()
-        counts = np.bincount(self.codes[rows])
-        return 1 - ((counts / counts.sum()) ** 2).sum()
 
     def follows_gaps(self, gaps: np.ndarray) -> bool:
         """Whether the gaps mark one class, or the quantities on one side of some value."""
         if not gaps.any():
             return False
         sizes, hits = self.counts, np.bincount(self.codes[gaps], minlength=len(self.counts))
-        if self.task == "regression":
+        if self.is_ordered:
             sizes, hits = sizes.cumsum()[:-1], hits.cumsum()[:-1]
         rows, count = float(len(gaps)), float(gaps.sum())
         spread = count * (rows - count) * sizes * (rows - sizes)

@@ -1,58 +1,56 @@
-"""The options that name columns, checked against a table."""
+"""What each column of a typed frame is for."""
 
-from collections import defaultdict
-from typing import NamedTuple
+import numpy as np
+import pandas as pd
 
 from swarmsift.errors import InputError
-from swarmsift.tables.read.grid import Grid
-from swarmsift.tables.settings import TableSettings
+from swarmsift.tables.audit.identifiers import FEW_VALUES, MANY_VALUES, is_identifier
+from swarmsift.tables.read.options import ColumnOptions
+from swarmsift.tables.read.table import Table
+from swarmsift.tables.schema import FEATURES, Column, Kind
 
 
-class Roles(NamedTuple):
-    """The settings that name columns, in the file's own spelling."""
-
-    target: str | None
-    groups: str | None
-    time: str | None
-    drop: set[str]
-    keep: set[str]
-    categorical: set[str]
-    numeric: set[str]
-    missing: dict[str, list[str]]
-    not_missing: dict[str, list[str]]
-
-
-def find_roles(grid: Grid, settings: TableSettings, target: str | None) -> Roles:
-    named = {
-        "--target": {grid.find(target, "--target")} if target else set(),
-        "--groups": {grid.find(settings.groups, "--groups")} if settings.groups else set(),
-        "--time": {grid.find(settings.time, "--time")} if settings.time else set(),
-    }
-    for key in ("drop", "keep", "categorical", "numeric"):
-        named[f"--{key}"] = set(grid.find_all(getattr(settings, key), f"--{key}"))
-    conflicts = [("--target", other) for other in ("--groups", "--time", "--drop", "--keep")]
-    conflicts += [("--time", "--groups"), ("--time", "--keep")]
-    conflicts += [("--keep", "--drop"), ("--keep", "--groups"), ("--categorical", "--numeric")]
-    for one, other in conflicts:
-        if both := named[one] & named[other]:
-            raise InputError(f"Column {min(both)!r} is named by both {one} and {other}.")
-    targets, groups, times, drop, keep, categorical, numeric = named.values()
-    missing = _find_values(grid, settings.missing, "--missing")
-    not_missing = _find_values(grid, settings.not_missing, "--not-missing")
-    target, group, time = (min(names, default=None) for names in (targets, groups, times))
-    return Roles(target, group, time, drop, keep, categorical, numeric, missing, not_missing)
+def assign_roles(table: Table, options: ColumnOptions) -> dict[str, np.ndarray]:
+    """Fill in each column's kind and counts. Returns its ranks: equal for equal values, and -1 for a gap."""
+    ranks = {}
+    for name, values in table.frame.items():
+        column = table.columns[name]
+        ranks[name], distinct = _rank(values)
+        column.gaps, column.distinct = int((ranks[name] < 0).sum()), len(distinct)
+        column.kind = _role(table, column, distinct, options)
+        column.categories = distinct.tolist() if column.kind == "category" else []
+        if name in options.keep and column.kind not in FEATURES:
+            raise InputError(f"--keep: column {name!r} is {column.kind}, so no model can use it.")
+    return ranks
 
 
-def _find_values(grid: Grid, entries: list[str], option: str) -> dict[str, list[str]]:
-    """Entries are VALUE, COL=VALUE, A,B=VALUE or A=VALUE,B=VALUE."""
-    values = defaultdict(list)
-    for entry in entries:
-        parts = entry.split(",")
-        for part in parts if all("=" in part for part in parts) else [entry]:
-            # A name or a value may hold "=" itself: split where the left side is a column.
-            splits = [(part[:at], part[at + 1 :]) for at, letter in enumerate(part) if letter == "="]
-            known = [split for split in splits if split[0] in grid]
-            names, value = (known or splits or [("", part)])[0]
-            for name in grid.find_all([names], option) if names else grid.names:
-                values[name].append(value.strip())
-    return values
+def _rank(values: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    if isinstance(values.array, pd.Categorical):
+        return values.array.codes.astype(np.int32), values.array.categories.to_numpy()
+    numbers = values.to_numpy()
+    distinct, ranks = np.unique(numbers, return_inverse=True)
+    return np.where(np.isnan(numbers), -1, ranks).astype(np.int32), distinct[~np.isnan(distinct)]
+
+
+def _role(table: Table, column: Column, distinct: np.ndarray, options: ColumnOptions) -> Kind:
+    name, rows = column.name, len(table.frame)
+    if name in (options.groups, options.time):
+        return "groups" if name == options.groups else "time"
+    is_wanted = name in options.categorical or name in options.numeric or name in options.keep
+    if not is_wanted and not column.unit and column.kind != "date":
+        is_whole = distinct.dtype == object or not (distinct % 1).any()
+        if name == table.row_names and is_whole and len(distinct) >= min(rows, max(FEW_VALUES, rows / 5)):
+            return "identifier"
+        # A dropped identifier still says which rows belong together.
+        if is_identifier(name, distinct, rows, rows - column.gaps, name == "1"):
+            return "identifier"
+    if name in options.drop:
+        return "dropped"
+    if column.kind == "date" and not is_wanted:
+        return "date"
+    if len(distinct) < 2 and name not in table.faults:
+        return "constant" if len(distinct) else "empty"
+    if column.kind != "category":
+        return "number"
+    mostly_distinct = len(distinct) > max(MANY_VALUES, (rows - column.gaps) / 2)
+    return "text" if mostly_distinct and not is_wanted and name not in table.declared_categories else "category"

@@ -1,104 +1,123 @@
 """The target column: a quantity or classes, and which class is the positive one."""
 
+import re
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from swarmsift.errors import InputError, suggest
-from swarmsift.tables.audit.columns import clean, find_unit
-from swarmsift.tables.audit.roles import Roles
+from swarmsift.errors import InputError, listing, suggest
 from swarmsift.tables.names import caseless, natural_order, split_entries
-from swarmsift.tables.read.cells import YES_AND_NO, Cells, spell
+from swarmsift.tables.read.categories import YES_AND_NO, Vocabulary, by_value
+from swarmsift.tables.read.columns import CODES, TEXT_AS_CATEGORIES, read_numbers
 from swarmsift.tables.read.grid import Grid
+from swarmsift.tables.read.options import ColumnOptions
+from swarmsift.tables.read.table import UNITS, categorical, type_columns
 from swarmsift.tables.schema import Column, Note, TargetKind
 from swarmsift.tables.settings import TableSettings
 
-MAX_CLASSES = 100
+MAX_CLASSES, RARE_CLASS = 100, 5
 # Between these counts of different whole numbers, their spread tells classes from a quantity.
 FEW_CODES, MANY_CODES = 10, 30
+_NEGATION = r"(?:no|non|not|without)"
 
 
-class Target(NamedTuple):
-    task: TargetKind
-    classes: list[list[str]]  # The labels of each class.
+class TargetColumn(NamedTuple):
+    column: Column
+    kind: TargetKind
+    classes: list[list[str]]  # The labels of each class. Of two, the second is the positive one.
     labels: np.ndarray  # Each row's class number or quantity, and NaN where it has none.
-    unit: str = ""
+    notes: list[Note]
 
 
-def read_target(grid: Grid, roles: Roles, settings: TableSettings) -> Target:
-    if not (name := roles.target):
-        return Target("classification", [], np.zeros(len(grid.lines)))
-    cells = grid.column(name, roles.missing[name], roles.not_missing[name])
-    column = Column(name=name, kind="number", words_are_gaps=name in roles.numeric)
-    column.unit = find_unit(cells, column.words_are_gaps)
-    has_classes = bool(settings.positive) or name in roles.categorical
-    if has_classes and settings.task == "regression":
+def read_target(grid: Grid, options: ColumnOptions, settings: TableSettings) -> TargetColumn:
+    name = options.target
+    if not name:
+        return TargetColumn(Column(name="", kind="target"), "classification", [], np.zeros(len(grid.lines)), [])
+    if settings.task == "regression" and (settings.positive or name in options.categorical):
         raise InputError(f"--task regression reads {name!r} as a quantity, so --positive and --categorical conflict.")
-    if not (task := settings.task) and (has_classes or name in grid.categorical | grid.nominal):
-        task = "classification"
-    if not task:
-        amounts = np.where(cells.is_word, cells.quantities()[0], cells.values) if column.unit else cells.values
-        task = detect_task(name, replace(cells, values=amounts), grid.notes)
-    if task == "classification":
-        if column.words_are_gaps and not column.unit:
-            cells = cells.without(cells.texts[cells.is_word].tolist())
-        classes, labels = read_classes(name, cells, settings.positive)
-        return Target(task, classes, np.where(labels < 0, np.nan, labels))
-    numbers = clean(grid, column, cells, "Correct it, make it a gap with --missing COL=VALUE, or see --task.")
-    if pd.Series(numbers).nunique() < 2:
-        raise InputError(f"The target {name!r} needs two different values or more.")
-    return Target(task, [], numbers, column.unit)
+    known = [*options.not_missing[name], *split_entries(settings.positive)]
+    table = type_columns(grid, options._replace(not_missing={name: known}), [name])
+    column, values, notes = table.columns[name], table.frame[name], list[Note]()
+    cells = grid.cells(name, column.missing, known)
+    table.remarks.pop(CODES, None)  # These say that a feature is a category, which labels are in any case.
+    table.remarks.pop(TEXT_AS_CATEGORIES, None)
+    kind = settings.task or ("classification" if settings.positive or column.kind != "number" else None)
+    if kind is None and name in table.faults:  # Words among the numbers.
+        kind = "classification" if np.isfinite(cells.values).sum() <= FEW_CODES and not column.unit else "regression"
+    kind = kind or _detect_kind(name, values.to_numpy(), notes)
+    if kind == "regression":
+        numbers = read_numbers(
+            grid, column, cells, "Correct it, make it a gap with --missing COL=VALUE, or see --task."
+        )
+        column.kind, column.categories, column.distinct = "target", [], pd.Series(numbers).nunique()
+        if column.distinct < 2:
+            raise InputError(f"The target {name!r} needs two different values or more.")
+        return TargetColumn(column, kind, [], numbers, table.notes([name]) + notes)
+
+    if column.kind != "category":  # Labels stay as written, but 1.0 is the 1 that other rows hold.
+        whole = [text for text in cells.texts[~cells.is_gap] if text.lstrip("-").isdigit()]
+        cells = replace(cells, is_gap=cells.is_gap | (cells.is_word & column.words_are_gaps & (not column.unit)))
+        values = pd.Series(categorical(table, column.model_copy(update={"categories": whole}), cells))
+    elif column.categories:  # A blank is no label, even beside ticks.
+        values = pd.Series(cells.categories()[cells.codes])
+    column.kind, column.unit, column.categories, column.distinct = "target", "", [], values.nunique()
+    table.remarks.pop(UNITS, None)
+    classes = _find_classes(name, values.value_counts(), settings.positive, notes)
+    numbers = values.map({label: number for number, labels in enumerate(classes) for label in labels})
+    return TargetColumn(column, kind, classes, numbers.to_numpy(float), table.notes([name]) + notes)
 
 
-def read_classes(name: str, cells: Cells, positive: list[str]) -> tuple[list[list[str]], np.ndarray]:
-    """Each class's labels, the positive class second of two, and each row's class number (-1: none)."""
-    values = pd.Series(cells.categories())
-    counts = values.value_counts()
+def _find_classes(name: str, counts: pd.Series, positive: list[str], notes: list[Note]) -> list[list[str]]:
     labels = sorted(counts.index, key=natural_order)
     if len(labels) < 2:
         held = f"only the value {labels[0]!r}" if labels else "no values"
         raise InputError(f"The target {name!r} has {held}. It needs two classes or more.")
-
     if positive:
-        members = _split_by_positive(name, labels, positive)
-    elif len(labels) == 2:
-        yes = next((yes for yes, no in YES_AND_NO if {yes, no} == set(map(caseless, labels))), None)
-        members = [[label] for label in sorted(labels, key=lambda label: (caseless(label) == yes, -counts[label]))]
-    else:
-        _check_classes(name, cells, len(labels))
-        members = [[label] for label in labels]
-    numbers = {label: number for number, group in enumerate(members) for label in group}
-    return members, values.map(numbers).fillna(-1).to_numpy(int)
+        return _split_by_positive(name, labels, positive)
+    if len(labels) == 2:
+        for no, yes in (labels, labels[::-1]):
+            if _negates(no, yes):
+                return [[no], [yes]]
+        notes.append(Note("The labels do not show which class is positive, so it is the rarer one. See --positive."))
+        return [[label] for label in sorted(labels, key=lambda label: -counts[label])]
+    if len(labels) > min(MAX_CLASSES, counts.sum() / 2):
+        raise InputError(
+            f"The target {name!r} has {len(labels):,} different values, too many for classes ({MAX_CLASSES} at most, "
+            "with two rows each on average). Check --target and --task."
+        )
+    if rare := [label for label in labels if counts[label] < RARE_CLASS]:
+        text = f"Classes with under {RARE_CLASS} rows, which may be slips of the pen: {listing(rare)}."
+        notes.append(Note(text, quotes_cells=True))
+    return [[label] for label in labels]
+
+
+def _negates(no: str, yes: str) -> bool:
+    """As notckd does ckd, 0 does 1, and ER- does ER+. Words that both labels hold do not count."""
+    no, yes = (caseless(by_value(label)).replace("\N{MINUS SIGN}", "-") for label in (no, yes))
+    no_words, yes_words = (set(re.findall(r"^-\d+|[^\W_]+|[+-]$", label)) for label in (no, yes))
+    own_no, own_yes = " ".join(sorted(no_words - yes_words)), " ".join(sorted(yes_words - no_words))
+    if (own_yes, own_no) in (*YES_AND_NO, ("+", "-")) or re.fullmatch(_NEGATION + re.escape(own_yes), own_no):
+        return True
+    return bool(re.search(rf"\b{_NEGATION}\b", own_no)) and not re.search(rf"\b{_NEGATION}\b", own_yes)
 
 
 def _split_by_positive(name: str, labels: list[str], positive: list[str]) -> list[list[str]]:
-    known = set(map(caseless, labels))
-    wanted = {caseless(spell(label)): label for label in split_entries(positive, known)}
-    for folded, label in wanted.items():
-        if folded not in known:
-            raise InputError(f"--positive: the target {name!r} has no label {label!r}. {suggest(label, labels)}")
+    vocabulary, wanted = Vocabulary(labels), set()
+    for entry in split_entries(positive, set(map(caseless, labels))):
+        wanted.add(vocabulary.find(entry, is_number=True))
+        if None in wanted:
+            raise InputError(f"--positive: the target {name!r} has no label {entry!r}. {suggest(entry, labels)}")
     if len(wanted) in (0, len(labels)):
         raise InputError(f"--positive must name some labels of {name!r}, and leave some for the negative class.")
-    return [[label for label in labels if (caseless(label) in wanted) == side] for side in (False, True)]
+    return [[label for label in labels if (label in wanted) == side] for side in (False, True)]
 
 
-def _check_classes(name: str, cells: Cells, count: int) -> None:
-    if count > MAX_CLASSES or count > (~cells.gaps).sum() / 2:
-        raise InputError(
-            f"The target {name!r} has {count:,} different values, too many for classes ({MAX_CLASSES} at most, "
-            "with two rows each on average). Check --target and --task."
-        )
-
-
-def detect_task(name: str, cells: Cells, notes: list[Note]) -> TargetKind:
-    """Whether the values name classes or measure a quantity. A close call gets a note."""
-    numbers = cells.numbers()
+def _detect_kind(name: str, numbers: np.ndarray, notes: list[Note]) -> TargetKind:
+    """Whether numbers name classes or measure a quantity. A close call gets a note."""
     values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
-    if len(values) <= 2 or (cells.words.any() and len(values) <= FEW_CODES):
-        return "classification"
-    if cells.words.sum() > counts.sum():
+    if len(values) <= 2:
         return "classification"
     whole = (values == values.round()).all()
     # Classes are often sampled evenly, or one of them is the normal case. A quantity thins out towards its ends.
@@ -111,7 +130,5 @@ def detect_task(name: str, cells: Cells, notes: list[Note]) -> TargetKind:
         is_quantity = not whole or not (even or (counts.max() > counts.sum() / 3 and len(values) <= 20))
     if len(values) <= MANY_CODES and (is_quantity or len(values) > 5 or not whole):
         read, other = ("a quantity", "classification") if is_quantity else ("classes", "regression")
-        notes.append(
-            Note(f"The {len(values)} different numbers in {name!r} were read as {read}. If not, use --task {other}.")
-        )
+        notes.append(Note(f"The {len(values)} numbers in {name!r} were read as {read}. If not, use --task {other}."))
     return "regression" if is_quantity else "classification"

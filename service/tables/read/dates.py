@@ -44,7 +44,7 @@ def is_date(text: str) -> bool:
 
 def looks_like_dates(cells: Cells) -> bool:
     """Whether most cells do, going by a sample."""
-    if not cells.has_words or cells.counts[cells.is_word].sum() <= cells.counts[~cells.is_gap].sum() / 2:
+    if not cells.is_mostly_words:
         return False
     commonest = np.argsort(-cells.counts * cells.is_word, kind="stable")[: min(SAMPLE, cells.is_word.sum())]
     sample = cells.texts[commonest]

@@ -2,44 +2,43 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
-from typing import Any
 
-import charset_normalizer
+from bs4 import UnicodeDammit
 
 from swarmsift.errors import InputError
-from swarmsift.tables.read.limits import MAX_COLUMNS, MAX_LINE
+from swarmsift.tables.read.limits import MAX_LINE
 from swarmsift.tables.read.numbers import is_number
 from swarmsift.tables.read.rows import Row
+from swarmsift.tables.schema import Note
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 DELIMITERS = "\t;|, "
 SAMPLE_LINES, SAMPLE_CHARACTERS = 200, 500_000
+OTHER_FORMATS = {
+    "JSON": re.compile(r'\s*(\[\s*)*(\{\s*"|\[\s*\[)'),
+    "a web page (HTML) or XML": re.compile(r"\s*<(!doctype|\?xml|html|head|meta|body|style|div|table)\b", re.I),
+}
 
 
-def text_lines(data: bytes, source: str, skipped: Collection[int]) -> Iterator[str]:
+def text_lines(data: bytes, source: str, skipped: Collection[int], notes: list[Note]) -> Iterator[str]:
     """Each line with its ending. A skipped line is blank, so that the others keep their numbers."""
-    match = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=1).best()
-    unreadable = InputError(f"{source} is not delimited text in UTF-8, UTF-16 or Windows-1252. Save it as CSV.")
-    if match is None:
+    encoding = UnicodeDammit(data or b"\n", user_encodings=["utf-8", "windows-1252"]).original_encoding
+    unreadable = InputError(f"{source} is not delimited text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8 CSV.")
+    if encoding == "windows-1252":
+        notes.append(Note("The file is not UTF-8, and was read as Windows-1252. If letters look wrong, save it anew."))
+    elif not str(encoding).startswith("utf"):
         raise unreadable
-    text = io.TextIOWrapper(io.BytesIO(data), match.encoding, newline="")
+    text = io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
     try:
         for number, line in enumerate(iter(lambda: text.readline(MAX_LINE + 1), ""), start=1):
             if "\0" in line and number not in skipped:
-                raise (
-                    unreadable
-                    if number == 1
-                    else InputError(
-                        f"{source}, line {number}: a NUL character among the text. Remove it, or see --skip-lines."
-                    )
-                )
+                stray = InputError(f"{source}, line {number}: a NUL character. Remove it, or see --skip-lines.")
+                raise unreadable if number == 1 else stray
             if len(line) > MAX_LINE:
-                raise InputError(
-                    f"{source}, line {number}: over the limit of {MAX_LINE:,} characters or {MAX_COLUMNS:,} columns."
-                )
+                raise InputError(f"{source}, line {number}: over the limit of {MAX_LINE:,} characters.")
             yield "" if number in skipped else line.removeprefix("\ufeff")
     except UnicodeError:
         raise unreadable from None
@@ -53,12 +52,21 @@ def read_delimited(lines: Iterator[str], source: str, delimiter: str | None) -> 
         size += len(line)
         if len(sample) >= SAMPLE_LINES or size > (SAMPLE_CHARACTERS if len(sample) > 5 else MAX_LINE):
             break
-    delimiter = delimiter or max(DELIMITERS, key=lambda delimiter: _fit(sample, delimiter))
-    return _rows(chain(sample, lines), source, delimiter), delimiter
+    for name, opening in OTHER_FORMATS.items():
+        if opening.match("".join(sample)):
+            raise InputError(f"{source} holds {name}, which is not read. Save the table as CSV, .xlsx or Parquet.")
+    single, double = (sum(_has_quoted_cell(line, quote) for line in sample) for quote in "'\"")
+    quote = "'" if single > len(sample) / 2 and not double else '"'
+    delimiter = delimiter or max(DELIMITERS, key=lambda delimiter: _fit(sample, delimiter, quote))
+    return _rows(chain(sample, lines), source, delimiter, quote), delimiter
 
 
-def _rows(lines: Iterable[str], source: str, delimiter: str) -> Iterator[Row]:
-    reader, line = _reader(lines, delimiter), 1
+def _has_quoted_cell(line: str, quote: str) -> bool:
+    return quote in line and bool(re.search(rf"(^|[\t;|,]) *{quote}[^{quote}]*{quote} *([\t;|,\r]|$)", line))
+
+
+def _rows(lines: Iterable[str], source: str, delimiter: str, quote: str) -> Iterator[Row]:
+    reader, line = csv.reader(lines, delimiter=delimiter, quotechar=quote, skipinitialspace=True), 1
     try:
         for cells in reader:
             if reader.line_num > line and _swallows_rows(cells, delimiter):
@@ -79,16 +87,12 @@ def _swallows_rows(cells: list[str], delimiter: str) -> bool:
     return like_rows > len(below) / 2 and (never_closed or like_rows > 1)
 
 
-def _reader(lines: Iterable[str], delimiter: str) -> Any:
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-
-
-def _fit(lines: list[str], delimiter: str) -> float:
+def _fit(lines: list[str], delimiter: str, quote: str) -> float:
     """High when the delimiter splits rows into equally many cells, two or more, that hold no other delimiter."""
     if not any(delimiter in line for line in lines):
         return 0.0
     try:
-        rows = [cells for cells in _reader(lines, delimiter) if any(cells)]
+        rows = list(filter(any, csv.reader(lines, delimiter=delimiter, quotechar=quote, skipinitialspace=True)))
     except csv.Error:
         return 0.0
     width, count = max(Counter(map(len, rows)).items(), key=lambda item: item[::-1], default=(0, 0))

@@ -4,12 +4,13 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 import pyarrow as pa
 
@@ -17,18 +18,20 @@ from swarmsift.errors import InputError, listing
 from swarmsift.tables.read.limits import check_size
 from swarmsift.tables.read.samples import SAMPLES
 
-Format = Literal["text", "arff", "workbook", "parquet"]
 # By content, because many a file named .xls is delimited text.
-SIGNATURES: dict[bytes, Format] = {b"PK\x03\x04": "workbook", b"\xd0\xcf\x11\xe0": "workbook", b"PAR1": "parquet"}
+SIGNATURES = {
+    "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+    "Parquet": rb"PAR1",
+    "SPSS": rb"\$FL[23]",
+    "Stata": rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01",
+    "SAS": rb"\x00{12}\xc2\xea\x81\x60",
+    "SAS transport": rb"HEADER RECORD\*{7}LIB",
+}
 BLOCK = 2**22
 
 
-class Content(NamedTuple):
-    data: bytes
-    format: Format
-
-
-def read_file(source: str) -> Content:
+def read_file(source: str) -> tuple[bytes, str]:
+    """The content, and "text", "ARFF" or a key of `SIGNATURES`."""
     path = Path(source).expanduser()
     try:
         if path.is_file():  # A pipe can be read only once.
@@ -42,7 +45,11 @@ def read_file(source: str) -> Content:
         raise InputError(f"Cannot read {source}: {getattr(error, 'strerror', None) or error}.{samples}") from None
     data = content.getvalue()
     is_arff = ".arff" in path.name.lower() or b"\n@attribute" in data[:BLOCK].lower()
-    return Content(data, SIGNATURES.get(data[:4], "arff" if is_arff else "text"))
+    return data, _binary_format(data) or ("ARFF" if is_arff else "text")
+
+
+def _binary_format(start: bytes) -> str | None:
+    return next((name for name, signature in SIGNATURES.items() if re.match(signature, start)), None)
 
 
 def _only_member(path: Path) -> Any:
@@ -68,7 +75,7 @@ def _blocks(path: Path, source: str) -> Iterator[bytes]:
     size, is_text, marks = 0, True, Counter[int]()
     with OPENERS.get(path.suffix.lower(), lambda path: path.open("rb"))(path) as file:
         while block := file.read(BLOCK):
-            is_text = is_text and (size > 0 or block[:4] not in SIGNATURES)
+            is_text = is_text and (size > 0 or not _binary_format(block))
             size += len(block)
             if is_text:
                 marks.update({mark: block.count(mark) for mark in b"\n\r,;\t|" if mark in block})

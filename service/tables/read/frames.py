@@ -11,6 +11,7 @@ from swarmsift.errors import InputError
 from swarmsift.tables.read.cells import Raw
 from swarmsift.tables.read.limits import check_size
 from swarmsift.tables.read.rows import BLANKS
+from swarmsift.tables.schema import Type
 
 BATCH_ROWS = 10_000
 EXACT_INTEGERS = 2**53
@@ -27,14 +28,14 @@ def read_parquet(data: bytes, source: str) -> pd.DataFrame:
         for batch in file.iter_batches(BATCH_ROWS, use_threads=False):
             batches.append(batch)
             check_size(source, size := size + batch.get_total_buffer_size())
-        table = pa.Table.from_batches(batches, file.schema_arrow)
-        return table.to_pandas(integer_object_nulls=True, use_threads=False)
+        return as_table(pa.Table.from_batches(batches, file.schema_arrow))
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"Cannot read {source} as Parquet: {error}") from None
 
 
-def to_frame(data: pd.DataFrame | np.ndarray, source: str) -> pd.DataFrame:
+def to_frame(table: object, source: str = "the table") -> pd.DataFrame:
     """A named index becomes columns, since it usually holds an identifier or a date."""
+    data = as_table(table)
     if isinstance(data, np.ndarray):
         if data.ndim != 2 and not data.dtype.names:
             raise InputError(f"An array must have two dimensions, rows and columns, and this has {data.ndim}.")
@@ -56,17 +57,30 @@ def as_table(data: object) -> pd.DataFrame | np.ndarray:
         return data
     if isinstance(data, pd.Series):
         return data.to_frame().T.infer_objects()
+    if hasattr(data, "__arrow_c_stream__") and hasattr(data, "schema"):  # A table of Polars or Arrow.
+        return pa.table(data).to_pandas(integer_object_nulls=True, use_threads=False)
     if isinstance(data, Mapping) and not any(map(pd.api.types.is_list_like, data.values())):
         return pd.DataFrame([dict(data)])
     given = "a dict of several rows" if isinstance(data, Mapping) else f"of type {type(data).__name__}"
     raise InputError(
-        f"The data is {given}. Give a path, a DataFrame, an array, or one row as a Series or dict. "
-        "pandas.DataFrame(data) converts most tables."
+        f"The data is {given}. Give a path, a DataFrame of pandas or Polars, an Arrow table, an array, or one row as a "
+        "Series or dict. pandas.DataFrame(data) converts most tables."
     )
 
 
+def declared_type(column: pd.Series) -> Type | None:
+    """None for a mixture of Python objects, which is read as its CSV would be."""
+    if isinstance(column.dtype, pd.CategoricalDtype) or str(column.dtype).startswith("dictionary"):
+        return "category"
+    if column.dtype.kind in "fm" or (column.dtype.kind in "iu" and not (column.abs() >= EXACT_INTEGERS).any()):
+        return "number"
+    return "text" if pd.api.types.infer_dtype(column) == "string" else None
+
+
 def raw_column(column: pd.Series) -> Raw:
-    """What reading the column's CSV would give, without writing it."""
+    """Floats for numbers and durations, and text for all else."""
+    if isinstance(column.dtype, pd.PeriodDtype):
+        column = column.dt.to_timestamp()
     kind = column.dtype.kind
     if kind == "m":
         return (column / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan)
@@ -74,9 +88,7 @@ def raw_column(column: pd.Series) -> Raw:
         # The digits of a float32 0.1 are meant, not 0.10000000149.
         digits = pa.array(column.to_numpy(np.float32, na_value=np.nan)).cast(pa.string())
         return digits.cast(pa.float64()).to_numpy()
-    if kind in "fiu":
-        numbers = column.to_numpy(float, na_value=np.nan)
-        if kind == "f" or not (np.abs(numbers) >= EXACT_INTEGERS).any():
-            return numbers
+    if declared_type(column) == "number":
+        return column.to_numpy(float, na_value=np.nan)
     texts = column if isinstance(column.dtype, pd.StringDtype) else column.astype(object).astype("str")
     return pc.utf8_trim(pa.array(texts.to_numpy(object, na_value=""), pa.string()), BLANKS)

@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 
 from swarmsift.errors import InputError, listing
 from swarmsift.tables.names import caseless
-from swarmsift.tables.read.cells import DASHES, GAPS
+from swarmsift.tables.read.categories import DASHES
+from swarmsift.tables.read.cells import GAPS
 from swarmsift.tables.read.dates import is_date
 from swarmsift.tables.read.numbers import is_number, is_quantity
 from swarmsift.tables.read.rows import Rows
@@ -42,9 +43,7 @@ def find_layout(
     first, first_line = rows.row(0), int(rows.lines[0])
 
     if has_header is not False and _lacks_first_name(rows, width):
-        notes.append(
-            Note(f"The header on line {first_line} is one name short, so the first column was read as row names.")
-        )
+        notes.append(Note(f"The header on line {first_line} is one name short, so the first column is row names."))
         first, has_header = ["", *first], True
     _check_widths(rows[1:] if has_header and len(first) == width else rows, width, usual_width, source)
     first += [""] * (width - len(first))
@@ -58,10 +57,6 @@ def find_layout(
     if not len(rows):
         raise InputError(f"{source} has a header and no rows.")
     return Layout(rows, width, first if has_header else None, first_line, empty_lines)
-
-
-def positional_names(width: int) -> list[str]:
-    return [str(position + 1) for position in range(width)]
 
 
 def _commonest(widths: np.ndarray) -> int:
@@ -151,7 +146,8 @@ def _has_header(first: list[str], body: Rows, expected: Collection[str]) -> bool
         return True
     if sum(name in wanted and not is_number(name) for name in set(folded)) >= (1 if len(wanted) == 1 else 2):
         return True
-    if len(folded) > 3 and folded in (positional_names(len(folded)), ["0", *positional_names(len(folded) - 1)]):
+    counting = [str(number) for number in range(len(folded) + 1)]
+    if len(folded) > 3 and folded in (counting[1:], counting[:-1], ["", *counting[:-2]]):
         return True
     positions = range(0, len(first), math.ceil(len(first) / SAMPLE_COLUMNS))
     return sum(_header_vote(first[position], body.column(position).to_pylist()) for position in positions) > 0

@@ -7,7 +7,6 @@ MAX_ROWS = 2_000_000
 MAX_COLUMNS = 100_000
 MAX_CELLS = 100_000_000
 MAX_LINE = 10_000_000  # Characters.
-MAX_CATEGORIES = 1_000  # In one column. Models see each as a column of its own.
 
 
 def check_size(source: str, size: int = 0, rows: int = 0, columns: int = 0, cells: int = 0) -> None:

@@ -26,8 +26,10 @@ _MEASURE = (
 )
 _SIGN = r"[+\-\N{MINUS SIGN}]?"
 _QUANTITY = re.compile(
-    rf"({_SIGN})\s?({_CURRENCY})?\s?({_SIGN}[.,]?\d(?:[\d.,\s'\u2019]*\d)?)\s?({_CURRENCY}|(?i:{_MEASURE}))?"
+    rf"({_SIGN})\s?({_CURRENCY})?\s*({_SIGN}[.,]?\d(?:[\d.,\s'\u2019]*\d)?)\s*({_CURRENCY}|(?i:{_MEASURE}))?"
 )
+_BRACKETED = re.compile(rf"({_CURRENCY})?\s*\(([^()]+)\)\s*({_CURRENCY})?")
+_NIL = re.compile(rf"{_CURRENCY}\s*-|-\s*{_CURRENCY}")
 # For Arrow's engine: a number that holds a mark, with a unit or without.
 _MARKED = r"^[^\d.,]{0,5}\d*[\d '\x{a0}\x{202f}]*[.,][\d.,]*\d([eE][+-]?\d+)?[^\d.,]{0,12}$"
 _EITHER = r"^[^\d.,$£]{0,5}[1-9]\d{0,2}[.,]\d{3}[^\d.,]{0,12}$"
@@ -72,13 +74,15 @@ def is_number(text: str) -> bool:
 def number_text(number: float) -> str:
     """Text that gives the same number under either decimal mark."""
     text = repr(number).removesuffix(".0")
-    return "" if math.isnan(number) else f"{text}0" if text[-4:-3] == "." and "e" not in text else text
+    return f"{text}0" if text[-4:-3] == "." and "e" not in text else text
 
 
 def to_quantity(text: str, decimal: str) -> tuple[float, str]:
-    """A number and its unit: `12%`, `$1,200` or `5 mg`. Accountants put a negative amount in brackets."""
-    bracketed = text.startswith("(") and text.endswith(")")
-    if not (match := _QUANTITY.fullmatch(text[1:-1] if bracketed else text)):
+    """A number and its unit: `12%` or `5 mg`. Accounts put a negative amount in brackets, and 0 as `$ -`."""
+    bracketed = _BRACKETED.fullmatch(text)
+    if _NIL.fullmatch(text):
+        text = text.replace("-", "0")
+    if not (match := _QUANTITY.fullmatch("".join(bracketed.groups("")) if bracketed else text)):
         return math.nan, ""
     sign, before, digits, after = match.groups("")
     unit = (before + after).replace(" ", "").lower()

@@ -1,8 +1,5 @@
 """Which columns name patients, and which rows stay in one fold."""
 
-import re
-import shlex
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -92,23 +89,42 @@ def test_the_groups_column_always_holds():
     assert "'patient_id' may be in different folds" in dataset.schema.notes[0].text
 
 
-def run_with_remedy(cli, data, error, **options):
-    remedy = shlex.split(re.search(r"--categorical \S+ --drop [^\s.]+", str(error))[0])
-    return cli("run", data, "--out", "remedied", *flags(**QUICK | options), *remedy)
+def test_a_trial_at_four_sites_runs_with_fewer_folds(cli):
+    data = save(visits(site=PATIENT // 15))
+    ran = cli("run", data, "--out", "trial", *flags(**QUICK | {"folds": 5, "outer": 5, "budget": 8}, groups="site"))
+    assert (ran.code, "only 4 groups of rows, so the study uses --folds 3 --outer 4" in ran.stderr) == (0, True)
+    predictions = pd.read_csv("trial/out_of_fold.csv")
+    assert predictions.groupby("fold").site.nunique().tolist() == [1] * 4
 
 
-def test_too_few_groups_are_refused_with_the_column_and_a_remedy_that_works(cli):
+def test_too_few_groups_are_refused_with_the_column_and_a_remedy_that_works():
     data = save(visits(site=PATIENT // 30))
-    with pytest.raises(InputError, match=r"2 groups that must stay whole, by 'site'.*replace --groups") as refusal:
+    with pytest.raises(InputError, match=r"2 groups that must stay whole, by 'site'.*--groups with --independent"):
         study(data, groups="site")
-    assert "More rows" not in str(refusal.value)
-    assert run_with_remedy(cli, data, refusal.value).code == 0
+    assert study(data, independent=True, budget=8).estimate
 
 
 def test_time_on_a_follow_up_cohort_is_refused_with_its_cause_and_remedies_that_work(cli):
     days = pd.date_range("2020-01-01", periods=240)
     data = save(visits(patient_id=np.arange(240) % 40, doctor_id=RNG.integers(15, size=240), seen=days))
-    with pytest.raises(InputError, match=r"'patient_id' return in later periods.*leave out --time") as refusal:
+    with pytest.raises(InputError, match=r"'patient_id' return in later periods.*leave out --time.*add --independent"):
         study(data, time="seen")
-    assert run_with_remedy(cli, data, refusal.value, time="seen").code == 0
+    assert cli("run", data, "--out", "remedied", *flags(**QUICK, time="seen"), "--independent").code == 0
+    assert load(data, categorical="patient_id,doctor_id", drop="patient_id,doctor_id").groups.max() == 239
     assert study(data).estimate
+
+
+def test_independent_rows_are_linked_only_by_the_groups_column_and_as_copies():
+    table = visits(patient_id=PATIENT, family=PATIENT // 2)
+    dataset = load(pd.concat([table, table[:5]]), independent=True)
+    assert (dataset.groups.max(), dataset.schema.left_out) == (239, {"patient_id": "identifier"})
+    assert load(table, independent=True, groups="family").groups.max() == 29
+
+
+def test_row_names_are_no_feature_and_link_no_rows():
+    table = clinic(600).drop(columns="patient_id").sort_values("outcome", ignore_index=True)
+    stacked = pd.concat([table[:100], table[-100:].reset_index(drop=True)])
+    for frame in (table.sample(200, random_state=0), stacked):
+        frame.to_csv("t.csv")
+        dataset = load("t.csv")
+        assert (dataset.schema.left_out, dataset.groups.max()) == ({"1": "identifier"}, 199)

@@ -1,8 +1,12 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from tests.support.tables import clinic
+from tests.support.processes import flags
+from tests.support.studies import QUICK
+from tests.support.tables import clinic, save, shared
 from tests.tables.helpers import load_as_is
 
 RNG = np.random.default_rng(0)
@@ -27,7 +31,7 @@ LEAKS = {
 @pytest.mark.parametrize("leak", LEAKS)
 @pytest.mark.parametrize("target", TARGETS)
 def test_a_leak_is_named_and_kept(target, leak):
-    dataset = load_as_is(clinic(ROWS).assign(outcome=TARGETS[target], x=LEAKS[leak](TARGETS[target])))
+    dataset = load_as_is(clinic(ROWS).assign(outcome=TARGETS[target], x=LEAKS[leak](TARGETS[target])), independent=True)
     assert list(dataset.schema.leaks) == ["x"]
     assert ("gaps" in dataset.schema.leaks["x"]) == ("gaps" in leak)
     assert "x" in dataset.features
@@ -55,3 +59,33 @@ def test_a_strong_predictor_and_repeated_patients_raise_no_alarm():
 def test_a_row_counter_in_a_sorted_file_is_left_out_and_not_flagged():
     schema = load_as_is(clinic().sort_values("outcome").assign(x=range(120))).schema
     assert (schema.left_out["x"], schema.leaks) == ("identifier", {})
+
+
+def followed_up(name):
+    rng = np.random.default_rng(0)
+    event, end = rng.exponential(900, ROWS), rng.uniform(300, 1500, ROWS)
+    return clinic(ROWS).assign(outcome=(event < end).astype(int), **{name: np.minimum(event, end).round()})
+
+
+@pytest.mark.parametrize(
+    "name", ["time", "futime", "Follow-up (days)", "TimeToRecurrence", "OS_MONTHS", "days", "dtime"]
+)
+def test_a_follow_up_time_is_flagged(name):
+    assert "follow-up time" in load_as_is(followed_up(name)).schema.leaks[name]
+
+
+@pytest.mark.parametrize("name", ["prothrombin time", "age_years", "duration", "months"])
+def test_other_lengths_of_time_are_not(name):
+    assert not load_as_is(clinic(ROWS).assign(**{name: np.random.default_rng(0).gamma(9, 3, ROWS)})).schema.leaks
+
+
+def test_the_time_in_wpbc_is_flagged():
+    names = ["id", "outcome", "time", *(f"x{n}" for n in range(32))]
+    assert list(load_as_is(shared("wpbc.data"), names=names).schema.leaks) == ["time"]
+
+
+def test_a_follow_up_time_heads_the_answer(cli):
+    ran = cli("run", save(followed_up("time")), "--out", "study", *flags(**QUICK | {"budget": 8}))
+    assert ran.stdout.startswith("Possible leak in time: it looks like a follow-up time")
+    assert "--drop" in ran.stdout.split("Chosen columns")[0]
+    assert "follow-up time" in Path("study/report.html").read_text(encoding="utf-8").split("<h2")[0]

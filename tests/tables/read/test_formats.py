@@ -9,11 +9,16 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 import pandas as pd
+import polars as pl
 import pyarrow as pa
+import pyreadstat
 import pytest
+import xlwt
 
 from swarmsift.errors import InputError
+from swarmsift.tables.new_rows import read_new_rows
 from swarmsift.tables.read import limits
+from swarmsift.tables.settings import FileSettings
 from tests.support.tables import clinic, save
 from tests.tables.helpers import assert_same, load, load_as_is
 
@@ -22,12 +27,16 @@ TABLE = clinic(60).assign(
 )
 
 
-@pytest.mark.parametrize("name", ["t.csv.gz", "t.tsv.bz2", "t.csv.xz", "t.zip", "t.csv.zst", "t.xlsx", "t.parquet"])
+@pytest.mark.parametrize(
+    "name", ["t.csv.gz", "t.tsv.bz2", "t.csv.xz", "t.zip", "t.csv.zst", "t.xlsx", "t.ods", "t.parquet"]
+)
 def test_a_format_gives_the_csvs_dataset_and_a_cut_file_a_message(name):
     if name.endswith("zst"):
         Path(name).write_bytes(pa.compress(TABLE.to_csv(index=False).encode(), "zstd", asbytes=True))
     else:
-        getattr(TABLE, {"t.xlsx": "to_excel", "t.parquet": "to_parquet"}.get(name, "to_csv"))(name, index=False)
+        getattr(TABLE, {"t.xlsx": "to_excel", "t.ods": "to_excel", "t.parquet": "to_parquet"}.get(name, "to_csv"))(
+            name, index=False
+        )
     assert_same(load(name, time="seen"), load(TABLE, time="seen"))
     Path(name).write_bytes(Path(name).read_bytes()[:-200])
     with pytest.raises(InputError, match="Cannot read"):
@@ -43,6 +52,9 @@ def test_a_format_gives_the_csvs_dataset_and_a_cut_file_a_message(name):
         TABLE.astype(object),
         TABLE.astype({"glucose": "float32", "ward": "category", "patient_id": "category"}),
         TABLE.set_index("patient_id"),
+        pa.Table.from_pandas(TABLE),
+        pl.from_pandas(TABLE),
+        pl.from_pandas(TABLE).cast({"ward": pl.Categorical, "smoker": pl.Enum(["no", "yes"])}),
     ],
 )
 def test_a_frame_gives_its_csvs_dataset(frame):
@@ -102,6 +114,7 @@ ARFF = """% A comment
     "data",
     [
         "1.5,'east, upper',2024-01-02,0\n% More\n?, west,2024-01-03,1\n0,west,2024-01-01,0\n",
+        "1.5\t'east, upper'\t2024-01-02\t0 % It's 5%, or so\n?\twest\t2024-01-03\t1\n0,west,2024-01-01,0\t%\n",
         "{0 1.5, 2 2024-01-02}\n{0 ?, 1 west, 2 2024-01-03, 3 1}\n{1 west, 2 2024-01-01}\n",
     ],
 )
@@ -113,6 +126,56 @@ def test_arff_is_read_dense_or_sparse(data):
         "ward": ["east, upper", "west", "west"],
     }
     assert (dataset.labels.tolist(), dataset.times.argsort().tolist()) == ([0, 1, 0], [2, 0, 1])
+
+
+def test_arff_types_are_taken_as_declared():
+    header = "@relation r\n@attribute code {1,2,NA}\n@attribute dose numeric\n@attribute outcome {a,b}\n@data\n"
+    Path("t.arff").write_text(header + "1,01,a\n2,02,b\nNA,03,a\n?,04,b\n")
+    assert load("t.arff").features.fillna(0).to_dict("list") == {"code": ["1", "2", "NA", 0], "dose": [1, 2, 3, 4]}
+
+
+def test_an_old_excel_workbook_gives_the_csvs_dataset():
+    book, table = xlwt.Workbook(), TABLE.drop(columns="seen")
+    sheet = book.add_sheet("Visits")
+    for row, values in enumerate([table.columns, *table.astype(object).fillna("").to_numpy()]):
+        for column, value in enumerate(values):
+            sheet.write(row, column, value)
+    book.save("t.xls")
+    assert_same(load("t.xls"), load(table))
+
+
+PLAIN = clinic(60).rename(columns=lambda name: name.replace(" ", "")).fillna({"ward": ""})
+CODED = PLAIN.assign(smoker=(PLAIN.smoker == "yes") + 1, outcome=(PLAIN.outcome == "ill") * 1, pain=np.arange(60) % 5)
+LABELS = {"smoker": {1: "no", 2: "yes"}, "outcome": {0: "well", 1: "ill"}, "pain": {0: "none", 4: "worst"}}
+
+
+@pytest.mark.parametrize(
+    ("write", "gap", "gaps"),
+    [
+        (pyreadstat.write_sav, 77, {"missing_ranges": {"pressure": [77]}}),
+        (pyreadstat.write_dta, "a", {"missing_user_values": {"pressure": ["a"]}}),
+    ],
+)
+def test_spss_and_stata_files_give_their_labels_and_their_own_gaps(write, gap, gaps):
+    plain = PLAIN.assign(pain=CODED.pain, pressure=PLAIN.pressure + 0.5)
+    pressure = plain.pressure.astype(object if gap == "a" else float).fillna(gap)
+    write(CODED.assign(pressure=pressure), "t.data", variable_value_labels=LABELS, **gaps)
+    dataset = load("t.data")
+    assert_same(dataset, load(plain))
+    assert load("t.data", numeric="smoker").features.smoker.tolist() == CODED.smoker.tolist()
+    assert load("t.data", missing="pain=worst").features.pain.isna().sum() == 12
+
+    write(CODED[:1], "new.data", variable_value_labels=LABELS)  # Here every code of the scale has a label.
+    rows = read_new_rows("new.data", FileSettings(), dataset.schema, ["pain", "smoker"], labelled=False)
+    assert rows.features.iloc[0].tolist() == [0, PLAIN.smoker[0]]
+    Path("t.data").write_bytes(Path("t.data").read_bytes()[:300])
+    with pytest.raises(InputError, match=r"Cannot read t\.data as a file of S"):
+        load("t.data")
+
+
+def test_a_sas_transport_file_gives_the_csvs_dataset():
+    pyreadstat.write_xport(PLAIN, "t.xpt")
+    pd.testing.assert_frame_equal(load("t.xpt").features, load(PLAIN).features)
 
 
 def test_an_arff_row_with_an_extra_value_is_named():
@@ -130,9 +193,13 @@ def test_each_limit_holds_in_each_format(monkeypatch, limit, value, writer):
         load("t.xlsx")
 
 
-def test_too_many_categories_are_refused():
-    with pytest.raises(InputError, match=r"1,001 categories, over the limit.*--drop"):
-        load(clinic(1001).assign(x=range(1001)), categorical="x")
+def test_columns_of_thousands_of_categories_are_features():
+    rng = np.random.default_rng(0)
+    places = {
+        name: [f"{name} {code:x}" for code in rng.integers(2500, size=12_000)] for name in ("town", "firm", "job")
+    }
+    schema = load(clinic(12_000).assign(**places)).schema
+    assert [(column.kind, len(column.categories) > 2400) for column in schema.columns[-3:]] == [("category", True)] * 3
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="The cap on memory is Linux's.")

@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from swarmsift.errors import InputError
+from swarmsift.tables.names import tidy
 from swarmsift.tables.read.numbers import number_text, to_number
 from tests.tables.helpers import assert_same, load, load_as_is
 
@@ -42,7 +43,42 @@ def test_any_way_of_saving_a_frame_gives_its_dataset(table, marks, encoding, end
     assert_same(load("t.csv"), load_as_is(table[table.columns[::-1]]))
 
 
-@given(NUMBERS, st.sampled_from(".,"))
+# White space and the composition of accents are tidied, and nothing else is.
+TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=8).map(lambda text: tidy(f"<{text}>"))
+
+
+@settings(max_examples=200)
+@given(TEXT)
+def test_any_utf8_text_comes_through_as_name_category_and_label(text):
+    table = pd.DataFrame({"dose": np.arange(40) / 4, text: [text, "b"] * 20, "outcome": [text, text, "c", "c"] * 10})
+    dataset = load(table)
+    assert dataset.features[text].tolist() == table[text].tolist()
+    assert set(dataset.schema.classes) == {text, "c"}
+
+
+CODES = st.sampled_from(["1", "01", "1.0", "1.00", "2E1", "NA", "null", "?", "-", "5%", "1,2", "1/2/2020", "(3)", "é"])
+TYPED = {
+    "float64": st.floats(0, 90) | st.none(),
+    "Int64": st.integers(2, 90) | st.none(),
+    "category": CODES | st.none(),
+    "str": st.sampled_from(["1", "01", "1.0", "2E1", "7"]) | st.none(),
+}
+
+
+@given(st.data(), st.lists(st.sampled_from(list(TYPED)), min_size=1, max_size=4), st.booleans())
+def test_any_typed_frame_comes_through_unchanged(data, dtypes, as_parquet):
+    columns = {
+        f"x{n}": pd.Series(data.draw(st.lists(TYPED[dtype], min_size=3, max_size=6, unique=True)) * 4, dtype=dtype)[:12]
+        for n, dtype in enumerate(dtypes)
+    }
+    frame = pd.DataFrame(columns).assign(outcome=["a", "b"] * 6)
+    frame.to_parquet("t.parquet")
+    features = load_as_is("t.parquet" if as_parquet else frame).features
+    for name, column in columns.items():
+        assert features[name].fillna(-1).tolist() == column.astype(object).fillna(-1).tolist()
+
+
+@given(NUMBERS.filter(np.isfinite), st.sampled_from(".,"))
 def test_a_typed_numbers_text_means_the_same_under_either_mark(number, decimal):
     np.testing.assert_equal(to_number(number_text(number), decimal), number)
 

@@ -32,6 +32,8 @@ SAME = {
     "semicolons and decimal commas": saved(sep=";", decimal=","),
     "quoted decimal commas": saved(decimal=","),
     "all quoted": saved(quoting=1),
+    "all in single quotes": saved(quoting=1, quotechar="'"),
+    "words in single quotes": saved(quoting=2, quotechar="'", na_rep="nan").replace("'nan'", "nan"),
     "windows line ends": saved(lineterminator="\r\n"),
     "old mac line ends": saved(lineterminator="\r"),
     "byte-order mark": CLEAN.encode("utf-8-sig"),
@@ -112,7 +114,10 @@ def with_line(number, text):
         (with_line(4, "1,inf,3,yes,east,1,1,1,1,1,ill"), "line 4: column 'glucose' holds 'inf'"),
         (with_line(4, "1,1e300,3,yes,east,1,1,1,1,1,ill"), "line 4.*too large"),
         (with_line(30, '1,2,3,yes,east,1,1,1,1,1,"ill') + "\n", "line 30.*quote"),
-        (CLEAN.replace("ward", "Smoker"), "line 1: two columns named 'smoker', numbers 4 and 5.*--names"),
+        (TABLE.to_json(orient="records"), "holds JSON"),
+        (TABLE.to_json(orient="records", lines=True), "holds JSON"),
+        (TABLE.to_json(indent=2), "holds JSON"),
+        (TABLE.to_html(), "holds a web page"),
         ('a,outcome\n"1,234",x\n"2,345",y\n', "line 2: column 'a' holds '1,234'.*--decimal"),
         ("a;outcome\n12;x\n350.000;y\n", "line 3: column 'a' holds '350.000'.*--decimal"),
         (WITH_UNITS, "line 2: column 'glucose' holds 'mg/dL'.*row of units.*--skip-lines 2"),
@@ -172,3 +177,37 @@ def test_accountants_negatives_are_read_unless_the_column_also_has_a_minus(spell
     assert read(rows).features.a.tolist() == [1.5, -1.5, 2, -2, 3, -3]
     with pytest.raises(InputError, match="line 3: column 'a'"):
         read(rows + "-4,x\n")
+
+
+@pytest.mark.parametrize("label", ["≤50K", "ε4", "ER\N{MINUS SIGN}", "₹120", "é"])
+def test_valid_utf8_is_utf8_however_little_of_it_is_not_ascii(label):
+    dataset = read(clinic(300).replace("ill", label).to_csv(index=False))
+    assert set(dataset.schema.classes) == {label, "well"}
+
+
+def test_a_file_that_is_not_utf8_gets_a_note():
+    assert "Windows-1252" in read(CLEAN.encode("cp1252")).schema.notes[0].text
+
+
+def test_apostrophes_are_no_quotes():
+    features = read("code,who,outcome\n" + "'007,'t Hooft,a\n'010,O'Neil,b\n" * 3).features
+    assert features.iloc[0].tolist() == ["'007", "'t Hooft"]
+
+
+def test_columns_with_one_name_are_all_read_and_told_apart():
+    dataset = read(
+        CLEAN.replace("smoker", "Complete?").replace("ward", "Complete?").replace("noise 1", "complete? (2)")
+    )
+    assert dataset.features["Complete?"].tolist() == TABLE.smoker.tolist()
+    assert set(dataset.features["Complete? (3)"].dropna()) == {"east", "west", "nörth"}
+    assert "column 5 is 'Complete? (3)'" in dataset.schema.notes[0].text
+
+
+def test_row_names_give_way_to_a_column_named_1():
+    table = pd.DataFrame(np.random.default_rng(0).random((30, 3))).assign(outcome=[0, 1] * 15)
+    assert list(read(table.to_csv()).features) == ["0", "1", "2"]
+
+
+def test_the_faults_of_several_columns_are_named_together():
+    with pytest.raises(InputError, match=r"'glucose' holds 'low'.*\n.*'pressure' holds 'high'"):
+        read(with_line(4, "1,low,high,yes,east,1,1,1,1,1,ill"))

@@ -1,4 +1,4 @@
-"""Dates and units, in a study's table and in new rows."""
+"""Dates, units, codes and gaps, in a study's table and in new rows."""
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ from swarmsift.errors import InputError
 from swarmsift.tables.new_rows import read_new_rows
 from swarmsift.tables.settings import FileSettings
 from tests.support.tables import clinic, save
-from tests.tables.helpers import load
+from tests.tables.helpers import load, load_as_is
 
 DATES = pd.Series(pd.date_range("1955-11-20", periods=60, freq="397D")).sample(frac=1, random_state=0).to_numpy()
 DAYS = DATES.astype("M8[D]").astype(float)
@@ -123,3 +123,88 @@ def test_new_labels_are_the_studys_classes():
     assert "Left out 1 of 4" in rows.notes[0].text
     with pytest.raises(InputError, match="line 2: column 'outcome' holds 'b'"):
         new_rows(new.assign(outcome="b"), dataset, ["glucose"], labelled=True)
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["00501", "02134", "94110"],
+        ["038.9", "250.0", "250.00", "38.9"],
+        ["0", "1", "2", "3+"],
+        ["1", "2", "3a", "3b"],
+        ["1", "1,2", "2"],
+        ["1", "1,2,3", "2,3"],
+        ["1", "2", "2,1"],
+    ],
+)
+def test_codes_grades_and_lists_of_answers_are_categories_as_written(texts):
+    schema = load(with_x(texts)).schema
+    assert schema.columns[-1].categories == texts
+    assert "codes, grades or lists of answers: x" in schema.notes[0].text
+
+
+def test_one_stray_zero_and_decimal_commas_are_still_numbers():
+    assert load(with_x(["07", *map(str, range(8, 67, 2))] + ["9"] * 29)).features.x[0] == 7
+    assert load(with_x(["1", "0,5", "1,5"])).features.x[:3].tolist() == [1, 0.5, 1.5]
+
+
+def test_merged_spellings_are_named_in_a_private_note():
+    (note, _) = load(with_x(["Yes", "yes", "yes", "no"])).schema.notes
+    assert (note.text, note.quotes_cells) == ("Spellings read as one: 'Yes' as 'yes' in x.", True)
+
+
+@pytest.mark.parametrize("spelling", [["$({})", "${}", "$ -"], ["$ ({})", "$  {}", "$ -  "], ["({})", "{}", "-"]])
+def test_accounts_are_read_with_their_negatives_and_zeros(spelling):
+    dataset = load(with_x([cell.format(amount) for amount in ("323.54", "1,200.00", "5.10") for cell in spelling]))
+    assert dataset.features.x[:6].tolist() == [-323.54, 323.54, 0, -1200, 1200, 0]
+    assert new_rows(with_x(spelling[2:]), dataset).features.x[0] == 0
+
+
+MEASURED = np.random.default_rng(0).gamma(4, 50, 52).round(1).tolist()
+
+
+@pytest.mark.parametrize(
+    ("values", "codes"),
+    [
+        (MEASURED, [-200]),
+        (MEASURED, [-999.9]),
+        (MEASURED, [9999]),
+        (MEASURED, [-9, -8]),
+        ([0, 1] * 26, [-9]),
+        ([value / 10 - 20 for value in MEASURED], [-999]),
+    ],
+)
+def test_a_repeated_impossible_value_is_a_gap_unless_it_is_kept(values, codes):
+    table = with_x([*np.resize(codes, 8), *values])
+    dataset = load(table)
+    assert dataset.features.x.isna().tolist() == [True] * 8 + [False] * 52
+    assert (f"{codes[-1]} in x" in dataset.schema.notes[0].text, dataset.schema.notes[0].quotes_cells) == (True, True)
+    assert new_rows(with_x(codes), dataset).features.x.isna().all()
+    assert load(table, not_missing=[f"x={code}" for code in codes]).features.x.notna().all()
+
+
+@pytest.mark.parametrize(
+    "values", [[-1, 0, 1], [-1, 1], range(-2, 9), [*range(60, 100), 99], [-5, -5, *MEASURED, -3.2]]
+)
+def test_possible_values_stay(values):
+    assert load(with_x(list(values))).features.x.notna().all()
+
+
+def test_rows_whose_target_is_impossible_are_left_out():
+    dataset = load(clinic(60).assign(outcome=[-200] * 8 + MEASURED))
+    assert dataset.labels.tolist() == MEASURED
+    assert any("-200 in outcome" in note.text for note in dataset.schema.notes)
+
+
+def test_a_frames_text_is_text_unless_it_holds_measurements():
+    table = with_x(["1", "2"]).assign(region=["NA", "?", None] * 20, count=["5", "?", "7"] * 20)
+    features = load_as_is(table.astype({"noise 1": str})).features
+    assert features.fillna(0)[["x", "region", "count"]][:2].to_numpy().tolist() == [["1", "NA", 5], ["2", "?", 0]]
+    assert features["noise 1"].tolist() == table["noise 1"].tolist()
+
+
+def test_new_rows_match_a_code_that_another_program_respelt_but_not_another_code():
+    dataset = load(with_x(["007", "250.0", "1"]), categorical="x")
+    rows = new_rows(with_x(["7", "250", "1.0", "250.00"]), dataset)
+    assert rows.features.x[:4].tolist() == ["007", "250.0", "1", "250.00"]
+    assert "has not seen, and ignores: '250.00'" in rows.notes[0].text

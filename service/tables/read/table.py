@@ -1,0 +1,122 @@
+"""A grid's cells as a typed frame."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from swarmsift.errors import InputError, listing
+from swarmsift.tables.names import natural_order
+from swarmsift.tables.read.cells import Cells
+from swarmsift.tables.read.columns import detect_type, read_numbers
+from swarmsift.tables.read.gaps import impossible_values, na_categories
+from swarmsift.tables.read.grid import Grid
+from swarmsift.tables.read.numbers import to_number
+from swarmsift.tables.read.options import ColumnOptions
+from swarmsift.tables.schema import Column, Kind, Note
+
+UNITS = Note("Read without their units: {}.")
+DAYS = Note("Dates read as days since 1970: {}.")
+ZEROS = Note("A dash is 0, as in accounts, in {}. If it is a gap, use --missing COL=-.")
+IMPOSSIBLE = Note(
+    "Read as gaps, since they repeat and lie far from all other values: {}. To keep one, use --not-missing COL=VALUE.",
+    quotes_cells=True,
+)
+MERGED = Note("Spellings read as one: {}.", quotes_cells=True)
+NA_IS_CATEGORY = Note("NA is a category in {}. If it is a gap, use --missing NA.")
+NA_IS_GAP = Note("NA is a gap in {}. If it is a category, use --not-missing NA.")
+MARKS_KEPT = Note("Marks such as NA and ? are categories in {}, whose type is declared. See --missing.")
+
+
+@dataclass
+class Table:
+    """Numbers and dates are floats, and all else is categorical. So is a column that has a fault as numbers."""
+
+    frame: pd.DataFrame = field(default_factory=pd.DataFrame)
+    columns: dict[str, Column] = field(default_factory=dict)
+    row_names: str | None = None  # The first column, if the header names all but it.
+    declared_categories: set[str] = field(default_factory=set)
+    # Faults and remarks matter only for the columns that turn out to be used.
+    faults: dict[str, InputError] = field(default_factory=dict)
+    remarks: dict[Note, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
+
+    def named(self, *kinds: Kind) -> list[str]:
+        return sorted((name for name, column in self.columns.items() if column.kind in kinds), key=natural_order)
+
+    def notes(self, names: Collection[str]) -> list[Note]:
+        """One for each kind of remark on these columns."""
+        notes = []
+        for note, by_column in self.remarks.items():
+            if details := [detail for name, detail in by_column.items() if name in names]:
+                notes.append(Note(note.text.format(listing(details)), note.quotes_cells))
+        return notes
+
+
+def type_columns(grid: Grid, options: ColumnOptions, names: list[str]) -> Table:
+    """Each named column as its declared type, or else as the type that its cells show."""
+    table, values, with_na, marks_among_numbers = Table(), {}, {}, set()
+    for name in names:
+        missing, known = options.missing[name], options.not_missing[name]
+        column = Column(name=name, kind="number", missing=missing, words_are_gaps=name in options.numeric)
+        table.columns[name], cells = column, grid.cells(name, missing)
+        declared = "category" if name in options.categorical else grid.types.get(name)
+        if remark := detect_type(grid, column, cells, "number" if column.words_are_gaps else declared):
+            table.remarks[remark][name] = name
+        if column.kind != "category":
+            if not cells.is_gap.all():
+                marks_among_numbers |= cells.gap_marks
+            values[name] = _numbers(table, grid, column, cells, known)
+            continue
+        marks = cells.gap_marks - {"", *map(str.lower, missing)}
+        if marks and name in grid.types:
+            table.remarks[MARKS_KEPT][name] = name
+            known = list(marks)
+        elif "na" in marks and not known:
+            with_na[name] = cells
+        values[name] = categorical(table, column, grid.cells(name, missing, known) if known else cells)
+    if "na" not in marks_among_numbers:
+        kept = na_categories(with_na, marks_among_numbers)
+        for name in with_na:
+            table.remarks[NA_IS_CATEGORY if name in kept else NA_IS_GAP][name] = name
+        for name in kept:
+            values[name] = categorical(table, table.columns[name], grid.cells(name, options.missing[name], ["NA"]))
+    table.row_names = grid.names[0] if any(grid.header) and not grid.header[0] else None
+    table.declared_categories = {name for name, kind in grid.types.items() if kind == "category"}
+    table.frame = pd.DataFrame(values, range(len(grid.lines)), copy=False)
+    return table
+
+
+def categorical(table: Table, column: Column, cells: Cells) -> pd.Categorical:
+    """The column's categories, with a remark on any spellings that were merged."""
+    categories = cells.categories(column.categories)
+    codes, distinct = pd.factorize(categories, sort=True)
+    if len(distinct) < (codes >= 0).sum():
+        pairs = zip(cells.texts[codes >= 0], categories[codes >= 0], strict=True)
+        merged = [f"{text!r} as {category!r}" for text, category in pairs if text != category]
+        table.remarks[MERGED][column.name] = f"{listing(merged, 4)} in {column.name}"
+    return pd.Categorical.from_codes(codes[cells.codes], pd.Index(distinct, object))
+
+
+def _numbers(table: Table, grid: Grid, column: Column, cells: Cells, known: list[str]) -> np.ndarray | pd.Categorical:
+    name = column.name
+    try:
+        numbers = read_numbers(grid, column, cells)
+    except InputError as fault:
+        table.faults[name] = fault
+        return categorical(table, column, cells)
+    if column.date_order:
+        table.remarks[DAYS][name] = name
+        return numbers
+    if column.unit:
+        table.remarks[UNITS][name] = f"{name} ({column.unit})"
+    if column.dash_is_zero:
+        table.remarks[ZEROS][name] = name
+    kept = [to_number(text, cells.decimal) for text in known]
+    if impossible := [value for value in impossible_values(numbers) if value not in kept]:
+        marks = [f"{value:.15g}" for value in impossible]
+        column.missing = [*column.missing, *marks]
+        table.remarks[IMPOSSIBLE][name] = f"{' and '.join(marks)} in {name}"
+        numbers[np.isin(numbers, impossible)] = np.nan
+    return numbers
