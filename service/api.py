@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -50,14 +50,18 @@ def run(data: Table, *, observer: Observer | None = None, **options: Any) -> Sav
 def compare(
     data: Table,
     *,
-    searchers: str | Sequence[str] = ("sift", "pso", "ga", "goa"),
+    searchers: str | Sequence[str] | None = None,
+    models: str | Sequence[str] | None = None,
     seeds: int = 3,
     observer: Observer | None = None,
     **options: Any,
 ) -> Comparison:
-    """Run a study for each searcher and each of `seeds` seeds, counted from `seed`. The rest is as for `run`."""
-    names = [searchers] if isinstance(searchers, str) else list(searchers)
-    return run_comparison(data, names, seeds, options, Context(observer or Observer()))
+    """Run a study for each searcher, each model and each of `seeds` seeds, counted from `seed`.
+
+    Without `searchers` they are sift, pso, ga and goa or, with `models`, only the study's own searcher.
+    The rest is as for `run`.
+    """
+    return run_comparison(data, _as_list(searchers), _as_list(models), seeds, options, Context(observer or Observer()))
 
 
 @undisturbed()
@@ -105,6 +109,12 @@ def predict(folder: str | Path, data: Rows, *, trust: bool = False, **options: A
 def evaluate(folder: str | Path, data: Rows, *, trust: bool = False, **options: Any) -> Evaluation:
     """Score a study's frozen model and threshold on a new labelled table. Notes become warnings."""
     return evaluation.evaluate(StudyFolder.existing(folder), _source(data), FileSettings.of(options), trust, _warn)
+
+
+def _as_list(names: str | Iterable[str] | None) -> list[str] | None:
+    if names is None:
+        return None
+    return [names] if isinstance(names, str) else list(names)
 
 
 def _warn(message: str) -> None:

@@ -64,15 +64,21 @@ def run(data: Data, as_json: Json = False, **options: Any) -> None:
 @with_settings(Settings, but="searcher")
 def compare(
     data: Data,
-    searchers: Annotated[str, typer.Option(metavar="A,B", help="Differences are from the first.")] = "sift,pso,ga,goa",
+    searchers: Annotated[
+        str | None,
+        typer.Option(metavar="A,B", help="By default sift,pso,ga,goa or, with --models, the study's one searcher."),
+    ] = None,
+    models: Annotated[str | None, typer.Option(metavar="A,B", help="Models to compare, with each searcher.")] = None,
     seeds: Annotated[int, typer.Option(metavar="N", min=1, help="How many seeds, counted from --seed.")] = 3,
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Run several searchers and seeds on shared folds, and print their paired differences."""
+    """Run several searchers or models on shared folds, and print their paired differences from the first."""
     Settings.gather(data, options)
     _run_and_report(
-        lambda observer: swarmsift.compare(data, searchers=searchers, seeds=seeds, observer=observer, **options),
+        lambda observer: swarmsift.compare(
+            data, searchers=searchers, models=models, seeds=seeds, observer=observer, **options
+        ),
         as_json,
         options["verbose"],
     )

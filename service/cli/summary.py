@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from swarmsift.cli.layout import fitted, left_out, row, with_interval, wrap
 from swarmsift.errors import listing
 from swarmsift.paths import shell_path
-from swarmsift.report import words
+from swarmsift.report import families, words
 from swarmsift.settings.tracking_uri import NO_TRACKING
 from swarmsift.storage.comparison import Comparison
 from swarmsift.storage.comparison_folder import studies_in
@@ -56,9 +56,16 @@ def _choice(result: Result) -> list[str]:
         lines.append(row("Also needed", f"{listing(helpers)}, to fill gaps"))
     if result.left_out:
         lines.append(row("Left out", left_out(result.left_out)))
-    lines.append(
-        row("Settings", ", ".join(filter(None, [words.plain(result.model), words.assignments(result.params)])))
-    )
+    if result.informative_gaps:
+        lines.append(
+            row(
+                "Informative gaps",
+                f"{listing(result.informative_gaps)}: the model also uses whether a value is missing",
+            )
+        )
+    lines.append(row("Model", families.with_settings(result.model, result.params)))
+    if families.was_chosen(result) and not result.estimate:
+        lines.append(row("Search's scores", families.scores(result)))
     if result.positive is not None:
         aim = f", to find {result.min_sensitivity:.0%} of them" if result.min_sensitivity else ""
         lines.append(
@@ -83,9 +90,11 @@ def _estimate(result: Result) -> list[str]:
     for start in range(0, len(figures), FIGURES_PER_LINE):
         label = "  also" if start == 0 else ""
         lines.append(row(label, " " + ", ".join(figures[start : start + FIGURES_PER_LINE])))
+    if families.was_chosen(result):
+        lines.append(row("  by family", f" {families.scores(result)}"))
     points = _shown_points(result)
     if len(points) > 1:
-        means = ", ".join(f"{one.limit:,g}: {scale.number(one.estimate.mean)}" for one in points if one.estimate)
+        means = families.along_front(result, points)
         lines.append(row("  by size" if result.cost is None else "  by cost", f" {means}"))
     if result.stability and result.stability.index is not None:
         always = sum(result.stability.frequency[name] == 1 for name in result.features)
@@ -167,14 +176,15 @@ def describe_status(status: Status) -> list[str]:
     ]
     if outer := status.outer_scored:
         lines.append(row("For the estimate", f"{sum(outer):,} of {len(outer) * status.budget:,} candidates"))
-    if status.search_score is not None:
+    if status.search_score is not None and status.model:
         lines += [
-            row(
-                "Best so far",
-                f"{status.search_score:#.3g} (optimistic), {words.assignments(status.params)}",
-            ),
+            row("Best so far", f"{status.search_score:#.3g} (optimistic)"),
+            row("Its model", families.with_settings(status.model, status.params)),
             row("Its columns", fitted(status.features, NAMES_LETTERS)),
         ]
+    if len(status.family_scores) > 1:
+        scores = [f"{model} {score:#.3g}" for model, score in status.family_scores.items()]
+        lines.append(row("Best by family", ", ".join(scores)))
     if status.state == "stopped":
         lines.append(f"Carry on with: swarmsift resume {shell_path(status.folder)}")
     return lines
@@ -194,15 +204,16 @@ def describe_comparison(comparison: Comparison) -> list[str]:
 
 def _standings(comparison: Comparison, baseline: Interval) -> list[str]:
     scale = words.Scale.of(comparison.metric, baseline.mean)
-    first = comparison.searchers[0].searcher
+    first = comparison.searchers[0].name
     table = [["", scale.title, "minus all columns", f"minus {first}", "columns"]]
     for standing in comparison.searchers:
         leads = standing.against_baseline, standing.against_first
         gaps = [with_interval(lead, scale, "+") if lead else "" for lead in leads]
-        table.append([standing.searcher, scale.number(standing.estimate.mean), *gaps, f"{standing.n_features:.1f}"])
-    table.append(["all columns", scale.number(baseline.mean), "", "", ""])
+        table.append([standing.name, scale.number(standing.estimate.mean), *gaps, f"{standing.n_features:.1f}"])
+    for model, own in comparison.baselines.items():
+        table.append([", ".join(filter(None, [model, "all columns"])), scale.number(own.mean), "", "", ""])
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    clear = [one.searcher for one in comparison.searchers if one.against_first and one.against_first.is_clear]
+    clear = [one.name for one in comparison.searchers if one.against_first and one.against_first.is_clear]
     seeds = words.count(len(comparison.seeds), "seed")
     return [
         f"Estimated {scale.title} on unseen rows ({seeds} on shared folds, approximate 95% intervals)",

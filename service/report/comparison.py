@@ -1,5 +1,6 @@
 """A comparison's report."""
 
+import math
 from itertools import cycle
 from typing import Any
 
@@ -19,24 +20,28 @@ from swarmsift.study.result import Interval
 
 
 def write_report(folder: ComparisonFolder, comparison: Comparison) -> None:
-    searchers = folder.read_plan().searchers
-    study = folder.study(searchers[0], comparison.seeds[0]) if comparison.seeds else folder.studies()[0]
+    plan = folder.read_plan()
+    names, seed = [contender.name for contender in plan.contenders()], (comparison.seeds or plan.seeds)[0]
+    study = folder.study(names[0], seed)
     settings, dataset, result = study.read_settings(), load_snapshot(study), study.read_result()
     found: dict[str, Any] = {}
     if comparison.baseline and result:
         scale = Scale.of(comparison.metric, comparison.baseline.mean)
         with own_style():
             figures = [_differences(comparison, scale), _convergence(folder, comparison, scale)]
+        # One study's settings for each model.
+        by_model = {one.model: folder.study(one.name, seed).read_settings() for one in reversed(plan.contenders())}
+        each_model = list(reversed(by_model.values()))
         found = {
             "scale": scale,
             "sentences": sentences(comparison, scale),
             "figures": figures,
-            "methods": methods.of_comparison(result, settings, dataset, searchers, comparison.seeds),
+            "methods": methods.of_comparison(result, each_model, dataset, plan.searchers, comparison.seeds),
         }
     page = render(
         "comparison.html",
         comparison=comparison,
-        searchers=searchers,
+        names=names,
         target=settings.target,
         table=table_name(settings.data),
         leaks=dataset.schema.leaks,
@@ -50,9 +55,9 @@ def write_report(folder: ComparisonFolder, comparison: Comparison) -> None:
 def sentences(comparison: Comparison, scale: Scale) -> list[str]:
     """The paired differences: from the first searcher, if there is another, and from using all columns."""
     first, *others = comparison.searchers
-    against_first = {one.searcher: one.against_first for one in others if one.against_first}
-    against_all = {one.searcher: one.against_baseline for one in comparison.searchers}
-    pairs = [(against_first, first.searcher), (against_all, "using all columns")]
+    against_first = {one.name: one.against_first for one in others if one.against_first}
+    against_all = {one.name: one.against_baseline for one in comparison.searchers}
+    pairs = [(against_first, first.name), (against_all, "using all columns")]
     return [_against(differences, rival, scale) for differences, rival in pairs if differences]
 
 
@@ -68,13 +73,14 @@ def _against(differences: dict[str, Interval], rival: str, scale: Scale) -> str:
 
 
 def _differences(comparison: Comparison, scale: Scale) -> Drawing:
-    standings, first = comparison.searchers, comparison.searchers[0].searcher
-    rows = [(f"{one.searcher} minus all columns", one.against_baseline) for one in standings]
-    rows += [(f"{one.searcher} minus {first}", one.against_first) for one in standings if one.against_first]
+    standings, first = comparison.searchers, comparison.searchers[0].name
+    rows = [(f"{one.name} minus all columns", one.against_baseline) for one in standings]
+    rows += [(f"{one.name} minus {first}", one.against_first) for one in standings if one.against_first]
     places = np.arange(len(rows), dtype=float)
     places[len(standings) :] += 0.6  # A gap between the two kinds of difference.
     sheet = Sheet(FULL, 0.8 + 0.26 * len(rows))
-    axes = sheet.axes(f"Difference in {scale.title} on unseen rows", left=1.9, top=0.1)
+    left = max(1.9, 0.3 + 0.065 * max(len(label) for label, _ in rows))
+    axes = sheet.axes(f"Difference in {scale.title} on unseen rows", left=left, top=0.1)
     axes.axvline(0, color=INK, linewidth=0.8)
     axes.hlines(places, [gap.low for _, gap in rows], [gap.high for _, gap in rows], color=BLUE, linewidth=2)
     axes.plot([gap.mean for _, gap in rows], places, "o", color=BLUE, markersize=6)
@@ -85,25 +91,27 @@ def _differences(comparison: Comparison, scale: Scale) -> Drawing:
 
 
 def _convergence(folder: ComparisonFolder, comparison: Comparison, scale: Scale) -> Drawing:
-    sheet, entries, floors = Sheet(FULL, 3.0), [], []
-    axes = sheet.axes("Proposals", f"Best {short(scale.title, 24)} so far", top=0.3)
+    legend_columns = len(comparison.searchers) if None in comparison.baselines else 3
+    legend_height = 0.1 + 0.2 * math.ceil(len(comparison.searchers) / legend_columns)
+    sheet, entries, floors = Sheet(FULL, 2.7 + legend_height), [], []
+    axes = sheet.axes("Proposals", f"Best {short(scale.title, 24)} so far", top=legend_height)
     for standing, style in zip(comparison.searchers, cycle(SERIES)):
-        studies = [folder.study(standing.searcher, seed) for seed in comparison.seeds]
+        studies = [folder.study(standing.name, seed) for seed in comparison.seeds]
         runs = [np.fmax.accumulate(read_history(study).scores) for study in studies]
         shown = thinned(max(map(len, runs)))
         # A search that ended early keeps its last best.
         best = np.array([run[np.minimum(shown, len(run) - 1)] for run in runs])
         axes.fill_between(shown + 1, best.min(axis=0), best.max(axis=0), color=style["color"], alpha=0.1, linewidth=0)
-        entries.append((*axes.plot(shown + 1, best.mean(axis=0), **style), standing.searcher))
+        entries.append((*axes.plot(shown + 1, best.mean(axis=0), **style), standing.name))
         floors.append(best[:, len(shown) // 10].min())
     # The first few proposals would else squeeze all that follows into a line.
     floor, top = np.min(floors), axes.dataLim.y1
     if floor < top:
         axes.set_ylim(floor - 0.2 * (top - floor), top + 0.05 * (top - floor))
     whole_numbers(axes.xaxis)
-    sheet.legend(entries, columns=len(entries))
+    sheet.legend(entries, columns=legend_columns)
     caption = (
         f"The mean and the range over {count(len(comparison.seeds), 'seed')}. These are the searches' own scores, "
-        "which are optimistic: the searcher that climbs highest need not do best on unseen rows."
+        "which are optimistic: the one that climbs highest need not do best on unseen rows."
     )
     return sheet.finish("convergence", "Convergence", caption)

@@ -7,19 +7,21 @@ from typing import Any
 
 import numpy as np
 
+from swarmsift.report import families as family_words
 from swarmsift.report import words
 from swarmsift.report.names import inline, listed, short
-from swarmsift.report.sources import MODELS, SEARCHERS
+from swarmsift.report.sources import MODELS, RANKINGS, SEARCHERS, SHORT_NAMES
 from swarmsift.report.words import count, joined, plain
 from swarmsift.search import ALGORITHMS
 from swarmsift.settings import Settings
-from swarmsift.settings.params import family_names
-from swarmsift.spaces import Family
+from swarmsift.settings.objects import is_label
+from swarmsift.settings.params import family_names, has_families
+from swarmsift.spaces import Family, own_params
 from swarmsift.study.references import BASELINE_BUDGET
 from swarmsift.study.result import Result
 from swarmsift.tables.dataset import Dataset
 from swarmsift.tables.schema import Schema
-from swarmsift.trainables.families import describe_families
+from swarmsift.trainables.families import AVERAGE, describe_families
 from swarmsift.trainables.metrics import describe
 from swarmsift.trainables.models import models_for
 from swarmsift.trainables.models.custom import CustomModel
@@ -46,9 +48,10 @@ def of_study(result: Result, settings: Settings, dataset: Dataset, budgets: list
     """`budgets` are all that the study has had."""
     return _paragraph(
         _table(result),
-        _preparation(settings, dataset),
+        _preparation([settings], dataset),
         _model(settings, dataset),
         _searcher(settings),
+        _ranking(settings) if settings.searcher == "sift" else "",
         _limits(settings),
         _scoring(result, settings),
         _splits(result, settings, dataset),
@@ -56,18 +59,27 @@ def of_study(result: Result, settings: Settings, dataset: Dataset, budgets: list
         _calibration(result, settings),
         _estimate(result, settings),
         _final(result),
-        _software([result.seed], result.version, [result.searcher]),
+        _software([result.seed], result.version, [result.searcher], _members([settings], dataset)),
     )
 
 
-def of_comparison(result: Result, settings: Settings, dataset: Dataset, searchers: list[str], seeds: list[int]) -> str:
-    """`result` and `settings` are those of any one of its studies."""
+def of_comparison(
+    result: Result, each_model: list[Settings], dataset: Dataset, searchers: list[str], seeds: list[int]
+) -> str:
+    """`result` is that of any one of its studies, and `each_model` has the settings of one study of each model."""
+    settings = each_model[0]
     described = "; ".join(f"{name}, {SEARCHERS.get(name, 'a searcher')}" for name in searchers)
+    models = [_model(one, dataset) for one in each_model]
+    baseline = f"the same {'choice of families' if len(_families(settings, dataset)) > 1 else 'model'}"
+    if len(each_model) > 1:
+        models = [f"For “{one.model}”, t{text.removeprefix('T')}" for one, text in zip(each_model, models, strict=True)]
+        baseline = "each model"
     return _paragraph(
         _table(result),
-        _preparation(settings, dataset),
-        _model(settings, dataset),
-        f"The searchers were: {described}.",
+        _preparation(each_model, dataset),
+        *models,
+        f"The searchers were: {described}." if len(searchers) > 1 else _searcher(settings),
+        _ranking(settings) if "sift" in searchers else "",
         _limits(settings),
         _scoring(result, settings),
         _splits(result, settings, dataset),
@@ -75,11 +87,11 @@ def of_comparison(result: Result, settings: Settings, dataset: Dataset, searcher
         _time_limit(settings),
         _calibration(result, settings),
         _nesting(settings),
-        "Under each seed all searchers had the same folds, as had a baseline of the same model on all columns with "
+        f"Under each seed all studies had the same folds, as had a baseline of {baseline} on all columns with "
         f"the best of up to {BASELINE_BUDGET} settings. Differences were paired by fold, and the folds of all "
         "seeds were pooled. Approximate 95% intervals use the corrected resampled t (Nadeau and Bengio, 2003), "
         "with no adjustment for the number of comparisons.",
-        _software(seeds, result.version, searchers),
+        _software(seeds, result.version, searchers, _members(each_model, dataset)),
     )
 
 
@@ -96,10 +108,12 @@ def _table(result: Result) -> str:
     return text
 
 
-def _preparation(settings: Settings, dataset: Dataset) -> str:
-    by_steps = defaultdict(list)
-    for name, preparation in _preparations(settings, dataset).items():
-        by_steps[joined(_steps(preparation, dataset.schema))].append(_model_name(name, settings))
+def _preparation(each_model: list[Settings], dataset: Dataset) -> str:
+    settings, by_steps = each_model[0], defaultdict(list)
+    built_in, asked = models_for(_target(dataset)), Preparation(**settings.preparation)
+    for name in _members(each_model, dataset):
+        preparation = asked.completed_by(built_in.get(name, CustomModel).preparation)
+        by_steps[joined(_steps(preparation, dataset.schema))].append(_short_name(name))
     if len(by_steps) == 1:
         (steps,) = by_steps
         text = f"{steps[0].upper()}{steps[1:]}, with each step fitted on training rows only."
@@ -125,18 +139,22 @@ def _searcher(settings: Settings) -> str:
     return text
 
 
-def _preparations(settings: Settings, dataset: Dataset) -> dict[str, Preparation]:
-    """By model."""
-    built_in, asked = models_for(Target.of(dataset.schema.task, dataset.labels)), Preparation(**settings.preparation)
-    families = _families(settings, dataset).values()
-    members = [name for family in families for name in family.members]
-    return {name: asked.completed_by(built_in.get(name, CustomModel).preparation) for name in members}
+def _ranking(settings: Settings) -> str:
+    return f"The columns were ranked {RANKINGS[settings.ranking]}."
+
+
+def _target(dataset: Dataset) -> Target:
+    return Target.of(dataset.schema.task, dataset.labels)
 
 
 def _families(settings: Settings, dataset: Dataset) -> dict[str, Family]:
-    return describe_families(
-        settings.families or family_names(settings.model), Target.of(dataset.schema.task, dataset.labels)
-    )
+    return describe_families(settings.families or family_names(settings.model), _target(dataset))
+
+
+def _members(each_model: list[Settings], dataset: Dataset) -> list[str]:
+    """The single models that were fitted."""
+    families = [family for settings in each_model for family in _families(settings, dataset).values()]
+    return list(dict.fromkeys(name for family in families for name in family.members))
 
 
 def _steps(preparation: Preparation, schema: Schema) -> list[str]:
@@ -166,39 +184,64 @@ def _model_name(name: str, settings: Settings) -> str:
     return regressor if settings.task == "regression" else classifier
 
 
+def _short_name(name: str) -> str:
+    """For a model that the paragraph has described, or will."""
+    return SHORT_NAMES.get(name) or MODELS.get(name, (short(plain(name), 300),))[0]
+
+
 def _model(settings: Settings, dataset: Dataset) -> str:
     families = _families(settings, dataset)
-    names = [_family_name(family, settings) for family in families.values()]
-    fixed = {name: one[0] for name, one in settings.params.items() if isinstance(one, list) and len(one) == 1}
-    ranges = [f"{name} {_range(one)}" for name, one in settings.params.items() if name not in fixed]
-    with_fixed = f", with {words.assignments(fixed)}" if fixed else ""
-    if len(names) > 1:
-        return (
-            f"The model families were: {'; '.join(names)}{with_fixed}. The family, the subset of columns and the "
-            f"settings ({'; '.join(ranges)}) were searched together, and the simpler family was preferred where "
-            "the scores were close."
-        )
-    text = f"The model was {names[0]}{with_fixed}."
-    if not ranges:
-        return f"{text} Only the subset of columns was searched."
-    return f"{text} The subset of columns was searched together with its settings ({'; '.join(ranges)})."
+    if not has_families(settings.model):
+        (name,) = families
+        text = f"The model was {_model_name(name, settings)}{_settings(settings.params)}."
+        if all(map(_is_fixed, settings.params.values())):
+            return f"{text} Only the subset of columns was searched."
+        return f"{text} The subset of columns was searched together with its settings."
+
+    def with_ranges(name: str) -> str:
+        return _model_name(name, settings) + _settings(own_params(name, settings.params))
+
+    described = []
+    for family in families.values():
+        if len(family.members) == 1:
+            described.append(with_ranges(family.members[0]))
+            continue
+        if all(name in families for name in family.members):
+            members = joined([_short_name(name) for name in family.members])
+        else:
+            members = f"its members ({'; '.join(map(with_ranges, family.members))})"
+        described.append(f"an average, with fixed weights and on one subset, of the scores of {members}")
+    if len(described) == 1:
+        return f"The model was {described[0]}. The subset of columns was searched together with its settings."
+    return (
+        f"The model families were {'; '.join(described[:-1])}; and {described[-1]}. The family, the subset of columns "
+        "and the settings were searched together, and the simpler family was preferred where scores were close."
+    )
 
 
-def _family_name(family: Family, settings: Settings) -> str:
-    if len(family.members) > 1:
-        return f"a fixed weighted average of the scores of {joined(list(family.members))}"
-    return _model_name(family.members[0], settings)
+def _is_fixed(setting: Any) -> bool:
+    return isinstance(setting, list) and len(setting) == 1
+
+
+def _settings(params: dict[str, Any]) -> str:
+    """One model's, as a clause that follows its name."""
+    logarithmic = [name for name, one in params.items() if isinstance(one, dict) and one["log"]]
+    parts = [f"{name} {_range(one)}" for name, one in params.items() if name not in logarithmic]
+    if logarithmic:
+        ranges = joined([f"{name} {_range(params[name])}" for name in logarithmic])
+        parts.insert(0, f"{ranges}, {'each ' if len(logarithmic) > 1 else ''}on a log scale")
+    return f", with {', and '.join(parts)}" if parts else ""
 
 
 def _range(setting: Any) -> str:
-    if isinstance(setting, dict):
-        span = f"from {plain(setting['low'])} to {plain(setting['high'])}"
-        if setting.get("per_feature"):
-            span += " divided by the number of columns,"
-        return f"{span} on a log scale" if setting["log"] else span
+    if _is_fixed(setting):
+        return f"= {plain(setting[0])}"
     if isinstance(setting, list):
         return f"among {listed([plain(value) for value in setting])}"
-    return f"drawn from {plain(setting)}"
+    if not isinstance(setting, dict):
+        return f"drawn from {plain(setting)}"
+    low, high = plain(setting["low"]), plain(setting["high"])
+    return f"from {low}/k to {high}/k for k columns" if setting.get("per_feature") else f"from {low} to {high}"
 
 
 def _limits(settings: Settings) -> str:
@@ -225,7 +268,13 @@ def _scoring(result: Result, settings: Settings) -> str:
     title = words.scale_of(result).title
     if len(result.classes) > 2 and describe(result.metric).terms:
         title += " (the mean over the classes, each against the rest)"
-    return f"Candidates were scored by {title} {how}, with a budget of {count(result.budget, 'proposal')} a search."
+    text = f"Candidates were scored by {title} {how}, with a budget of {count(result.budget, 'proposal')} a search."
+    ranks_two_classes = len(result.classes) == 2 and describe(result.metric).needs == "scores"
+    if not result.classes or ranks_two_classes or is_label(result.metric):  # A user's function may read the model.
+        return text
+    if settings.calibrate == "each":
+        return f"{text} Each was scored with the calibration and decision rule that it would be delivered with."
+    return f"{text} Each was scored on its own predictions, and only the chosen one was calibrated."
 
 
 def _patience(settings: Settings) -> str:
@@ -260,6 +309,8 @@ def _calibration(result: Result, settings: Settings) -> str:
         return ""
     fitted = "Probabilities came from a logistic regression on the model's scores for its validation rows (Platt, 1999)"
     if result.positive is None:
+        if settings.calibrate == "each":
+            fitted += ", with one slope for all classes"
         if result.equal_classes:
             fitted += ", with the classes weighted equally"
         return f"{fitted}, and the most probable class was predicted."
@@ -288,9 +339,10 @@ def _estimate(result: Result, settings: Settings) -> str:
             "optimistic (Cawley and Talbot, 2010)."
         )
     linear = f"L2-{words.linear_model(result)}" if result.classes else words.linear_model(result)
+    baseline = "the same choice of families" if family_words.was_chosen(result) else "the same model"
     sentences = [
         _nesting(settings),
-        f"It was compared, on the same folds, with the same model on all columns (the best of up to {BASELINE_BUDGET} "
+        f"It was compared, on the same folds, with {baseline} on all columns (the best of up to {BASELINE_BUDGET} "
         f"settings) and with {linear} on all columns.",
         "Approximate 95% intervals for means and paired differences use the corrected resampled t "
         "(Nadeau and Bengio, 2003).",
@@ -319,8 +371,14 @@ def _splits(result: Result, settings: Settings, dataset: Dataset) -> str:
 
 def _final(result: Result) -> str:
     text = f"The final model came from a search on the whole table and uses {words.chosen(result)}"
-    if result.params:
-        text += f" ({words.assignments(result.params)})"
+    own_settings = family_words.settings(result.model, result.params)
+    if result.model == AVERAGE:
+        text += f" in the average of {own_settings}"
+    else:
+        if family_words.was_chosen(result):
+            text += f" in {_short_name(result.model)}"
+        if own_settings:
+            text += f" ({own_settings})"
     if result.threshold is not None:
         text += f", with a threshold of {result.threshold:.3g}"
     if result.pick is not None:
@@ -329,11 +387,15 @@ def _final(result: Result) -> str:
             text += " among the search's candidates and the top of a feature ranking at each size"
         if result.estimate:
             text += "; each outer fold applied the same limit"
+    if result.informative_gaps:
+        text += f". Gaps in {listed(result.informative_gaps)} were associated with the target, and count in the model"
     return f"{text}."
 
 
-def _software(seeds: list[int], own_version: str, searchers: list[str]) -> str:
+def _software(seeds: list[int], own_version: str, searchers: list[str], models: list[str]) -> str:
     libraries = dict(LIBRARIES)
+    if "lightgbm" in models:
+        libraries["LightGBM"] = ""
     if "tpe" in searchers:
         libraries["Optuna"] = ""
     versions = [f"{name} {version(name)}{source}" for name, source in libraries.items()]

@@ -7,7 +7,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from swarmsift.report import sources, words
+from swarmsift.report import families, sources, words
 from swarmsift.report.names import listed, short
 from swarmsift.study import conclusions
 from swarmsift.text import printable
@@ -32,7 +32,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(words=words, conclusions=conclusions, cited_in=sources.cited_in)
+    environment.globals.update(words=words, families=families, conclusions=conclusions, cited_in=sources.cited_in)
     environment.filters.update(
         short=short,
         listed=listed,

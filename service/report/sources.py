@@ -29,6 +29,18 @@ MODELS = {
     "random-forest": ("a random forest",) * 2,
     "hist-gradient-boosting": ("histogram gradient boosting",) * 2,
 }
+SHORT_NAMES = {
+    "svm": "the support vector machine",
+    "logistic": "logistic regression",
+    "lightgbm": "LightGBM",
+}
+_FORWARD = "by what each added to those already taken, in forward steps of a ridge regression on normal scores"
+_TREES = "by what each explained in random trees"
+RANKINGS = {
+    "forward": _FORWARD,
+    "trees": _TREES,
+    "combined": f"{_FORWARD}, and {_TREES}; the two rankings were fused by their reciprocal ranks",
+}
 WORKS = {
     "Bergstra et al., 2011": (
         "Bergstra J, Bardenet R, Bengio Y, Kégl B (2011). Algorithms for hyper-parameter optimization. "

@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from swarmsift.errors import listing
 from swarmsift.report.names import listed, short
 from swarmsift.settings.objects import PREFIX
 from swarmsift.study import conclusions
@@ -81,12 +80,6 @@ def chosen(result: Result) -> str:
     if size < available:
         return f"{size:,} of {available:,} columns"
     return f"all {available:,} columns" if available > 1 else "1 column"
-
-
-def summary(result: Result) -> str:
-    """The answer in two or three lines."""
-    columns = f"Chose {chosen(result)}: {listing(result.features, 20)}."
-    return "\n".join(filter(None, [columns, answer(result), verdict(result)]))
 
 
 def answer(result: Result) -> str:

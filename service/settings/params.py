@@ -19,6 +19,12 @@ def family_names(model: str) -> list[str]:
     return list(dict.fromkeys(alike if alike in ours else name for name, alike in zip(names, plain, strict=True)))
 
 
+def has_families(model: str) -> bool:
+    """Whether the candidates of a search for this --model name their family."""
+    names = family_names(model)
+    return len(names) > 1 or AUTO in names or AVERAGE in names
+
+
 def flat_params(params: Mapping[str, Any], model: Any) -> dict[str, Any]:
     """With `{"svm": {"C": ...}}` as `{"svm.C": ...}`."""
     families = {*CLASSIFIERS, *REGRESSORS, *(family_names(model) if isinstance(model, str) else ())}

@@ -12,8 +12,13 @@ class Comparison(BaseModel):
     finished_studies: int
     running: bool = Field(default=False, exclude=True)
     metric: str
-    # The figures cover these seeds: those that every searcher has finished.
+    # The figures cover these seeds: those that every searcher and model has finished.
     seeds: list[int]
-    baseline: Interval | None = None
-    searchers: list[Standing] = []
+    baseline: Interval | None = None  # That of the first model.
+    searchers: list[Standing] = []  # One for each searcher and model.
     folder: Path = Field(exclude=True)
+
+    @property
+    def baselines(self) -> dict[str | None, Interval]:
+        """Each model on all columns. In a comparison of searchers alone, the one baseline is under None."""
+        return {standing.model: standing.baseline for standing in self.searchers}

@@ -8,16 +8,29 @@ from swarmsift.settings import FORMAT_VERSION
 from swarmsift.storage.folder import Folder
 from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.storage.writing import write_text
+from swarmsift.study.result import Contender
 
 
 class ComparisonPlan(BaseModel):
     format: int = FORMAT_VERSION
     searchers: list[str]
+    models: list[str] = []  # Without any, all studies have the model of the comparison's settings.
     seeds: list[int]
 
-    def pairs(self) -> list[tuple[str, int]]:
+    def contenders(self) -> list[Contender]:
+        models: list[str | None] = [*self.models] or [None]
+        return [
+            Contender(self._name(searcher, model), searcher, model) for model in models for searcher in self.searchers
+        ]
+
+    def pairs(self) -> list[tuple[Contender, int]]:
         """Seed by seed, so that a comparison that is stopped early has whole pairs."""
-        return [(searcher, seed) for seed in self.seeds for searcher in self.searchers]
+        return [(contender, seed) for seed in self.seeds for contender in self.contenders()]
+
+    def _name(self, searcher: str, model: str | None) -> str:
+        if model is None:
+            return searcher
+        return model if len(self.searchers) == 1 else f"{searcher}-{model}"
 
 
 class ComparisonFolder(Folder):
@@ -33,11 +46,12 @@ class ComparisonFolder(Folder):
     def write_plan(self, plan: ComparisonPlan) -> None:
         write_text(self.index_file, plan.model_dump_json(indent=2) + "\n")
 
-    def study(self, searcher: str, seed: int) -> StudyFolder:
-        return StudyFolder(self.path / f"{searcher}-seed-{seed}")
+    def study(self, name: str, seed: int) -> StudyFolder:
+        """`name` is a contender's."""
+        return StudyFolder(self.path / f"{name}-seed-{seed}")
 
     def studies(self) -> list[StudyFolder]:
-        return [self.study(*pair) for pair in self.read_plan().pairs()]
+        return [self.study(contender.name, seed) for contender, seed in self.read_plan().pairs()]
 
 
 def open_folder(path: str | Path) -> StudyFolder | ComparisonFolder:

@@ -1,8 +1,8 @@
 """What a study answers. `Result` is the layout of `result.json`."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 Verdict = Literal["better", "no clear difference", "worse"]
 
@@ -33,7 +33,8 @@ class Point(BaseModel):
 
     limit: float
     features: list[str]
-    model: str | None = None  # A result of format 1 has only its own `model`.
+    # A result of format 1 has only its own `model`, and is shown as it was stored.
+    model: str | None = Field(default=None, exclude_if=lambda model: model is None)
     params: dict[str, Any]
     cost: float | None
     search_score: float
@@ -120,11 +121,22 @@ class Result(BaseModel):
         return len(self.features) if self.cost is None else self.cost
 
 
-class Standing(BaseModel):
-    """One searcher among several, over the seeds that all have finished."""
+class Contender(NamedTuple):
+    """A searcher and a model in a comparison."""
 
+    name: str  # What sets it apart from the others.
     searcher: str
+    model: str | None  # None where all have the model of the comparison's settings.
+
+
+class Standing(BaseModel):
+    """One searcher and model among several, over the seeds that all have finished."""
+
+    name: str  # The searcher, the model or both: whichever the comparison varies.
+    searcher: str
+    model: str | None  # None unless the comparison was given `models`.
     estimate: Interval
+    baseline: Interval  # Its own model on all columns.
     against_baseline: Interval
     against_first: Interval | None
     n_features: float

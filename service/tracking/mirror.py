@@ -8,7 +8,7 @@ import json
 import math
 import zlib
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import cycle
 from pathlib import Path
 
@@ -19,8 +19,9 @@ from swarmsift import __version__
 from swarmsift.search import ALGORITHMS
 from swarmsift.search.algorithm import fitness
 from swarmsift.settings import PreparationSettings, ScoringSettings, Settings
+from swarmsift.settings.params import has_families
 from swarmsift.settings.tracking_uri import is_local, sqlite_path
-from swarmsift.spaces import Candidate
+from swarmsift.spaces import MODEL, Candidate
 from swarmsift.study.journal import MAIN, Entry, Journal
 from swarmsift.study.result import Result
 from swarmsift.tracking.sources import Source
@@ -185,6 +186,8 @@ class Mirror:
         run_id = self._children.get(position)
         if run_id is None:
             tags = self._tags | {"mlflow.parentRunId": self.run_id, INDEX: str(position), "kind": "candidate"}
+            if has_families(self._settings.model):
+                tags["model"] = candidate.params[MODEL]
             if origin.trial:
                 tags["tune.trial"] = origin.trial
             if outcome.error:
@@ -215,12 +218,21 @@ class Mirror:
             # Tags, since a larger budget can change the answer and parameters cannot be changed.
             tags = {f"best.{name}": value for name, value in result.params.items()}
             tags |= _in_pieces("best.features", result.features)
-            tags |= {"budget": result.budget, PUBLISHED: edition}
+            if result.informative_gaps:
+                tags |= _in_pieces("best.informative_gaps", result.informative_gaps)
+            tags |= {"best.model": result.model, "budget": result.budget, PUBLISHED: edition}
+            self._delete_answer_tags(but=tags)
             # Of several values at one step, MLflow shows the latest.
             metrics = _metrics(_figures(result), self._source.finished_at, result.budget)
             self._client.log_batch(self.run_id, metrics, tags=[RunTag(key, str(value)) for key, value in tags.items()])
             self._published = edition
         self._set_status("FINISHED")
+
+    def _delete_answer_tags(self, but: Container[str]) -> None:
+        """An earlier answer may have been of another family, with other parameters."""
+        for key in self._client.get_run(self.run_id).data.tags:
+            if key.startswith("best.") and key not in but:
+                self._client.delete_tag(self.run_id, key)
 
 
 def _figures(result: Result) -> dict[str, float]:
@@ -233,6 +245,13 @@ def _figures(result: Result) -> dict[str, float]:
     for name, interval in (result.metrics or {}).items():
         if name.isidentifier():
             values[f"unseen/{name}"] = interval.mean
+    for family in result.families:
+        own = {"search_score": family.search_score, "n_features": len(family.features)}
+        if family.estimate:
+            own["estimate"] = family.estimate.mean
+        if family.outer_wins is not None:
+            own["outer_wins"] = family.outer_wins
+        values |= {f"family/{family.model}/{name}": value for name, value in own.items()}
     return values
 
 

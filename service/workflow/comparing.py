@@ -5,41 +5,65 @@ from contextlib import ExitStack
 from typing import Any
 
 from swarmsift.engines.ray_session import ray_session
-from swarmsift.errors import InputError
+from swarmsift.errors import InputError, listing, suggest
 from swarmsift.report.comparison import write_report
 from swarmsift.settings import Settings
+from swarmsift.settings.objects import PythonObjects
+from swarmsift.settings.params import family_names, flat_params, params_for
+from swarmsift.spaces import model_of
 from swarmsift.stopping import StopSignals
 from swarmsift.storage.comparison import Comparison
 from swarmsift.storage.comparison_folder import ComparisonFolder, ComparisonPlan
 from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.storage.writing import write_text
+from swarmsift.tables.dataset import Dataset
 from swarmsift.tables.names import split_entries
 from swarmsift.workflow.checks import slow_search_warning
 from swarmsift.workflow.context import Context
 from swarmsift.workflow.creation import check_inputs, gather_settings, read_table, write_study
-from swarmsift.workflow.lookup import find_searcher
+from swarmsift.workflow.lookup import find_metric, find_searcher
+from swarmsift.workflow.models import find_models
+from swarmsift.workflow.problem import target_of
 from swarmsift.workflow.reopening import reopen
 from swarmsift.workflow.running import finish_study
 from swarmsift.workflow.tabulation import tabulate
 
+DEFAULT_SEARCHERS = ["sift", "pso", "ga", "goa"]
+
 
 def run_comparison(
-    data: Any, searchers: list[str], seeds: int, options: dict[str, Any], context: Context
+    data: Any,
+    searchers: list[str] | None,
+    models: list[str] | None,
+    seeds: int,
+    options: dict[str, Any],
+    context: Context,
 ) -> Comparison:
     """A new comparison. Every study is written first, so all have the table as it is now."""
+    if models is not None and options.get("model") is not None:
+        raise InputError("Give --model or --models, not both: --models names those to compare.")
     settings, frame = gather_settings(data, options, context.objects)
-    plan = _plan(settings, searchers, seeds)
+    plan = _plan(settings, searchers, models, seeds)
     if settings.out:
         ComparisonFolder(settings.out).check_free()
     dataset = read_table(settings, frame)
+    if "model" in settings.model_fields_set and options.get("params") is None:
+        params = {model: _study_file_params(model, settings) for model in plan.models}
+    else:
+        params = _shared_out_params(plan.models, settings, dataset, context.objects)
     studies = {}
-    for searcher, seed in plan.pairs():
-        constants = _constants_for(searcher, plan.searchers, settings)
-        own_settings = settings.changed(searcher=searcher, seed=seed, constants=constants)
-        studies[searcher, seed] = check_inputs(own_settings, dataset, context.objects)
-    first = next(iter(studies.values()))
-    if warning := slow_search_warning(first.problem, first.settings):
-        context.observer.note(f"For each study: {warning}")
+    for contender, seed in plan.pairs():
+        own_settings = settings.changed(
+            searcher=contender.searcher,
+            model=contender.model,
+            seed=seed,
+            constants=_constants_for(contender.searcher, plan.searchers, settings),
+            params=params[contender.model] if contender.model else None,
+        )
+        studies[contender.name, seed] = check_inputs(own_settings, dataset, context.objects)
+    warnings = (slow_search_warning(inputs.problem, inputs.settings) for inputs in studies.values())
+    if warning := next(filter(None, warnings), None):
+        context.observer.note(f"For each such study: {warning}" if plan.models else f"For each study: {warning}")
     with ComparisonFolder.created(settings.out, settings.data, "compare") as folder:
         for pair, inputs in studies.items():
             path = folder.study(*pair).path
@@ -67,9 +91,10 @@ def resume_comparison(
         if shared.engine == "tune" and not all(study.current_result() for study in studies):
             stack.enter_context(ray_session(shared, stop.install))
         context.observer.opened(folder.path, studies[0].read_schema())
-        for number, (study, settings) in enumerate(zip(studies, all_settings, strict=True), start=1):
+        names = [contender.name for contender, _ in folder.read_plan().pairs()]
+        for number, (name, study, settings) in enumerate(zip(names, studies, all_settings, strict=True), start=1):
             stop.check()
-            context.observer.note(f"Study {number} of {len(studies)}: {settings.searcher}, seed {settings.seed}")
+            context.observer.note(f"Study {number} of {len(studies)}: {name}, seed {settings.seed}")
             finish_study(study, settings, context, stop, context.deadline(settings.time_limit))
     comparison = tabulate(folder)
     write_report(folder, comparison)
@@ -77,13 +102,53 @@ def resume_comparison(
     return comparison
 
 
-def _plan(settings: Settings, searchers: list[str], seeds: int) -> ComparisonPlan:
-    names = [settings.changed(searcher=name).searcher for name in split_entries(searchers)]
-    if not names or seeds < 1:
+def _plan(settings: Settings, searchers: list[str] | None, models: list[str] | None, seeds: int) -> ComparisonPlan:
+    if searchers is None:
+        searchers = DEFAULT_SEARCHERS if models is None else [settings.searcher]
+    if not all(isinstance(model, str) for model in models or []):
+        raise InputError("`models` takes names, such as svm or ExtraTreesClassifier, and no estimator objects.")
+    searcher_names = [settings.changed(searcher=name).searcher for name in split_entries(searchers)]
+    model_names = family_names(",".join(models or []))
+    if not searcher_names or seeds < 1:
         raise InputError("A comparison needs at least one searcher and one seed.")
+    if models is not None and not model_names:
+        raise InputError("--models names no model. Give some, such as svm,logistic.")
     if not settings.outer:
-        raise InputError("Searchers are compared on the outer folds, so --outer cannot be 0.")
-    return ComparisonPlan(searchers=list(dict.fromkeys(names)), seeds=list(range(settings.seed, settings.seed + seeds)))
+        raise InputError("Searchers and models are compared on the outer folds, so --outer cannot be 0.")
+    return ComparisonPlan(
+        searchers=list(dict.fromkeys(searcher_names)),
+        models=model_names,
+        seeds=list(range(settings.seed, settings.seed + seeds)),
+    )
+
+
+def _study_file_params(model: str, settings: Settings) -> dict[str, Any]:
+    """A study file's params belong to the model that it names."""
+    if family_names(settings.model) == [model]:
+        return settings.params
+    return params_for(model, flat_params(settings.params, settings.model), keep_shared=False)
+
+
+def _shared_out_params(
+    models: list[str], settings: Settings, dataset: Dataset, objects: PythonObjects
+) -> dict[str, dict[str, Any]]:
+    """By model. A parameter goes to those that search the family which it names or, if it names none, that have it."""
+    if not models:
+        return {}
+    target = target_of(dataset)
+    metric = find_metric(settings.metric, target, objects)
+    params = flat_params(settings.params, ",".join(models))
+    shares, known = {}, []
+    for model in models:
+        bare = settings.changed(model=model, params={})
+        members = find_models(bare, len(dataset.features.columns), target, metric, objects, None).models
+        settable = [name for member in members.values() for name in member.settable()]
+        shares[model] = {key: value for key, value in params.items() if key in settable or model_of(key) in members}
+        known += [*members, *settable]
+    for key in params:
+        if not any(key in share for share in shares.values()):
+            raise InputError(f"None of {listing(models)} has a parameter {key!r}. {suggest(model_of(key), known)}")
+    return shares
 
 
 def _constants_for(searcher: str, searchers: list[str], settings: Settings) -> dict[str, Any]:

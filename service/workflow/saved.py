@@ -5,7 +5,8 @@ from typing import Self
 
 from pydantic import Field
 
-from swarmsift.report import words
+from swarmsift.errors import listing
+from swarmsift.report import families, words
 from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.result import Result
 
@@ -20,7 +21,15 @@ class SavedResult(Result):
         return cls(**dict(folder.finished_result()), folder=folder.path)
 
     def __str__(self) -> str:
-        return words.summary(self)
+        sentences = [
+            f"Chose {words.chosen(self)}: {listing(self.features, 20)}.",
+            f"Model: {families.with_settings(self.model, self.params)}.",
+            words.answer(self),
+            words.verdict(self),
+            families.choice(self),
+            families.informative_gaps(self),
+        ]
+        return "\n".join(filter(None, sentences))
 
     def _repr_html_(self) -> str:
         from swarmsift.report.study import answer_html  # Jinja would slow every command's start.

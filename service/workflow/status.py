@@ -6,6 +6,8 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from swarmsift.search.algorithm import fitness
+from swarmsift.settings.params import has_families
+from swarmsift.spaces import MODEL, stated_params
 from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.journal import MAIN, Journal, outer_search
 
@@ -20,7 +22,9 @@ class Status(BaseModel):
     metric: str
     search_score: float | None = None
     features: list[str] = []
+    model: str | None = None  # The best candidate's family.
     params: dict[str, Any] = {}
+    family_scores: dict[str, float] = {}  # Of several families, each one's best search score.
 
 
 def read_status(folder: StudyFolder) -> Status:
@@ -36,9 +40,16 @@ def read_status(folder: StudyFolder) -> Status:
             outer_scored=[sum(1 for _ in journal.entries(name)) for name in outer_searches],
             metric=str(settings.metric),
         )
-        if succeeded := [entry for entry in entries if not entry.outcome.error]:
-            best = max(succeeded, key=lambda entry: fitness(entry.outcome.score, entry.candidate))
-            status.search_score = best.outcome.score
-            status.params = best.candidate.params
-            status.features = best.candidate.pick(journal.fact("features"))
+        features = journal.fact("features")
+    succeeded = [entry for entry in entries if not entry.outcome.error]
+    if not succeeded:
+        return status
+    best, *others = sorted(succeeded, key=lambda entry: -fitness(entry.outcome.score, entry.candidate))
+    status.search_score = best.outcome.score
+    status.features = best.candidate.pick(features)
+    status.model, status.params = settings.model, best.candidate.params
+    if has_families(settings.model):
+        status.model, status.params = best.candidate.params[MODEL], stated_params(best.candidate.params)
+        for entry in (best, *others):
+            status.family_scores.setdefault(entry.candidate.params[MODEL], entry.outcome.score)
     return status

@@ -3,7 +3,7 @@
 from swarmsift.storage.comparison import Comparison
 from swarmsift.storage.comparison_folder import ComparisonFolder
 from swarmsift.study.intervals import OverFolds
-from swarmsift.study.standings import compare_searchers
+from swarmsift.study.standings import compare_contenders
 
 
 def tabulate(folder: ComparisonFolder) -> Comparison:
@@ -14,7 +14,8 @@ def tabulate(folder: ComparisonFolder) -> Comparison:
         result = study.current_result()
         if result and result.budget == settings.budget:
             results[pair] = result
-    seeds = [seed for seed in plan.seeds if all((searcher, seed) in results for searcher in plan.searchers)]
+    contenders = plan.contenders()
+    seeds = [seed for seed in plan.seeds if all((contender, seed) in results for contender in contenders)]
     comparison = Comparison(
         studies=len(studies),
         finished_studies=len(results),
@@ -23,7 +24,8 @@ def tabulate(folder: ComparisonFolder) -> Comparison:
         folder=folder.path,
     )
     if seeds:
-        by_searcher = {searcher: [results[searcher, seed] for seed in seeds] for searcher in plan.searchers}
+        by_contender = {contender: [results[contender, seed] for seed in seeds] for contender in contenders}
         over_folds = OverFolds.of(comparison.metric, settings.outer, in_time_order=bool(settings.time))
-        comparison.baseline, comparison.searchers = compare_searchers(by_searcher, over_folds)
+        comparison.searchers = compare_contenders(by_contender, over_folds)
+        comparison.baseline = comparison.searchers[0].baseline
     return comparison
