@@ -38,7 +38,16 @@ LARGE = "20000x100"
 FILES = {"spambase": "spambase.data", "colon": "colon.csv", "arrhythmia": "arrhythmia.data", "ames": "AmesHousing.csv"}
 # For each table, how many candidates to time with each model.
 COUNTS = {
-    "wdbc": {"svm": 300, "adaboost": 20, "boosted-svm": 40, "knn": 50, "naive-bayes": 50, "lda": 50, "logistic": 50},
+    "wdbc": {
+        "svm": 300,
+        "adaboost": 20,
+        "boosted-svm": 40,
+        "knn": 50,
+        "naive-bayes": 50,
+        "lda": 50,
+        "logistic": 50,
+        "lightgbm": 20,
+    },
     "spambase": {"svm": 10, "adaboost": 4, "boosted-svm": 2},
     "colon": {"svm": 40, "adaboost": 3, "boosted-svm": 20},
     "arrhythmia": {"svm": 20, "adaboost": 4, "boosted-svm": 5},
@@ -69,7 +78,7 @@ def make_problem(features, labels, name, outer=0, holdout=None):
     model, width = models_for(target)[name], features.shape[1]
     scopes = Splitter(target, np.arange(len(labels))).scopes(folds=5, outer=outer, seed=0, holdout=holdout)
     space = SearchSpace(features.columns, model.parameters(width, width))
-    return Problem(features, target, scopes, space, model, METRICS[target.default_metric])
+    return Problem(features, target, scopes, space, {name: model}, METRICS[target.default_metric])
 
 
 def with_evaluator(problem, warm_up):
@@ -94,16 +103,17 @@ def with_cross_val_score(problem):
     features, splits = problem.features, problem.scopes[0].splits()
     numbers = features.to_numpy() if features.select_dtypes(exclude="number").empty else None
     imputer = [SimpleImputer(strategy="median", keep_empty_features=True)] if features.isna().any(axis=None) else []
+    (model,) = problem.models.values()
     columns = problem.target.score_columns
     scoring = partial(one_against_rest_auc, columns) if columns > 1 else problem.metric.name
 
     def score(candidate):
         if numbers is None:
             chosen = candidate.pick(problem.space.features)
-            X, steps = features[chosen], [problem.preparation.transformer(features, chosen)]
+            X, steps = features[chosen], [problem.preparation.transformer(features, problem.target, chosen)]
         else:
             X, steps = numbers[:, candidate.mask(features.shape[1])], [*imputer, StandardScaler()]
-        pipeline = make_pipeline(*steps, problem.model.estimator(candidate.params, len(splits[0][0]), seed=0))
+        pipeline = make_pipeline(*steps, model.estimator(candidate.params, len(splits[0][0]), seed=0))
         return cross_val_score(pipeline, X, problem.target.labels, cv=splits, scoring=scoring).mean()
 
     return score
@@ -142,7 +152,7 @@ def compare(table, features, labels, name):
     candidates = list(map(space.decode, *space.sample(count, np.random.default_rng(0))))
     peers = {"`cross_val_score`": with_cross_val_score(problem)}
     if (table, name) == ("wdbc", "svm"):
-        peers["libsvm"] = with_evaluator(replace(problem, model=DirectLibsvm()), candidates[0])
+        peers["libsvm"] = with_evaluator(replace(problem, models={"svm": DirectLibsvm()}), candidates[0])
     times, scores = timed([with_evaluator(problem, candidates[0]), *peers.values()], candidates)
     gaps = np.where(np.isnan(scores[1:]) & np.isnan(scores[0]), 0, np.abs(scores[1:] - scores[0]))
     for peer, theirs, gap in zip(peers, times[1:], gaps, strict=True):

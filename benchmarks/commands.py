@@ -6,6 +6,7 @@ python -m benchmarks.commands [packed default trials estimator papers] [--data F
 import argparse
 import io
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -22,6 +23,8 @@ from benchmarks.papers import EXAMPLES, GOA, PSO
 from swarmsift import SiftSearchCV
 from swarmsift.environment import MLFLOW_OFFLINE
 from swarmsift.storage.study_folder import StudyFolder
+
+AS_THE_PEER = ["--scaler", "standard", "--class-weight", "none"]
 
 
 def timed(scratch, *arguments):
@@ -43,7 +46,7 @@ def against_joblib(what, scratch, sample, *arguments):
 def packed(scratch, _):
     for model, budget, sample in [("svm", 20_000, 300), ("adaboost", 10_000, 24)]:
         for searcher in ("sift", "pso"):
-            options = ["--model", model, "--budget", budget, "--searcher", searcher]
+            options = ["--model", model, "--budget", budget, "--searcher", searcher, *AS_THE_PEER]
             yield against_joblib(f"{budget:,} packed, {searcher}, {model}", scratch, sample, "wdbc", *options)
 
 
@@ -65,8 +68,19 @@ def default(scratch, _):
         yield f"The default command, {model}", "nested Optuna", theirs, ours, check
 
 
+def families(scratch, _):
+    """The default command with each family, against the SVM's. A first round compiles the kernels."""
+    seconds = {model: [] for model in ("svm", "auto", "logistic", "lightgbm")}
+    for _ in range(4):
+        for model, times in seconds.items():
+            times.append(timed(scratch, "wdbc", "--model", model)[0])
+    medians = {model: statistics.median(times[1:]) for model, times in seconds.items()}
+    for model in list(medians)[1:]:
+        yield f"The default command, {model}", "`--model svm`", medians["svm"], medians[model], "median of 3"
+
+
 def trials(scratch, _):
-    ours, _ = timed(scratch, "wdbc", "--searcher", "random", "--budget", 1000, "--outer", 0)
+    ours, _ = timed(scratch, "wdbc", "--model", "svm", "--searcher", "random", "--budget", 1000, "--outer", 0)
     with redirect_stdout(io.StringIO()):
         theirs = 1000 * peers.plain_tune(scratch, trials=20)
     yield "1,000 candidates, each a trial and a run", "Tune and its callback", theirs, ours, ""
@@ -91,7 +105,7 @@ def estimator(*_):
 
 
 def main():
-    parts = {part.__name__: part for part in (packed, default, trials, estimator, papers)}
+    parts = {part.__name__: part for part in (packed, default, families, trials, estimator, papers)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--data", type=Path, default=Path("data"))
@@ -99,25 +113,9 @@ def main():
     os.environ.update(MLFLOW_OFFLINE)
     print("| What | Peer | Peer, s | swarmsift, s | Ratio | Check |\n|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
-        for model in (
-            "svm",
-            "adaboost",
-            "boosted-svm",
-        ):  # Compiles the kernels, which happens once for an installation.
-            timed(
-                scratch,
-                "iris",
-                "--model",
-                model,
-                "--budget",
-                2,
-                "--outer",
-                0,
-                "--engine",
-                "inline",
-                "--tracking-uri",
-                "none",
-            )
+        # Compiles the kernels, which happens once for an installation.
+        quick = ["--budget", 20, "--outer", 0, "--engine", "inline", "--tracking-uri", "none"]
+        timed(scratch, "iris", "--model", "auto,adaboost,boosted-svm", "--searcher", "random", *quick)
         for name in options.parts:
             for what, peer, theirs, ours, check in parts[name](scratch, options.data):
                 print(f"| {what} | {peer} | {theirs:,.1f} | {ours:.2f} | {theirs / ours:.1f} | {check} |", flush=True)

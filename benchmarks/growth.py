@@ -18,7 +18,7 @@ from sklearn.datasets import make_classification
 import swarmsift
 from swarmsift.observer import Observer
 
-UNTRACKED = {"tracking_uri": "none", "outer": 0}
+UNTRACKED = {"model": "svm", "tracking_uri": "none", "outer": 0}
 
 
 class Watch(Observer):

@@ -37,17 +37,19 @@ def joblib_on_candidates(path, sample):
     settings, dataset = folder.read_settings(), load_snapshot(folder)
     with Journal.open(folder.journal_file) as journal:
         _, problem = build_problem(settings, dataset.features, target_of(dataset), journal.scopes(), PythonObjects())
+    (model,) = problem.models.values()
     rows = pd.read_csv(folder.candidates_file).drop(columns="index").drop_duplicates().dropna(subset="score")
     drawn, jobs = rows.sample(min(sample, len(rows)), random_state=0), []
     for row in drawn.to_dict("records"):
         chosen, splits = json.loads(row["features"]), problem.scopes[0].splits(row["partition"])
         table = dataset.features[chosen]
-        estimator = problem.model.estimator({name: row[name] for name in settings.params}, len(splits[0][0]), 0)
-        parts = problem.preparation.parts(table, chosen)
-        if len(parts) == 1 and not table.isna().any(axis=None):  # The peer gets the leanest pipeline that does the job.
-            pipeline, table = make_pipeline(*parts[0][1][1:], estimator), table.to_numpy()
+        estimator = model.estimator({name: row[name] for name in settings.params}, len(splits[0][0]), 0)
+        preparer = problem.preparation_for(model).transformer(table, problem.target, chosen)
+        if len(preparer.transformers) == 1 and not table.isna().any(axis=None):
+            # The peer gets the leanest pipeline that does the job.
+            pipeline, table = make_pipeline(preparer.transformers[0][1][1:], estimator), table.to_numpy()
         else:
-            pipeline = make_pipeline(problem.preparation.transformer(table, chosen), estimator)
+            pipeline = make_pipeline(preparer, estimator)
         jobs.append(delayed(_cross_validate)(pipeline, table, dataset.labels, splits, settings.metric))
     with Parallel(CORES) as parallel:
         parallel(jobs[:CORES])  # Its start-up is not counted, since it would be scaled up too.

@@ -81,6 +81,11 @@ class Algorithm(ABC, Generic[C]):
         self._begin()
 
     @classmethod
+    def constants_for(cls, n_boundaries: int) -> dict[str, Any]:
+        """The defaults that differ for a target with so many boundaries between its classes."""
+        return {}
+
+    @classmethod
     def objection(cls, space: SearchSpace) -> str | None:
         """Why it cannot search this space, and what to use instead."""
         return None

@@ -9,6 +9,8 @@ SETTINGS_SPREAD = 3.0
 FAMILY_SPREAD, SPREAD_WITHIN_A_FAMILY = 4.0, 0.5
 # Where scores have next to no noise, these shares of their own spread stand in.
 LEAST_SETTINGS_SPREAD, LEAST_ERROR = 0.3, 0.01
+FURTHEST = 3  # How many errors smoothing may move a score.
+FEWEST_RIVALS = 4  # Fewer points cannot show what they share.
 
 
 def pooled(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
@@ -21,6 +23,16 @@ def pooled(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
     # Some partitions are kinder than others, which must not favour a point that was scored on those alone.
     kindness = np.median(whole - whole.mean(axis=1, keepdims=True), axis=0)
     return np.nanmean(scores - kindness, axis=1), counts, float(np.sqrt(np.median(whole.var(axis=1, ddof=1))))
+
+
+def unshared_noise(scores: np.ndarray) -> float:
+    """As `pooled` gives it, without the part that all these points share on each partition."""
+    seen = ~np.isnan(scores)
+    scores = scores[:, seen.any(axis=0)]
+    whole = scores[seen.sum(axis=1) == scores.shape[1]]
+    if len(whole) < FEWEST_RIVALS:
+        return pooled(scores)[2]
+    return pooled(whole - np.median(whole - whole.mean(axis=1, keepdims=True), axis=0))[2]
 
 
 def smoothed(
@@ -44,4 +56,8 @@ def smoothed(
     covariance = np.exp(-apart / SIZE_MEMORY) + similar_sizes * effects
     errors = max(error * noise / unit, LEAST_ERROR) ** 2 * np.eye(len(scores))
     fitted = covariance @ np.linalg.solve(covariance + errors, (scores - scores.mean()) / unit)
-    return scores.mean() + unit * fitted.round(6)  # Rounded, since BLAS's last bits depend on its threads.
+    expected = scores.mean() + unit * fitted.round(6)  # Rounded, since BLAS's last bits depend on its threads.
+    if same_family.all():
+        return expected
+    # A poor family's wide swings must not move a good one's precise scores.
+    return expected.clip(scores - FURTHEST * error * noise, scores + FURTHEST * error * noise)

@@ -8,6 +8,7 @@ larger subset has to earn its columns.
 import math
 from collections import deque
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -28,13 +29,24 @@ WIDENING, WIDEST = 10, 1000
 # A new point is drawn again, up to this many times, while the nearest of the last points so far has failed.
 REDRAWS, REMEMBERED = 10, 500
 # The most of the budget that the ladder may take, to be scored on more partitions.
-LADDER_SHARE, FAMILY_LADDER_SHARE = 1 / 3, 0.7
+LADDER_SHARE, FAMILY_LADDER_SHARE = 1 / 3, 0.85
+FLEXIBLE_SIZES, LARGEST_FLEXIBLE = 4, 100
 GOLDEN = (math.sqrt(5) - 1) / 2
 
 
 class Sift(Algorithm[SiftConstants]):
     constants_type = SiftConstants
     maps_front = True
+
+    @classmethod
+    def constants_for(cls, n_boundaries: int) -> dict[str, Any]:
+        """Each boundary needs columns of its own."""
+        usual = SiftConstants.model_validate({})
+        return {
+            "parsimony": usual.parsimony / n_boundaries,
+            "share": usual.share / n_boundaries,
+            "luck": usual.luck * n_boundaries,
+        }
 
     def _begin(self) -> None:
         space = self.space
@@ -55,7 +67,7 @@ class Sift(Algorithm[SiftConstants]):
             for size in spread
             for name in self._names
         ]
-        ladder += self._other_kinds()
+        ladder += self._other_kinds() + self._flexible_points()
         ladder_share = FAMILY_LADDER_SHARE if len(self._families) > 1 else LADDER_SHARE
         n_partitions = max(int(self.horizon * ladder_share / len(ladder)), 1)
         # Partition 1 is left alone, so that the winner is calibrated on folds that did not choose it.
@@ -66,6 +78,15 @@ class Sift(Algorithm[SiftConstants]):
 
     def _n_members(self, family: str) -> int:
         return len(self.space.families[family].members)
+
+    def _flexible_points(self) -> list[Candidate]:
+        """All the settings of a flexible model at once, on a few sizes. Steps in one setting would gain too little."""
+        spans = self.space.parameters.values()
+        shift = np.array([span.flexible_shift() if isinstance(span, Range) else 0.0 for span in spans])
+        if not shift.any():
+            return []
+        sizes = [size for size in self._sizes if size <= LARGEST_FLEXIBLE][::-2][:FLEXIBLE_SIZES] or self._sizes[:1]
+        return [self._point(self._names[0], size, shift, family) for family in self._families for size in sizes]
 
     def _other_kinds(self) -> list[Candidate]:
         """Each value that is not a number, once. Such a list has no order, so small steps may never reach them."""

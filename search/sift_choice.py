@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from swarmsift.search.algorithm import SIZE_TIE_BREAK, Constants, complexity_charge
-from swarmsift.search.scores import pooled, smoothed
+from swarmsift.search.scores import pooled, smoothed, unshared_noise
 from swarmsift.spaces import MODEL, Candidate, Scored, SearchSpace
 
 # The size term is about linear up to this many features, and logarithmic past it.
@@ -19,12 +19,14 @@ MOST_SHARE_NOISE = 10
 FINALISTS = 200
 # A point this many times further behind than the median one is left out of the smoothing, which it would swamp.
 DISASTER = 30
+# The scores speak clearly if the largest subset is this many units of noise behind the best.
+CLEAR_HARM = 3.5
 # A mean over partitions still holds the luck of the table's rows, which their spread does not show. In units of that
 # spread, it is taken to be this much where the scores speak clearly, and this much where they do not.
 CLEAR_ERROR, DOUBTFUL_ERROR = 2.0, 6.0
-# Where they do not, a very small subset that scores well has mostly been lucky. This many units, divided by a power
-# of its size, are taken off its score.
-LUCK, LUCK_POWER = 16.0, 1.5
+# A subset's luck falls with this power of its size.
+LUCK_POWER = 1.5
+LEADING_SHARE = 0.25
 
 
 class SiftConstants(Constants):
@@ -32,8 +34,8 @@ class SiftConstants(Constants):
     parsimony: float = Field(0.01, ge=0, description="The size term's weight, as a share of the best score.")
     share: float = Field(0.04, ge=0, description="What keeping every feature costs on top, in the same unit.")
     caution: float = Field(1.0, ge=0, description="More weight, in standard deviations between partitions.")
-    clear_harm: float = Field(
-        3.5, ge=0, description="Scores speak clearly if the largest subset is this many standard deviations behind."
+    luck: float = Field(
+        24.0, ge=0, description="Standard deviations taken off a lone feature's score. At 0, scores count as they are."
     )
 
 
@@ -66,7 +68,8 @@ class Standings:
     ) -> None:
         self._space, self._constants = space, constants
         self.points: list[Point] = []
-        self._noise = 0.0
+        # The standard deviation between partitions: of a score, and of the difference between leading points.
+        self._noise = self._noise_among_leaders = 0.0
         grouped: dict[tuple, dict[int, Scored]] = defaultdict(dict)
         for trial in history:
             if math.isfinite(trial.score):
@@ -82,6 +85,10 @@ class Standings:
         for row, own in zip(scores, by_partition, strict=True):
             row[list(own)] = [trial.score for trial in own.values()]
         means, counts, self._noise = pooled(scores)
+        leading = means >= np.quantile(means, 1 - LEADING_SHARE)
+        self._noise_among_leaders = unshared_noise(scores[leading])
+        if constants.luck:  # A poor family's scores can be far noisier than those that matter.
+            self._noise = min(self._noise, pooled(scores[leading])[2] or math.inf)
         # Every term is in the metric's own unit, whatever that is.
         best, sizes = abs(means.max()), np.array([size_of(candidate) for candidate in candidates])
         log_sizes = np.log1p(sizes / SIZE_SCALE)
@@ -102,8 +109,10 @@ class Standings:
             under_a_limit = scores
             merits = expected - [point.size_term + point.caution_term for point in points]
         else:
-            under_a_limit = self._smoothed(finalists, DOUBTFUL_ERROR) - LUCK * self._noise / sizes**LUCK_POWER
-            merits = under_a_limit - [point.size_term for point in points]
+            # A very small subset that leads within the noise has mostly been lucky.
+            expected, luck = self._smoothed(finalists, DOUBTFUL_ERROR), self._constants.luck / sizes**LUCK_POWER
+            under_a_limit = expected - luck * self._noise
+            merits = expected - luck * self._noise_among_leaders - [point.size_term for point in points]
 
         prices = np.array([self._space.price(point.candidate) for point in points])
         best_first = np.argsort(-under_a_limit, kind="stable")
@@ -122,7 +131,7 @@ class Standings:
     def _is_clear(self, expected: np.ndarray, sizes: np.ndarray) -> bool:
         """Useless columns that plainly hurt mark a table whose best subset stands out."""
         harm = expected.max() - expected[sizes == sizes.max()].max()
-        return harm >= self._constants.clear_harm * self._noise
+        return not self._constants.luck or harm >= CLEAR_HARM * self._noise
 
     def _smoothed(self, finalists: np.ndarray, error: float) -> np.ndarray:
         """Every point's score, the finalists' smoothed: a lone peak among poor neighbours is mostly luck."""

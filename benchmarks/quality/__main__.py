@@ -16,8 +16,9 @@ import itertools
 import sys
 from pathlib import Path
 
-from benchmarks.quality import cache, ours
+from benchmarks.quality import cache, frames, ours
 from benchmarks.quality.measure import measure
+from benchmarks.quality.methods import SIZES
 from benchmarks.quality.peers import PEERS
 from benchmarks.quality.suites import SUITES
 from benchmarks.quality.summary import summarise
@@ -70,7 +71,9 @@ def parse_options():
 
 
 def measure_missing(suite, options):
-    runnable = PEERS | {options.name: functools.partial(ours.study, **options.settings)}
+    # Each pick delivers a model again, which the tables of numbers, with five splits each, do without.
+    sizes = SIZES if SUITES[suite][0] in frames.SOURCES else ()
+    runnable = PEERS | {options.name: functools.partial(ours.study, sizes=sizes, **options.settings)}
     done = cache.read(options.cache)
     for method, table, seed in itertools.product(options.methods, SUITES[suite], options.seeds):
         if method in options.redo or (method in runnable and (table, seed, method) not in done):

@@ -11,7 +11,7 @@ import swarmsift
 from benchmarks.quality.methods import OWN_CHOICE, SIZES, Answer, Prediction, Problem, cpu_time
 
 
-def study(problem, **options):
+def study(problem, sizes=SIZES, **options):
     """The study's own choice and its picks. Only the search and its first delivery are timed."""
     _warm_up(problem.task, **options)
     with tempfile.TemporaryDirectory() as folder:
@@ -19,7 +19,7 @@ def study(problem, **options):
         result = _run(problem, folder, options)
         seconds = cpu_time() - started
         predictions = {OWN_CHOICE: _predict(problem, result)}
-        for size in SIZES:
+        for size in sizes:
             predictions[size] = _predict(problem, swarmsift.pick(result.folder, max_features=size))
     return Answer(predictions, seconds, result.model)
 

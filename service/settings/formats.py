@@ -13,7 +13,7 @@ FORMAT_1_SETTINGS = {
     "ranking": "trees",
     "calibrate": "winner",
 }
-FORMAT_1_SIFT_CONSTANTS = {"share": 0.0, "clear_harm": 0.0}
+FORMAT_1_SIFT_CONSTANTS = {"share": 0.0, "luck": 0.0, "parsimony": 0.01}
 
 
 def from_format_1(values: dict[str, Any]) -> dict[str, Any]:

@@ -20,7 +20,7 @@ def baseline_plan(problem: Problem, fold: int) -> SearchPlan:
         algorithm=_ParametersOnly,
         seed=problem.seed,
         budgets=[BASELINE_BUDGET],
-        constants={"population": 10, "clear_harm": 0},
+        constants={"population": 10, "luck": 0},
     )
 
 

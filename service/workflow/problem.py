@@ -57,10 +57,11 @@ def build_problem(
         min_sensitivity=settings.min_sensitivity,
         balanced=settings.class_weight == "balanced",
     )
+    constants = algorithm.constants_for(max(target.score_columns - 1, 1)) | settings.constants
     spelt_out = settings.changed(
         **searched.spelt_out,
         metric=metric.name,
-        constants=validated(algorithm.constants_type, settings.constants, "constants.").model_dump(),
+        constants=validated(algorithm.constants_type, constants, "constants.").model_dump(),
     )
     return spelt_out, problem
 

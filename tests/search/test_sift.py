@@ -126,7 +126,7 @@ def test_one_lucky_partition_does_not_win():
 
 def test_a_point_scored_only_on_a_kind_partition_does_not_win():
     history = trials(5, [0.85, 0.80, 0.80]) + trials(6, [0.83, 0.78, 0.78]) + trials(4, [0.84])
-    assert chosen_size(history, 10, clear_harm=0) == 5
+    assert chosen_size(history, 10, luck=0) == 5
 
 
 def noisy_curve(noise, means):

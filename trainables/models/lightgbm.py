@@ -17,6 +17,11 @@ if TYPE_CHECKING:
     from swarmsift.trainables.prepared_fold import PreparedFold
 
 MAX_BIN = 255
+# LightGBM's own limits. It checks them only in `fit`, and prints each fault before it raises it.
+MAX_LEAVES = 131_072
+SHARES = {"subsample", "colsample_bytree"}
+POSITIVE = {"n_estimators", "learning_rate", "min_data_per_group", *SHARES}
+KINDS = {bool: "true or false", int: "a whole number", float: "a number"}
 
 
 class LightGBM(CompiledModel, classifier="lightgbm"):
@@ -33,31 +38,32 @@ class LightGBM(CompiledModel, classifier="lightgbm"):
 
     def parameters(self, n_features: int, max_size: int) -> dict[str, Parameter]:
         return {
-            "n_estimators": Range(20, 400, log=True, integer=True, typical=80, staged=True),
+            "n_estimators": Range(20, 400, log=True, integer=True, typical=80, flexible=120, staged=True),
             "learning_rate": Range(0.03, 0.3, log=True, typical=0.1),
-            "num_leaves": Range(2, 31, log=True, integer=True, typical=5),
-            "min_child_samples": Range(2, 40, log=True, integer=True, typical=4),
+            "num_leaves": Range(2, 31, log=True, integer=True, typical=5, flexible=16),
+            "min_child_samples": Range(2, 40, log=True, integer=True, typical=4, flexible=2),
         }
 
     def fixed_for(self, target: Target) -> dict[str, Choice]:
-        """Random cuts do better on the noisy labels of two classes, and worse on other targets."""
-        return {"extra_trees": Choice((isinstance(target, Classes) and target.is_binary,))}
+        """Random cuts do better on the noisy labels of classes, and worse on a quantity."""
+        return {"extra_trees": Choice((isinstance(target, Classes),))}
 
     def settable(self) -> list[str]:
         return [*Settings._fields, "class_weight"]
 
     def check(self, name: str, value: Any) -> None:
-        """LightGBM has no constraints in scikit-learn's form, so one tree is fitted."""
-        import lightgbm
-
         if name == "class_weight":
-            return super().check(name, value)
-        if name == "n_estimators" and not (isinstance(value, int) and value > 0):
-            raise ValueError(f"{value!r} is not a positive whole number.")
-        try:
-            self.fit({name: value, "n_estimators": 1}, np.arange(8.0)[:, None], np.arange(8) % 2, seed=0)
-        except lightgbm.basic.LightGBMError as error:
-            raise ValueError(str(error).partition(" at /")[0].strip()) from None
+            super().check(name, value)
+            return
+        kind = type(Settings._field_defaults[name])
+        if not isinstance(value, int | kind) or isinstance(value, bool) != (kind is bool):
+            raise TypeError(f"{value!r} is not {KINDS[kind]}.")
+        if value < 0 or (value == 0 and name in POSITIVE):
+            raise ValueError(f"{value!r} is too small.")
+        if value > 1 and name in SHARES:
+            raise ValueError(f"{value!r} is a share, and cannot be above 1.")
+        if name == "num_leaves" and not 2 <= value <= MAX_LEAVES:
+            raise ValueError(f"a tree has 2 to {MAX_LEAVES:,} leaves, not {value!r}.")
 
     def estimator(self, params: Params, n_rows: int, seed: int) -> Any:
         import lightgbm

@@ -38,7 +38,7 @@ def weights_of(params: Params, labels: np.ndarray) -> np.ndarray | None:
 
 class SVM(CompiledModel, classifier="svm"):
     preparation = BELL_SHAPED
-    per_feature_ranges: ClassVar = {"gamma": Range(0.02, 8, log=True, typical=0.35, per_feature=True)}
+    per_feature_ranges: ClassVar = {"gamma": Range(0.02, 8, log=True, typical=0.35, flexible=1.2, per_feature=True)}
     needs_balance = True
 
     def parameters(self, n_features: int, max_size: int) -> dict[str, Parameter]:

@@ -32,7 +32,7 @@ def rank(rows: RankedRows, kept: np.ndarray | None = None) -> np.ndarray:
     terms = _Terms(rows.fold, _normal_scores(rows.ranks))
     targets = _normal_scores(rows.target_ranks)
     bonus = _bonus(rows.fold, rows.relevance)
-    bonus[rows.fold.by_feature(rows.table.any(axis=1)) == 0] = -1e9  # Constant columns come last.
+    bonus[rows.fold.by_feature(np.abs(rows.table).max(axis=1)) == 0] = -1e9  # Constant columns come last.
     if kept is not None:
         bonus[kept] = 1e9
     order, taken = _forward(terms, targets, bonus, PENALTY)
