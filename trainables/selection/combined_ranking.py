@@ -7,8 +7,6 @@ from swarmsift.trainables.selection.ranks import RankedRows
 
 # Reciprocal rank fusion (Cormack, Clarke and Buettcher, 2009). A small offset lets the first places count most.
 FORWARD_WEIGHT, OFFSET = 3, 5
-# The steps alone fill this many places. Where the trees prefer its twin, a strong column would else fall behind.
-FORWARD_ALONE = 3
 
 
 def rank(rows: RankedRows, kept: np.ndarray | None = None) -> np.ndarray:
@@ -16,4 +14,5 @@ def rank(rows: RankedRows, kept: np.ndarray | None = None) -> np.ndarray:
     forward_places = forward_ranking.rank(rows, kept).argsort()
     tree_places = tree_ranking.rank(rows, kept).argsort()
     fused = FORWARD_WEIGHT / (OFFSET + forward_places) + 1 / (OFFSET + tree_places)
-    return np.lexsort((-fused, forward_places.clip(max=FORWARD_ALONE)))
+    # The steps alone fill the first place. Where the trees prefer its twin, the strongest column would else lose it.
+    return np.lexsort((-fused, forward_places > 0))

@@ -11,6 +11,7 @@ from swarmsift.trainables.preparation import ColumnKind
 from swarmsift.trainables.prepared_fold import PreparedFold
 from swarmsift.trainables.selection.ranks import RankedRows
 from swarmsift.trainables.selection.relevance import Relevance, bends_of, standardised
+from swarmsift.trainables.target import Classes
 
 # Past this many features or terms, the rest are ranked by what they offered last.
 MAX_STEPS, MAX_TERMS = 30, 150
@@ -29,8 +30,8 @@ DECIMALS = 5  # Offers are rounded, so that last bits decide no tie.
 
 def rank(rows: RankedRows, kept: np.ndarray | None = None) -> np.ndarray:
     """The features' indices, best first. Those marked as `kept` lead, so that their twins fall behind."""
-    terms = _Terms(rows.fold, _normal_scores(rows.ranks))
     targets = _normal_scores(rows.target_ranks)
+    terms = _Terms(rows.fold, _normal_scores(rows.ranks), targets)
     bonus = _bonus(rows.fold, rows.relevance)
     bonus[rows.fold.by_feature(np.abs(rows.table).max(axis=1)) == 0] = -1e9  # Constant columns come last.
     if kept is not None:
@@ -45,7 +46,7 @@ def rank(rows: RankedRows, kept: np.ndarray | None = None) -> np.ndarray:
 class _Terms:
     """Each column, and each number's bend."""
 
-    def __init__(self, fold: PreparedFold, table: np.ndarray) -> None:
+    def __init__(self, fold: PreparedFold, table: np.ndarray, targets: np.ndarray) -> None:
         bends = bends_of(table)
         is_bent = (fold.column_kind == ColumnKind.NUMBER) & bends.any(axis=1)
         n_bends, is_level = is_bent.sum(), fold.column_kind == ColumnKind.LEVEL
@@ -58,6 +59,11 @@ class _Terms:
         self.weight = np.concatenate([np.where(is_level, (levels - 1) / levels, 1), np.ones(n_bends)])
         # A bend or a gap marker counts only if it pays for itself.
         self.is_optional = np.concatenate([fold.column_kind == ColumnKind.GAP, np.ones(n_bends, bool)])
+        # A rare value that happens to meet a rare class has a far larger chi-square than it is worth.
+        self.inflation = np.ones((len(targets), len(self.values)))
+        if isinstance(fold.target, Classes):
+            fourth_moments = np.einsum("tr,cr->tc", np.square(targets), np.square(self.values)) / targets.shape[1]
+            self.inflation = np.sqrt(fourth_moments.clip(1))
 
 
 class _Ridge:
@@ -83,13 +89,15 @@ class _Ridge:
         self._closest = np.maximum(self._closest, correlations**2)
         self.unexplained = (self.unexplained - steps**2).clip(1e-6)
 
-    def offers(self, charge: np.ndarray) -> np.ndarray:
+    def offers(self, terms: _Terms) -> np.ndarray:
         """Each term's chi-square, summed over the targets, less its charge for the freedom that it would get."""
         room = self._variances + self._penalty
-        chi_squares = self._n_rows * (self._covariances**2 / self.unexplained[:, None]).sum(axis=0) / room
+        chi_squares = (
+            self._n_rows * (self._covariances**2 / terms.inflation / self.unexplained[:, None]).sum(axis=0) / room
+        )
         novelty = ((1 - self._closest) / (1 - TWIN)).clip(0, 1)
         n_targets = len(self.unexplained)
-        return novelty * chi_squares - (n_targets - 1 + charge) * self._variances / room
+        return novelty * chi_squares - (n_targets - 1 + terms.charge) * self._variances / room
 
     def _with(self, series: np.ndarray) -> np.ndarray:
         # Not through BLAS, whose sums depend on its threads.
@@ -102,7 +110,7 @@ def _forward(terms: _Terms, targets: np.ndarray, bonus: np.ndarray, penalty: flo
     order: list[int] = []
     taken: list[int] = []
     while True:
-        gains = ridge.offers(terms.charge) * terms.weight
+        gains = ridge.offers(terms) * terms.weight
         counts = ~terms.is_optional | (gains > 0)
         offers = (np.bincount(terms.feature, gains * counts) + bonus).round(DECIMALS)
         offers[order] = -np.inf

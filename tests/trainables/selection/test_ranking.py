@@ -126,3 +126,10 @@ def test_a_column_that_only_helps_beside_another_beats_a_proxy_that_adds_nothing
     measured = signal + nuisance
     proxies = [measured + 0.7 * own for own in noise[:3]]
     assert set(rank([measured, nuisance, *proxies, *noise[3:]], signal + 0.1 * noise[5])[:2]) == {0, 1}
+
+
+@pytest.mark.parametrize("rank", ["forward", "combined"], indirect=True)
+def test_a_rare_flag_that_meets_a_rare_class_does_not_beat_a_broad_signal(rank, rng):
+    target = np.arange(700) < 40
+    flag, broad = np.arange(700) < 2, zscore(rng.normal(size=700)) + 0.95 * target
+    assert rank([flag, broad, *rng.normal(size=(5, 700))], target)[0] == 1
