@@ -54,7 +54,7 @@ def test_a_user_submits_loses_the_connection_resumes_and_fetches_the_local_resul
     wait_until(lambda: outcome_count(remote) > 50 or first.poll() is not None)
     kill_all(laptop.processes("ssh"))
     ended(first, code=1)
-    wait_until(lambda: "is stopped" in laptop.run(f'{submit} show "my study"'), seconds=60)
+    wait_until(lambda: "is stopped" in laptop.run(f'{submit} show "my study"'))
 
     assert "Estimated AUC on unseen rows" in laptop.run(f'{submit} resume "my study"')
     laptop.run('ray rsync-down cluster.yaml "~/my study" .')
@@ -77,13 +77,13 @@ def test_a_ray_job_runs_on_the_cluster_and_its_study_outlives_the_working_direct
 
     job = 'swarmsift run "my table.csv" --target outcome --budget 40 --folds 3 --outer 2'
     output = head.run(f"ray job submit --working-dir project -- {job}")
-    folder = head.home / "studies" / "my-table-sift-svm"
-    assert "swarmsift predict /mnt/studies/my-table-sift-svm" in output
+    folder = head.home / "studies" / "my-table-sift-auto"
+    assert "swarmsift predict /mnt/studies/my-table-sift-auto" in output
     assert answer(folder) == answer("local")
     assert query(folder, "SELECT DISTINCT node FROM outcomes") == [(worker.address,)]
     assert (head.home / "mlflow.db").exists()
 
-    head.run("ray job submit --working-dir project -- swarmsift resume studies/my-table-sift-svm --budget 50")
+    head.run("ray job submit --working-dir project -- swarmsift resume studies/my-table-sift-auto --budget 50")
     assert json.loads((folder / "result.json").read_text())["budget"] == 50
 
     (head.home / "own.py").write_text(OWN_ESTIMATOR)

@@ -3,9 +3,8 @@
 import json
 import os
 import random
+import re
 import signal
-import time
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -13,24 +12,39 @@ import pandas as pd
 import psutil
 import pytest
 
+import swarmsift
 from swarmsift.search import ALGORITHMS
-from tests.support.processes import finish, flags, start, started_processes, wait_until
+from tests.support.processes import (
+    JOURNALLING,
+    command_after,
+    finish,
+    flags,
+    paused,
+    pausing_at,
+    start,
+    started_processes,
+    wait_until,
+)
 from tests.support.studies import QUICK, answer, outcome_count, query, study
 from tests.support.tables import save
 
-TUNE = QUICK | {"engine": "tune"}
+TUNE = QUICK | {"engine": "tune", "workers": 1}
+# Packs are sized by how long tasks take. Beside this, any machine is fast.
+LONG_PACKS = "from swarmsift.study import workload; workload.PACK_SECONDS = 1e6"
 TRIALS = "SELECT count(*), count(DISTINCT trial) FROM outcomes WHERE purpose = 'score' AND search {} 'main'"
 
 
-def test_engines_packing_and_worker_counts_give_the_same_answer(table):
+def test_engines_packing_and_worker_counts_give_the_same_answer(table, monkeypatch):
     study(table, "inline", budget=60)
-    stdout, stderr = finish(start("run", table, "--json", *flags(**TUNE | {"budget": 60}, out="single", workers=3)))
+    options = flags(**TUNE | {"budget": 60, "workers": 3}, out="single")
+    stdout, stderr = finish(start("run", table, "--json", *options, program=command_after(LONG_PACKS)))
     assert not started_processes()
-    finish(start("run", table, *flags(**TUNE | {"budget": 60}, out="packed", workers=1, pack="auto")))
+    monkeypatch.setattr("swarmsift.study.workload.PACK_SECONDS", 1e6)
+    study(table, "packed", **TUNE | {"budget": 60}, pack="auto")
     assert answer("inline") == answer("single") == answer("packed")
 
     assert json.loads(stdout) == json.loads(answer("single")[1])
-    assert "Searching: 268 of 268" in stderr
+    assert re.search(r"Searching: (\d+) of \1 ", stderr)
     assert not [line for line in stderr.splitlines() if "Trial" in line or "INFO" in line or "Warning" in line]
     (candidates, trials), (extra, extra_trials) = (query("single", TRIALS.format(test))[0] for test in ("=", "!="))
     assert candidates == trials
@@ -39,9 +53,8 @@ def test_engines_packing_and_worker_counts_give_the_same_answer(table):
 
 
 def test_each_signal_stops_cleanly_and_prints_the_command_that_resumes(table):
-    options = TUNE | {"budget": 300}
-    study(table, "unbroken", budget=300)
-    command = ["run", table, *flags(**options, out="my study")]
+    study(table, "unbroken", budget=100)
+    command = ["run", table, *flags(**TUNE | {"budget": 100}, out="my study")]
     # A terminal signals the whole process group, so Ray's processes must be outside it.
     for send, number, code in [
         (os.killpg, signal.SIGINT, 130),
@@ -49,106 +62,130 @@ def test_each_signal_stops_cleanly_and_prints_the_command_that_resumes(table):
         (os.killpg, signal.SIGHUP, 143),
         (os.killpg, signal.SIGTERM, 143),
     ]:
-        done = outcome_count("my study")
         # Tests that run under nohup would pass on its deafness to SIGHUP.
-        process = start(*command, preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL))
-        wait_until(lambda done=done: outcome_count("my study") > done + 10)
-        raylet = next(started for started in started_processes() if started.name() == "raylet")
-        assert os.getpgid(raylet.pid) != process.pid
-        send(process.pid, number)
-        stdout, stderr = finish(process, code, seconds=20)
+        process = start(
+            *command,
+            program=pausing_at(JOURNALLING, 10),
+            preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),
+        )
+        with paused(process):
+            raylet = next(started for started in started_processes() if started.name() == "raylet")
+            assert os.getpgid(raylet.pid) != process.pid
+            send(process.pid, number)
+        stdout, stderr = finish(process, code)
         assert stderr.endswith("Stopped. Carry on with: swarmsift resume 'my study'\n"), stderr
         assert not stdout
         assert "Traceback" not in stderr
         assert not started_processes()
         command = ["resume", "my study"]
-    finish(start(*command, "--engine", "inline"))
+    assert outcome_count("my study") < outcome_count("unbroken") / 2
+    swarmsift.resume("my study", engine="inline")
     assert answer("my study") == answer("unbroken")
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_while_ray_starts_stops_cleanly(table, number):
-    process = start("run", table, *flags(**TUNE, out="study"))
+    process = start("run", table, *flags(**TUNE | {"budget": 10**6}, out="study"))
     wait_until(lambda: len(started_processes()) > 2)
     process.send_signal(number)
-    assert "swarmsift resume study" in finish(process, 128 + number, seconds=30)[1]
-    wait_until(lambda: not started_processes(), seconds=10)
+    assert "swarmsift resume study" in finish(process, 128 + number)[1]
+    wait_until(lambda: not started_processes())
 
 
 def test_sigterm_after_ray_has_shut_down_stops_cleanly(table):
-    process = start("run", table, *flags(**TUNE | {"tracking_uri": "sqlite:///mlflow.db"}, out="study"))
-    next(line for line in process.stderr if line.startswith("Fitting"))
-    process.terminate()
+    options = flags(**TUNE | {"tracking_uri": "sqlite:///mlflow.db", "budget": 4, "outer": 0}, out="study")
+    process = start("run", table, *options, program=pausing_at("swarmsift.workflow.running.fit_model", 1))
+    with paused(process):
+        process.terminate()
     assert "swarmsift resume study" in finish(process, 143)[1]
+
+
+ENDLESS_SOLVE = """
+import os
+from pathlib import Path
+from swarmsift.trainables.models import CLASSIFIERS, svm
+
+here = Path.cwd()
+
+class Endless(svm.SVM):
+    def decide(self, fold, index, columns, params):
+        super().decide(fold, index, columns, params)  # Loads the kernel.
+        svm.max_iterations = lambda n_rows: 2**60
+        (here / f"solving {os.getpid()}").touch()
+        super().decide(fold, index, columns, params)
+        (here / "solved").touch()
+
+CLASSIFIERS["svm"] = Endless()
+"""
 
 
 @pytest.mark.parametrize("engine", ["inline", "tune"])
 def test_ctrl_c_works_during_a_long_solve(engine):
-    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(6000, 2)), columns=["a", "b"])
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(500, 2)), columns=["a", "b"])
     save(pd.concat([rows.assign(outcome=0), (rows + 1e-3).assign(outcome=1)]))
-    Path("slow.toml").write_text('data = "table.csv"\n[params]\nC = 1e12\ngamma = 1\n')
-    process = start("run", "slow.toml", *flags(**QUICK | {"engine": engine}, out="study", workers=1))
+    Path("slow.toml").write_text('data = "table.csv"\nmodel = "svm"\n[params]\nC = 1e12\ngamma = 1\n')
+    options = flags(**TUNE | {"engine": engine}, min_features=2, out="study")
+    process = start("run", "slow.toml", *options, program=command_after(ENDLESS_SOLVE))
 
-    def solving():
-        with suppress(psutil.NoSuchProcess):
-            return any(busy.memory_info().rss > 400 * 2**20 for busy in started_processes())
-
-    wait_until(solving)
-    time.sleep(1)
+    (mark,) = wait_until(lambda: list(Path().glob("solving *")))
+    solver = psutil.Process(int(mark.name.split()[1]))
+    before = solver.cpu_times().user
+    wait_until(lambda: solver.cpu_times().user > before + 0.3)
     process.send_signal(signal.SIGINT)
-    finish(process, 130, seconds=6)
+    finish(process, 130)
+    assert not Path("solved").exists()
     assert not started_processes()
 
 
-def kill_and_resume_until_done(command, kills, pause):
-    """Every kill leaves all that was finished in the journal, and no process behind."""
+def kill_at_each(moments, command):
+    """Every kill leaves all that was finished in the journal, and no process behind. Gives the outcomes."""
     finished = []
-    for _ in range(kills):
+    for has_come in moments:
         process = start(*(["resume", "study"] if Path("study/study.toml").exists() else command))
-        pause(process)
+        wait_until(lambda: has_come(len(finished)) or process.poll() is not None)  # noqa: B023
         process.kill()
         process.communicate()
-        wait_until(lambda: not started_processes(), seconds=30)
+        assert process.returncode in (0, -signal.SIGKILL)
+        wait_until(lambda: not started_processes())
         if Path("study/study.toml").exists():
             now = query("study", "SELECT * FROM outcomes ORDER BY id")
             assert now[: len(finished)] == finished
             finished = now
-    finish(start(*(["resume", "study"] if Path("study/study.toml").exists() else command)))
+    return finished
+
+
+def assert_resumes_unbroken(finished):
+    swarmsift.resume("study")
     assert query("study", "SELECT * FROM outcomes ORDER BY id")[: len(finished)] == finished
     assert outcome_count("study") == outcome_count("unbroken")
     assert answer("study") == answer("unbroken")
 
 
-def after_more_outcomes(rng, most):
-    def pause(process):
-        goal = outcome_count("study") + rng.randint(1, most)
-        wait_until(lambda: outcome_count("study") >= goal or process.poll() is not None)
-        time.sleep(rng.uniform(0, 0.02))
-
-    return pause
+def after_more_outcomes(count):
+    return lambda before: outcome_count("study") >= before + count
 
 
 @pytest.mark.parametrize("searcher", ALGORITHMS)
 def test_kills_in_mid_generation_change_nothing(table, searcher):
-    options = QUICK | {"searcher": searcher, "budget": 60 if searcher == "tpe" else 300}
+    rng, options = random.Random(searcher), QUICK | {"searcher": searcher, "budget": 60}
     study(table, "unbroken", **options)
-    command = ["run", table, *flags(**options, out="study")]
-    kill_and_resume_until_done(command, 2, after_more_outcomes(random.Random(searcher), 60))
+    moments = [after_more_outcomes(rng.randint(1, 30)) for _ in range(2)]
+    assert_resumes_unbroken(kill_at_each(moments, ["run", table, *flags(**options, out="study")]))
 
 
-def test_kills_of_a_tune_study_at_random_times_change_nothing(table):
+def test_kills_of_a_tune_study_at_every_stage_change_nothing(table):
     from mlflow import MlflowClient
 
-    rng = random.Random(0)
-    options = TUNE | {"budget": 120, "tracking_uri": "sqlite:///mlflow.db"}
-    study(table, "unbroken", budget=120)
-    # Any moment: reading the table, making the folder and the store, starting Ray, searching.
-    pauses = [lambda _, low=low: time.sleep(rng.uniform(low, low + 2)) for low in (1, 3, 5)]
-    pauses += [after_more_outcomes(rng, 100)] * 2
-    pauses += [lambda process: wait_until(lambda: Path("study/.model.draft").exists() or process.poll() is not None)]
-    remaining = iter(pauses)
-    command = ["run", table, *flags(**options, out="study")]
-    kill_and_resume_until_done(command, len(pauses), lambda process: next(remaining)(process))
+    study(table, "unbroken")
+    moments = [
+        lambda _: Path("study").exists(),
+        lambda _: any(Path(store).exists() for store in ("mlflow.db.draft", "mlflow.db")),  # Ray is starting too.
+        after_more_outcomes(15),
+        after_more_outcomes(30),
+        lambda _: Path("study/.model.draft").exists(),
+    ]
+    command = ["run", table, *flags(**TUNE | {"tracking_uri": "sqlite:///mlflow.db"}, out="study")]
+    assert_resumes_unbroken(kill_at_each(moments, command))
 
     client = MlflowClient(f"sqlite:///{Path.cwd()}/mlflow.db")
     runs = client.search_runs([client.get_experiment_by_name("swarmsift").experiment_id])

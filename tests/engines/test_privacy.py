@@ -1,6 +1,7 @@
 """A default local run listens on loopback only and makes no outside request."""
 
 import os
+import signal
 import socket
 import socketserver
 import threading
@@ -13,7 +14,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.support.processes import finish, start, started_processes
+from tests.support.processes import JOURNALLING, finish, is_paused, pausing_at, start, started_processes
 from tests.support.tables import clinic, save
 
 pytestmark = pytest.mark.skipif(
@@ -53,16 +54,20 @@ def test_a_default_run_keeps_to_itself(proxy, monkeypatch):
     proxies = dict.fromkeys(("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"), proxy.url)
     table = clinic().assign(patient_id=[f"PRIVATE{n}" for n in range(120)])
     table.loc[0, "glucose"] = 123.456789
-    process = start("run", save(table), "--target", "outcome", "--budget", 60, env={"HOME": str(home), **proxies})
+    arguments = ["run", save(table), "--target", "outcome", "--budget", 20]
+    process = start(*arguments, env={"HOME": str(home), **proxies}, program=pausing_at(JOURNALLING, 15))
 
     listening = set()
     while process.poll() is None:
+        is_held = is_paused(process)  # So at least one look is taken in mid-search, however fast that is.
         for member in started_processes():
             with suppress(psutil.Error):
                 links = member.net_connections()
                 listening |= {
                     link.laddr for link in links if link.status == "LISTEN" and link.type == socket.SOCK_STREAM
                 }
+        if is_held:
+            process.send_signal(signal.SIGCONT)
         time.sleep(0.2)
     finish(process)
 

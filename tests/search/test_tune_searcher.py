@@ -1,10 +1,10 @@
 """Our searchers in a user's own Tuner, on real Ray."""
 
+import itertools
 import json
-import signal
 import textwrap
-import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from ray import tune
@@ -13,7 +13,7 @@ from ray.tune.search import ConcurrencyLimiter
 from swarmsift.engines.ray_session import ray_session
 from swarmsift.search import GASearcher, GOASearcher, PSOSearcher
 from swarmsift.settings import RunSettings
-from tests.support.processes import finish, start, wait_until
+from tests.support.processes import finish, start
 
 FEATURES = list("abcdefgh")
 
@@ -49,6 +49,8 @@ def test_a_range_that_cannot_be_searched_is_refused(domain):
 
 
 def test_trials_that_a_restore_dropped_are_proposed_again(monkeypatch):
+    clock = SimpleNamespace(monotonic=lambda: 0.0)
+    monkeypatch.setattr("swarmsift.search.tune_searcher.time", clock)
     searcher = PSOSearcher(FEATURES, metric="loss", mode="min", population=2)
     first, _ = searcher.suggest("dropped"), searcher.suggest("done")
     searcher.on_trial_complete("done", {"loss": 1})
@@ -56,8 +58,8 @@ def test_trials_that_a_restore_dropped_are_proposed_again(monkeypatch):
     searcher.save("state")
     searcher.restore("state")
     assert [searcher.suggest(str(n)) for n in range(10)] == [None] * 10
-    monkeypatch.setattr("swarmsift.search.tune_searcher.IDLE_POLL_SECONDS", 0.01)
-    assert first in [time.sleep(0.02) or searcher.suggest(str(n)) for n in range(5)]
+    clock.monotonic = itertools.count(60, 60).__next__
+    assert first in [searcher.suggest(str(n)) for n in range(5)]
 
 
 def test_a_batch_limiter_wider_than_the_population_and_a_failing_trial_still_finish(tmp_path):
@@ -82,18 +84,19 @@ def test_a_batch_limiter_wider_than_the_population_and_a_failing_trial_still_fin
 
 
 USERS_SCRIPT = """
-    import json, os, time
+    import json, os, signal
     from swarmsift.engines.ray_session import ray_session
     from swarmsift.search import PSOSearcher
     from swarmsift.settings import RunSettings
     from ray import tune
 
-    here = os.getcwd()
+    here, driver = os.getcwd(), os.getpid()
 
     def objective(config):
-        time.sleep(0.2)
         with open(f"{here}/calls", "a") as calls:
             calls.write("x")
+        if os.path.getsize(f"{here}/calls") == 8:
+            os.kill(driver, signal.SIGINT)
         return {"loss": len(config["features"]) + config["C"]}
 
     with ray_session(RunSettings(workers=1)):
@@ -115,11 +118,8 @@ USERS_SCRIPT = """
 
 def test_a_restored_tuner_carries_on_with_its_swarm_and_reaches_the_budget():
     Path("mine.py").write_text(textwrap.dedent(USERS_SCRIPT))
-    process = start(program=["mine.py"])
-    wait_until(lambda: Path("calls").exists() and len(Path("calls").read_text()) >= 8)
-    process.send_signal(signal.SIGINT)
-    finish(process)
-    assert len(Path("calls").read_text()) < 24
+    finish(start(program=["mine.py"]))
+    assert 8 <= len(Path("calls").read_text()) < 24
     finish(start(program=["mine.py"]))
 
     unbroken = by_hand(

@@ -39,6 +39,7 @@ def browser():
 def test_a_report_opens_offline_fits_the_window_saves_its_figures_and_prints(kind, browser):
     address, requests, complaints = written(kind).as_uri(), [], []
     with browser.new_page() as page:
+        page.set_default_timeout(0)
         page.on("request", lambda request: requests.append(request.url))
         for event in ("console", "pageerror", "dialog"):
             page.on(event, lambda complaint: complaints.append(complaint))

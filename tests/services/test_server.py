@@ -10,7 +10,6 @@ import urllib.request
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import pandas as pd
 import pytest
 
 import swarmsift
@@ -19,16 +18,15 @@ from swarmsift.observer import Observer
 from tests.support import ROOT
 from tests.support.processes import finish, flags, kill_all, start, started_processes, wait_until
 from tests.support.servers import Server
-from tests.support.studies import QUICK, StopAfter, study
-from tests.support.tracking import family
+from tests.support.studies import QUICK, StopAfter, candidates, distinct_candidates, study
+from tests.support.tracking import family, wait_for_any_server
 
 PASSWORD = "c0rrect-h0rse-battery"
 
 
 def assert_complete(uri, folder="study"):
     client, parent, children = family(uri, "swarmsift")
-    rows = pd.read_csv(f"{folder}/candidates.csv")
-    distinct = rows.drop_duplicates(["features", "C", "gamma", "rule", "partition"])
+    rows, distinct = candidates(folder), distinct_candidates(folder)
     assert [int(child.data.tags["swarmsift.index"]) for child in children] == distinct["index"].tolist()
     assert [child.data.metrics["score"] for child in children] == pytest.approx(distinct.score.tolist())
     assert {run.info.status for run in [parent, *children]} == {"FINISHED"}
@@ -83,13 +81,15 @@ def test_without_logins_the_server_listens_on_loopback_only():
     assert {link.laddr.ip for process in started_processes() for link in process.net_connections()} == {"127.0.0.1"}
 
 
-class Timed(Observer):
+class Waiting(Observer):
+    """Counts the driver's waits for the store, of 0.05 seconds each. A slow machine makes no more of them."""
+
     def __init__(self):
-        self.notes = []
+        self.notes, self.seconds = [], 0.0
 
     def stage(self, description, remaining=None):
-        if description == "Fitting the final model":
-            self.searched = time.monotonic()
+        if description == "Logging to MLflow":
+            self.seconds += 0.05
 
     def note(self, message):
         self.notes.append(message)
@@ -119,13 +119,13 @@ def slow_way_to(server, seconds):
 
 @pytest.mark.parametrize("fault", ["down", "slow", "silent"])
 def test_the_command_returns_soon_after_the_search_and_sync_sends_the_rest(table, fault):
-    server, observer = Server(), Timed()
+    server, observer = Server(), Waiting()
     if fault == "down":
         study(table, tracking_uri=server.uri, budget=100, observer=observer)
     else:
         with slow_way_to(server.start(), 0.3 if fault == "slow" else 1000) as uri:
             study(table, tracking_uri=uri, budget=100, observer=observer)
-    assert time.monotonic() - observer.searched < 15
+    assert 0 < observer.seconds < 15
     (note,) = observer.notes
     assert "Still to send" in note
     assert note.endswith("swarmsift sync study")
@@ -138,7 +138,8 @@ def test_the_command_returns_soon_after_the_search_and_sync_sends_the_rest(table
     assert_complete(server.uri)
 
 
-def test_a_server_that_is_killed_and_restarted_mid_run_is_caught_up_with(table):
+def test_a_server_that_is_killed_and_restarted_mid_run_is_caught_up_with(table, monkeypatch):
+    wait_for_any_server(monkeypatch)
     server = Server().start()
 
     class Restarting(Observer):

@@ -17,15 +17,17 @@ PLOTTED = "plot => plot.data.map(({name, x, y, z, type}) => ({name, x, y, z, typ
 
 @pytest.fixture
 def page():
-    swarmsift.compare("wdbc", out="compared", searchers="pso,ga,goa", seeds=2, budget=BUDGET, outer=3, engine="inline")
+    options = {"searchers": "pso,ga,goa", "seeds": 2, "budget": BUDGET, "outer": 3, "engine": "inline"}
+    swarmsift.compare("wdbc", out="compared", model="svm", **options)  # The contour plot is of its C and gamma.
     swarmsift.run("iris", budget=2, outer=0, engine="inline")
     port = free_port()
     link = start("ui", "compared", "--port", port).stdout.readline().split()[-1]
     wait_until(lambda: socket.socket().connect_ex(("127.0.0.1", port)) == 0)
-    expect.set_options(timeout=30_000)
+    expect.set_options(timeout=300_000)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1400, "height": 800})
+        page.set_default_timeout(0)
         page.goto(link)
         page.get_by_role("button", name="Close", exact=True).click()  # The assistant's panel.
         yield page
@@ -55,7 +57,7 @@ def test_a_user_filters_overlays_curves_sorts_by_size_and_plots_the_parameters(p
     def curves():
         return {trace["name"]: trace["y"] for trace in plot.evaluate(PLOTTED) if len(trace["y"] or []) == BUDGET}
 
-    wait_until(lambda: {f"{searcher}-seed-1" for searcher in ("pso", "ga", "goa")} <= curves().keys(), seconds=30)
+    wait_until(lambda: {f"{searcher}-seed-1" for searcher in ("pso", "ga", "goa")} <= curves().keys())
     for searcher in ("pso", "ga", "goa"):
         assert curves()[f"{searcher}-seed-1"] == pytest.approx(candidates(searcher).score.cummax().tolist())
     page.get_by_test_id("experiment-view-compare-runs-card").get_by_role("button").first.click()  # Full screen.

@@ -72,7 +72,7 @@ class Host:
         (self.init,) = wait_until(psutil.Process(self._unshare.pid).children)
         self._link = f"v{self.init.pid}"
         ip(f"link add {self._link} master lab up type veth peer name eth0 netns {self.init.pid}")
-        wait_until((self.home / ".up").exists, seconds=20)
+        wait_until((self.home / ".up").exists)
 
     def start(self, command, **environment):
         """Run a shell command on this host, in its HOME."""
@@ -126,8 +126,8 @@ def ip(command):
     subprocess.run(["ip", *command.split()], check=True)
 
 
-def ended(process, code=0, seconds=150):
-    assert process.wait(seconds) == code, process.output()[-4000:]
+def ended(process, code=0):
+    assert process.wait() == code, process.output()[-4000:]
     return process.output()
 
 

@@ -31,4 +31,4 @@ class Server:
     def _is_up(self):
         assert self.process.poll() is None, Path("server.log").read_text()[-3000:]
         with suppress(OSError):
-            return urllib.request.urlopen(f"{self.uri}/health", timeout=5).status == 200
+            return urllib.request.urlopen(f"{self.uri}/health").status == 200

@@ -11,13 +11,20 @@ import pytest
 
 import swarmsift
 from swarmsift import Stopped
+from swarmsift.engines.inline import InlineEngine
 from swarmsift.observer import Observer
+from swarmsift.workflow.in_memory import make_study
 
 QUICK = {"target": "outcome", "engine": "inline", "tracking_uri": "none", "budget": 40, "folds": 3, "outer": 2}
 
 
 def study(data, out="study", **options):
     return swarmsift.run(data, out=out, **QUICK | options)
+
+
+def result_of(data, **options):
+    """As `study`, for a test that needs no folder, report or saved model."""
+    return make_study(data, **QUICK | options).run(InlineEngine())
 
 
 def query(folder, statement):
@@ -53,4 +60,9 @@ def stopped_study(table, out="study", after=20, **options):
 
 
 def candidates(folder="study"):
-    return pd.read_csv(f"{folder}/candidates.csv")
+    return pd.read_csv(f"{folder}/candidates.csv", float_precision="round_trip")
+
+
+def distinct_candidates(folder="study"):
+    rows = candidates(folder)
+    return rows.drop_duplicates(rows.columns.drop("index"))

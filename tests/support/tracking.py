@@ -1,5 +1,7 @@
 """What a study leaves in an MLflow store."""
 
+import math
+
 import mlflow
 
 
@@ -10,3 +12,9 @@ def family(uri, experiment):
     children = [run for run in runs if run.data.tags.get("mlflow.parentRunId") == parent.info.run_id]
     assert len(children) == len(runs) - 1
     return client, parent, sorted(children, key=lambda run: int(run.data.tags["swarmsift.index"]))
+
+
+def wait_for_any_server(monkeypatch):
+    """A study gives a server only seconds to catch up, and a loaded machine can need more."""
+    monkeypatch.setattr("swarmsift.tracking.tracker.REMOTE_PATIENCE_SECONDS", math.inf)
+    monkeypatch.setattr("swarmsift.tracking.tracker.BACKLOG_SECONDS", math.inf)

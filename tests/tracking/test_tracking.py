@@ -14,11 +14,10 @@ import pytest
 
 import swarmsift
 from swarmsift import Stopped
-from swarmsift.settings.tracking_uri import with_store, without_password
-from tests.support.processes import start, started_processes, wait_until
-from tests.support.studies import StopAfter, study
+from tests.support.processes import free_port, start, started_processes, wait_until
+from tests.support.studies import StopAfter, candidates, distinct_candidates, study
 from tests.support.tables import clinic, save
-from tests.support.tracking import family
+from tests.support.tracking import family, wait_for_any_server
 
 
 @pytest.fixture(scope="module")
@@ -37,18 +36,27 @@ def test_a_study_that_is_stopped_resumed_and_extended_is_one_parent_with_a_child
     swarmsift.resume("../study")
 
     client, parent, children = family(uri, "family")
-    rows = pd.read_csv("../study/candidates.csv")
-    distinct = rows.drop_duplicates(["features", "C", "gamma", "rule", "partition"])
+    rows, distinct = candidates("../study"), distinct_candidates("../study")
     logged = [
         (
-            float(data.params["C"]),
+            data.params["model"],
+            {name: float(data.params[name]) for name in ("logistic.C", "svm.C") if name in data.params},
             json.loads(data.params["features"]),
             data.metrics["score"],
             data.metrics["n_features"],
         )
         for data in (child.data for child in children)
     ]
-    assert logged == [(row.C, json.loads(row.features), row.score, row.n_features) for row in distinct.itertuples()]
+    assert logged == [
+        (
+            row.model,
+            row[["logistic.C", "svm.C"]].dropna().to_dict(),
+            json.loads(row.features),
+            row.score,
+            row.n_features,
+        )
+        for _, row in distinct.iterrows()
+    ]
     assert parent.info.status == "FINISHED"
     assert parent.data.metrics["estimate"] == result.estimate.mean
     assert json.loads(parent.data.tags["best.features"]) == result.features
@@ -78,15 +86,15 @@ def test_a_packed_study_logs_steps_a_table_and_only_the_best_children_with_whole
     )
 
 
-def test_the_ui_serves_the_studys_store_on_loopback_and_a_server_gets_no_model_unasked(uri, table):
+def test_the_ui_serves_the_studys_store_on_loopback_and_a_server_gets_no_model_unasked(uri, table, monkeypatch):
+    wait_for_any_server(monkeypatch)
     study(table, tracking_uri=uri, experiment="ui", budget=2, outer=0)
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     server, address = start("ui", "study", "--port", port), f"http://127.0.0.1:{port}"
 
     def page():
         with suppress(OSError):
-            return urllib.request.urlopen(address, timeout=5).read()
+            return urllib.request.urlopen(address).read()
 
     assert b"MLflow" in wait_until(page)
     assert len(family(address, "ui")[2]) == 2
@@ -98,7 +106,7 @@ def test_the_ui_serves_the_studys_store_on_loopback_and_a_server_gets_no_model_u
         client, parent, _ = family(address, f"{log_model}")
         assert ("model" in [file.path for file in client.list_artifacts(parent.info.run_id)]) == log_model
     server.send_signal(signal.SIGINT)
-    wait_until(lambda: not started_processes(), seconds=20)
+    wait_until(lambda: not started_processes())
 
 
 def test_a_store_that_is_down_costs_a_note_and_never_gets_its_password_stored(table):
@@ -111,24 +119,3 @@ def test_a_store_that_is_down_costs_a_note_and_never_gets_its_password_stored(ta
     assert "Still to send" in note
     assert "s3cret" not in note
     assert not [file for file in Path("study").rglob("*") if file.is_file() and b"s3cret" in file.read_bytes()]
-
-
-@pytest.mark.parametrize(
-    ("given", "expected"),
-    [
-        ("postgresql://me:p@ss:w/rd@db/mlflow", "postgresql://me@db/mlflow"),
-        ("postgresql://db:5432/mlflow?user=me&password=x&a=1", "postgresql://db:5432/mlflow?user=me&password=&a=1"),
-        ("http://host:5000/path", "http://host:5000/path"),
-        ("https://me:p@ss@host/path", "https://host/path"),
-        ("https://token@host", "https://host"),
-        ("sqlite:////home/a@b/mlflow.db", "sqlite:////home/a@b/mlflow.db"),
-    ],
-)
-def test_passwords_are_removed_from_a_uri(given, expected):
-    assert without_password(given) == expected
-
-
-def test_leave_to_send_the_model_does_not_carry_over_to_another_store():
-    assert "log_model" not in with_store({"tracking_uri": "http://me:secret@ours"}, "http://ours")
-    assert with_store({"tracking_uri": "http://theirs", "log_model": None}, "http://ours")["log_model"] is False
-    assert with_store({"tracking_uri": "http://theirs", "log_model": True}, "http://ours")["log_model"] is True

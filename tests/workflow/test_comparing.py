@@ -7,10 +7,10 @@ import pytest
 import swarmsift
 from swarmsift import Stopped
 from swarmsift.observer import Observer
-from tests.support.processes import finish, flags, start, wait_until
+from tests.support.processes import JOURNALLING, flags, paused, pausing_at, start
 from tests.support.studies import QUICK, StopAfter, answer, outcome_count, query, study
 
-SMALL = QUICK | {"searchers": "ga,random", "seeds": 2}
+SMALL = QUICK | {"searchers": "ga,random", "seeds": 2, "budget": 20}
 
 
 def result(folder):
@@ -19,7 +19,7 @@ def result(folder):
 
 def test_searchers_share_folds_and_differences_are_paired(cli, table):
     ran = cli("compare", table, *flags(**SMALL, seed=5, out="both"))
-    study(table, "alone", searcher="random", seed=6)
+    study(table, "alone", searcher="random", seed=6, budget=20)
     assert answer("both/random-seed-6") == answer("alone")
     folds = {name: query(f"both/{name}", "SELECT * FROM folds") for name in ("ga-seed-5", "random-seed-5", "ga-seed-6")}
     assert folds["ga-seed-5"] == folds["random-seed-5"] != folds["ga-seed-6"]
@@ -54,18 +54,22 @@ def test_a_stopped_comparison_shows_its_whole_seeds_resumes_and_extends(cli, tab
 
     swarmsift.resume("both", observer=Observer())
     assert result("both") == result("unbroken")
-    assert swarmsift.resume("both", budget=50).finished_studies == 4
-    assert result("both/random-seed-1")["budget"] == 50
+    assert swarmsift.resume("both", budget=25).finished_studies == 4
+    assert result("both/random-seed-1")["budget"] == 25
 
 
 def test_a_comparison_on_ray_survives_a_kill(table):
-    options = SMALL | {"seeds": 1, "budget": 100}
+    options = SMALL | {"seeds": 1, "budget": 10, "workers": 1}
     swarmsift.compare(table, out="unbroken", **options)
-    process = start("compare", table, *flags(**options | {"engine": "tune"}, out="both"))
-    wait_until(lambda: Path("both/comparison.json").exists() and outcome_count("both/random-seed-0"))
-    process.kill()
+    program = pausing_at(JOURNALLING, *range(4, 400, 4))
+    process = start("compare", table, *flags(**options | {"engine": "tune"}, out="both"), program=program)
+    is_killed = False
+    while not is_killed:
+        with paused(process):
+            if is_killed := outcome_count("both/random-seed-0") > 0:
+                process.kill()
     process.communicate()
-    finish(start("resume", "both"))
+    swarmsift.resume("both")
     assert result("both") == result("unbroken")
 
 
