@@ -62,7 +62,7 @@ def pick_point(path: str | Path, max_features: int | None, max_cost: float | Non
         raise InputError(f"{path} is part of a comparison, which a pick would change. Copy it elsewhere first.")
     with folder.locked(), StopSignals(folder.path) as stop:
         settings = take_point(folder, max_features, max_cost, context.objects)
-        # At most a calibration is left to compute, which is not worth starting Ray for.
+        # Only a calibration and the other families' estimates are left, which are not worth starting Ray for.
         return finish_study(folder, settings.changed(engine="inline", address="local"), context, stop, deadline=None)
 
 

@@ -1,7 +1,7 @@
 """The front, picking from it, stability, costs, and stopping early."""
 
+import itertools
 import json
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -14,17 +14,18 @@ from swarmsift.observer import Observer
 from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.workflow.context import Context
 from swarmsift.workflow.running import run_study
-from tests.support.studies import QUICK, StopAfter, answer, candidates, query, stopped_study, study
+from tests.support.studies import QUICK, StopAfter, answer, candidates, query, result_of, stopped_study, study
 from tests.support.tables import clinic, save
 
-SEARCHED = "SELECT count(*) FROM outcomes WHERE purpose IN ('score', 'probe', 'assess')"
+SEARCHED = "SELECT count(*) FROM outcomes WHERE purpose IN ('score', 'probe')"
+ASSESSED = "SELECT count(*) FROM outcomes WHERE purpose = 'assess'"
 PRICES = {"glucose": 40, "ward": 1, "nurse": {"cost": 5, "columns": ["pressure", "smoker"]}}
 PRICES |= {f"noise {n}": 2 for n in range(1, 6)}
 
 
 @pytest.mark.parametrize("searcher", ["sift", "pso", "correlation"])
 def test_every_study_has_a_front_with_outer_scores(searcher):
-    result = study(save(clinic(300)), searcher=searcher, budget=60, outer=3)
+    result = result_of(clinic(300), searcher=searcher, budget=60, outer=3)
     front = {point.limit: point for point in result.front}
     assert {1, 2, 3} <= front.keys()
     assert all(len(point.features) <= point.limit and len(point.estimate.folds) == 3 for point in result.front)
@@ -32,17 +33,21 @@ def test_every_study_has_a_front_with_outer_scores(searcher):
     assert front[3].estimate.mean > front[1].estimate.mean + 0.03
 
 
-@pytest.mark.parametrize("searcher", ["sift", "ga"])
-def test_another_point_becomes_the_model_without_searching(cli, table, searcher):
-    first, before = study(table, searcher=searcher), (answer("study"), query("study", SEARCHED))
+@pytest.mark.parametrize(("searcher", "model"), [("sift", "auto"), ("ga", "auto"), ("sift", "svm")])
+def test_another_point_becomes_the_model_without_searching(cli, table, searcher, model):
+    first = study(table, searcher=searcher, model=model)
+    before, [(assessed,)] = (answer("study"), query("study", SEARCHED)), query("study", ASSESSED)
     picked = json.loads(cli("pick", "study", "--max-features", 1, "--json").stdout)
     point = first.front[0]
     assert (picked["features"], picked["params"], picked["pick"]) == (point.features, point.params, 1)
     assert picked["estimate"]["folds"] == point.estimate.folds
+    assert all(len(family["features"]) == 1 for family in picked["families"])
     assert len(swarmsift.predict("study", clinic(5)[point.features])) == 5
     assert swarmsift.resume("study").pick == 1
     assert swarmsift.pick("study") == first
     assert (answer("study"), query("study", SEARCHED)) == before
+    # All that is new is what each other family gives under this limit, on each outer fold.
+    assert query("study", ASSESSED)[0][0] <= assessed + QUICK["outer"] * len(first.families[1:])
     assert "no costs" in cli("pick", "study", "--max-cost", 3).stderr
 
 
@@ -55,7 +60,7 @@ def test_an_unfinished_study_has_no_point_to_pick(table):
 def test_stability_counts_the_outer_choices_and_names_stand_ins():
     table = clinic(300)
     table["sugar"] = table.glucose / 18 + np.random.default_rng(1).normal(0, 0.2, 300)
-    result = study(save(table), keep="glucose", outer=4, max_features=4)
+    result = result_of(table, keep="glucose", outer=4, max_features=4)
     masks = pd.DataFrame([dict.fromkeys(chosen, 1) for chosen in result.outer_features]).fillna(0)
     assert {name: share for name, share in result.stability.frequency.items() if share} == masks.mean().to_dict()
     share = masks.to_numpy().sum() / 4 / 10
@@ -129,7 +134,8 @@ def test_a_time_limit_leaves_a_finished_study_whose_searches_came_equally_far(ta
 @pytest.mark.parametrize("searcher", ["sift", "pso"])
 def test_more_time_carries_a_cut_study_on_to_the_unbroken_result(table, searcher):
     study(table, "unbroken", searcher=searcher)
-    assert study(table, searcher=searcher, time_limit=1e-3, workers=1).proposals < 40
+    options = QUICK | {"out": "study", "searcher": searcher, "time_limit": "1h", "workers": 1}
+    assert run_study(table, options, Context(clock=itertools.count(0, 3600).__next__)).proposals < 40
     assert StudyFolder("study").current_result().stopped_by == "time limit"
     swarmsift.resume("study", time_limit=0)
     assert answer("study") == answer("unbroken")
@@ -137,5 +143,5 @@ def test_more_time_carries_a_cut_study_on_to_the_unbroken_result(table, searcher
 
 def test_a_cap_between_two_limits_takes_the_next_point_if_its_model_is_that_cheap():
     front = study(save(clinic(300)), costs=PRICES, budget=60).front
-    point = next(one for before, one in pairwise(front) if before.limit < one.cost < one.limit)
+    point = next(one for before, one in itertools.pairwise(front) if before.limit < one.cost < one.limit)
     assert swarmsift.pick("study", max_cost=point.cost).features == point.features
