@@ -17,6 +17,7 @@ install: .venv/.linked
 .venv/.linked: .venv/.dependencies $(SOURCE_FOLDERS)
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --offline --no-deps --no-build-isolation \
 		--reinstall --config-setting editable_mode=strict --editable .
+	$(BIN)/python -m compileall -q build/__editable__*
 	touch $@
 
 demo: install

@@ -1,6 +1,7 @@
 """Imports run one way."""
 
 import ast
+import re
 import subprocess
 import sys
 
@@ -86,3 +87,30 @@ def test_a_study_imports_neither_ray_nor_mlflow_nor_what_draws_the_report():
 
 def test_the_command_line_starts_without_the_slow_libraries():
     assert not modules_loaded_by("swarmsift.cli.app") & {"scipy", "pandas", "sklearn", "ray", "mlflow", "jinja2"}
+
+
+def borrowed_tests(source):
+    """The test modules and conftests that the source imports, be it in code that it hands to another process."""
+    names = re.findall(r"\b(?:from|import) +([\w.]+)(?: +import +(\([^)]*\)|[\w, ]+))?", source)
+    modules = [f"{module}.{name}" for module, members in names for name in re.findall(r"\w+", members) or [""]]
+    return [module for module in modules if re.search(r"(^|\.)(test_\w+|conftest)\.", f"{module}.")]
+
+
+@pytest.mark.parametrize(
+    "line", ["from tests.cli.{} import x", "import tests.{}", "from . import (x, {})", "code = 'from {} import *'"]
+)
+def test_each_way_to_import_a_test_module_is_noticed(line):
+    assert borrowed_tests(line.format("test_other"))
+    assert borrowed_tests(line.format("conftest"))
+    assert not borrowed_tests(line.format("support"))
+
+
+def test_nothing_imports_from_a_test_module_or_a_conftest():
+    borrowed = {str(file): borrowed_tests(file.read_text()) for file in (ROOT / "tests").rglob("*.py")}
+    assert {file: modules for file, modules in borrowed.items() if modules} == {}
+
+
+def test_each_package_of_the_source_has_a_folder_of_tests():
+    packages = [*TOP_LEVEL_FOLDERS, *(file.parent.name for file in ROOT.glob("service/*/__init__.py"))]
+    packages += [file.parent.relative_to(ROOT) for file in ROOT.glob("trainables/*/__init__.py")]
+    assert [package for package in packages if not list((ROOT / "tests" / package).rglob("test_*.py"))] == []

@@ -8,10 +8,22 @@ import sysconfig
 import zipfile
 from pathlib import Path
 
+from swarmsift.trainables import kernels
 from tests.support import ROOT
 from tests.support.processes import finish, start
 
 HOMES = {"service": "swarmsift", **{name: f"swarmsift/{name}" for name in ("spaces", "search", "trainables")}}
+
+
+def lend_compiled_kernels(unpacked):
+    """All but the ranking's trees, which the wheel must compile for itself. Numba goes by a source's time of change."""
+    ours = Path(kernels.__file__).parent
+    for source in ours.glob("*.py"):
+        shutil.copystat(source, unpacked / source.name)
+    (unpacked / "__pycache__").mkdir()
+    for file in ours.glob("__pycache__/*.nb[ic]"):
+        if not file.name.startswith("trees."):
+            shutil.copy(file, unpacked / "__pycache__")
 
 
 def test_the_wheel_holds_every_source_file_and_runs_the_main_job_outside_the_checkout():
@@ -33,7 +45,8 @@ def test_the_wheel_holds_every_source_file_and_runs_the_main_job_outside_the_che
     templates = {f"swarmsift/report/templates/{file.name}" for file in (ROOT / "service/report/templates").iterdir()}
     assert packed == sources | templates | {"swarmsift/py.typed"}
 
+    lend_compiled_kernels(Path("site/swarmsift/trainables/kernels"))
     search_path = {"PYTHONPATH": os.pathsep.join([str(Path("site").absolute()), sysconfig.get_path("purelib")])}
-    stdout, _ = finish(start("run", "iris", "--budget", 20, env=search_path))
+    stdout, _ = finish(start("run", "iris", "--budget", 20, "--workers", 1, env=search_path))
     assert "Estimated AUC on unseen rows" in stdout
-    assert list(Path("site").rglob("smo.*.nbi")), "the workers ran the wheel's own kernels"
+    assert list(Path("site").rglob("trees.*.nbi")), "the workers ran the wheel's own kernels"

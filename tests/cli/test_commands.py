@@ -16,17 +16,17 @@ from swarmsift.study.intervals import OverFolds
 from swarmsift.workflow.saved import SavedResult
 from tests.support import ROOT
 from tests.support.processes import finish, flags, start
-from tests.support.studies import QUICK, stopped_study, study
+from tests.support.studies import QUICK, result_of, stopped_study, study
 from tests.support.tables import clinic, save
 
 
 def test_run_prints_the_answer_and_show_repeats_it(cli, table):
     ran = cli("run", table, *flags(**QUICK))
-    result = SavedResult.read(StudyFolder("studies/table-sift-svm"))
+    result = SavedResult.read(StudyFolder("studies/table-sift-auto"))
     assert ran.code == 0
     for expected in [
         *result.features,
-        f"C = {result.params['C']:g}",
+        *(f"{name} = {value:g}" for name, value in result.params.items() if isinstance(value, float)),
         "patient_id (identifier)",
         "Positive class     ill",
     ]:
@@ -38,8 +38,8 @@ def test_run_prints_the_answer_and_show_repeats_it(cli, table):
     assert "svg+xml" in (result.folder / "report.html").read_text()
     assert all(Path(line).read_text().count("<svg") == 1 for line in cli("figures", result.folder).stdout.split())
     assert result.features[0] in result._repr_html_()
-    cli("run", table, *flags(**QUICK))
-    assert Path("studies/table-sift-svm-2/result.json").exists()
+    cli("run", table, *flags(**QUICK | {"budget": 2, "outer": 0}))
+    assert Path("studies/table-sift-auto-2/result.json").exists()
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_run_prints_the_answer_and_show_repeats_it(cli, table):
     ],
 )
 def test_the_verdict_is_plain(table, gains, words):
-    result = study(table, budget=2, max_features=3)
+    result = result_of(table, budget=2, max_features=3)
     difference = OverFolds("roc_auc", 1 / 2).difference(gains, [0] * 3)
     changed = result.model_copy(update={"difference": difference, "verdict": difference.verdict})
     assert words in "\n".join(describe_result(changed))
@@ -79,7 +79,7 @@ BAD_INPUT = [
     ("table.csv --target same", "only the value '1'"),
     ("table.csv --target glucose --metric roc_auc", "cannot judge a quantity. Use one of r2"),
     ("table.csv --target outcome --metric r2", "cannot judge classes"),
-    ("table.csv --target outcome --metric neg_log_loss", "needs probabilities"),
+    ("table.csv --target outcome --metric neg_log_loss --model svm --calibrate winner", "needs probabilities"),
     ("table.csv --target glucose --model logistic", "ridge"),
     ("table.csv --target outcome --model ridge", "logistic"),
     ("table.csv --target outcome --model os.system", "not known"),
@@ -137,8 +137,14 @@ def test_bad_input_gets_one_message_and_exit_2_and_writes_nothing(cli, arguments
     assert set(Path().rglob("*")) == before
 
 
+def test_a_metric_of_probabilities_judges_every_family_since_each_candidate_is_calibrated(table):
+    result = result_of(table, metric="neg_log_loss")
+    assert {family.model for family in result.families} == {"logistic", "svm", "lightgbm", "average"}
+    assert result.estimate.mean > -0.5  # Giving every row the share of the ill scores about -0.6.
+
+
 def test_an_out_that_holds_another_study_is_left_untouched(cli, table):
-    study(table, budget=2)
+    study(table, budget=2, outer=0)
     before = {file: file.read_bytes() for file in Path("study").rglob("*") if file.is_file()}
     ran = cli("run", "wdbc", "--out", "study")
     assert ran.code == 2
@@ -153,7 +159,8 @@ def test_a_missing_study_or_store_is_bad_input(cli, command):
 
 @pytest.mark.parametrize("command", ["--help", "show study", "run wdbc --searcher x", "run table.csv --target x"])
 def test_quick_commands_and_bad_input_import_no_heavy_library(table, command):
-    study(table, budget=2, outer=0)
+    if command == "show study":
+        study(table, budget=2, outer=0)
     arguments = [sys.executable, "-X", "importtime", "-m", "swarmsift", *command.split()]
     imports = subprocess.run(arguments, capture_output=True, text=True).stderr
     assert "typer" in imports
@@ -162,7 +169,7 @@ def test_quick_commands_and_bad_input_import_no_heavy_library(table, command):
 
 def test_a_terminal_gets_a_progress_bar(table):
     reader, writer = pty.openpty()
-    process = start("run", table, *flags(**QUICK | {"budget": 400}), stderr=writer, env={"TERM": "xterm"})
+    process = start("run", table, *flags(**QUICK), stderr=writer, env={"TERM": "xterm"})
     os.close(writer)
     shown = b""
     with suppress(OSError):

@@ -16,11 +16,15 @@ NEEDED = ["glucose", "pressure", "smoker", "ward"]
 ANSWERS = ["prediction", "probability_well", "probability_ill"]
 
 
-@pytest.fixture(scope="module", params=["svm", "adaboost"])
+@pytest.fixture(scope="module", params=["svm", "adaboost", "average"])
 def folder(request, tmp_path_factory):
     root = tmp_path_factory.mktemp("predict")
     data = save(clinic(400), root / "table.csv")
     return study(data, root / "study", model=request.param, keep=NEEDED, max_features=4, outer=0).folder
+
+
+# How new rows are read and indexed does not depend on the model, and a boosted one is slow to load.
+with_one_model = pytest.mark.parametrize("folder", ["svm"], indirect=True)
 
 
 @pytest.fixture
@@ -66,6 +70,7 @@ def test_an_unseen_category_gets_a_note(predict):
     assert "'ward' has categories that the model has not seen, and ignores: 'south'" in notes
 
 
+@with_one_model
 def test_faults_are_named_and_no_table_is_overwritten(cli, folder):
     assert "needs: glucose" in cli("predict", folder, save(clinic().drop(columns="glucose"))).stderr
     assert (
@@ -120,6 +125,7 @@ def test_a_blank_line_in_a_file_of_one_column_keeps_its_row(cli, table):
     [pd.Index([9, 3, 7, 1, 5]), pd.Index(list("aabba"), name="bed"), pd.MultiIndex.from_arrays([[1] * 5, range(5)])],
 )
 @pytest.mark.parametrize("columns", [NEEDED, [*NEEDED, "patient_id", "noise 1"]])
+@with_one_model
 def test_predictions_keep_a_frames_index_even_for_an_empty_row(folder, index, columns):
     new = clinic(5)[columns].reindex([0, 1, 99, 3, 4])
     rows = swarmsift.predict(folder, new.set_axis(index))
@@ -127,11 +133,13 @@ def test_predictions_keep_a_frames_index_even_for_an_empty_row(folder, index, co
     assert swarmsift.predict(folder, new, skip_lines="2").index.tolist() == [0, 99, 3, 4]
 
 
+@with_one_model
 def test_an_identifier_in_the_index_is_not_repeated_as_a_column(folder):
     rows = swarmsift.predict(folder, clinic(5).set_index("patient_id")).reset_index()
     assert (list(rows), rows.patient_id.tolist()) == (["patient_id", *ANSWERS], clinic(5).patient_id.tolist())
 
 
+@with_one_model
 def test_a_series_or_a_dict_is_one_row_and_other_objects_are_refused_unquoted(folder):
     new = clinic(5)
     expected = swarmsift.predict(folder, new).loc[[2]]
@@ -143,6 +151,7 @@ def test_a_series_or_a_dict_is_one_row_and_other_objects_are_refused_unquoted(fo
         assert "glucose" not in str(refusal.value)
 
 
+@with_one_model
 def test_a_table_with_predictions_beside_other_columns_is_not_overwritten(cli, folder):
     data, rows = save(clinic()), swarmsift.predict(folder, clinic())
     for own in (rows.assign(remark="seen"), clinic().join(rows[ANSWERS]), rows[["patient_id"]]):

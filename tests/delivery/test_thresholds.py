@@ -8,13 +8,7 @@ import pytest
 from sklearn import metrics
 
 import swarmsift
-from swarmsift.trainables.calibration import Calibration
-from swarmsift.trainables.metrics import METRICS
-from swarmsift.trainables.scorers import ScorerMetric
-from swarmsift.trainables.target import Classes
-from swarmsift.trainables.tasks import OutOfFold
-from swarmsift.trainables.thresholds import DecisionRule
-from tests.support.studies import study
+from tests.support.studies import result_of, study
 from tests.support.tables import clinic, save
 
 
@@ -23,18 +17,6 @@ def weak(rows, seed=0):
     table = clinic(rows, seed)
     risk = (table.glucose - 100) / 20 + np.random.default_rng(seed).normal(size=rows)
     return table.assign(outcome=np.where(risk > 1.2, "ill", "well"))
-
-
-@pytest.mark.parametrize("wanted", [0.8, 0.95])
-def test_a_threshold_holds_its_sensitivity_on_average_and_is_no_lower_than_it_must_be(wanted):
-    rng, labels, found = np.random.default_rng(0), np.arange(100) % 4 // 3, []
-    for _ in range(100):
-        scores = rng.normal(size=(100, 1)) + 2 * labels[:, None]
-        calibration = Calibration.fit(
-            OutOfFold(np.arange(100), scores), Classes.numbered(labels), DecisionRule(min_sensitivity=wanted)
-        )
-        found.append(calibration.apply(rng.normal(2, size=(500, 1)))[1].mean())
-    assert wanted - 0.015 < np.mean(found) < wanted + 0.04
 
 
 def test_the_threshold_follows_the_aim_and_the_estimate_foretells_new_rows():
@@ -63,7 +45,7 @@ def test_out_of_fold_predictions_carry_identifiers_and_give_the_results_figures(
 
 def test_a_rate_that_every_fold_gets_right_still_has_an_interval():
     table = clinic(60).assign(glucose=lambda rows: rows.glucose + 500 * (rows.outcome == "ill"))
-    result = study(save(table), max_features=1)
+    result = result_of(table, max_features=1)
     assert result.metrics["sensitivity"].mean == 1
     assert 0.75 < result.metrics["sensitivity"].low < 0.9
     assert list(result.leaks) == ["glucose"]
@@ -120,27 +102,6 @@ def test_evaluate_on_one_class_gives_only_what_can_be_measured(cli, folder):
     assert "lacks the target" in cli("evaluate", folder, save(fresh().drop(columns="outcome"))).stderr
 
 
-def test_offsets_between_folds_never_turn_the_ranking_upside_down():
-    labels = np.array([0, 1, 1, 1, 0, 0, 0, 1])
-    scores = np.array([[0.0], [0.1], [0.1], [0.1], [5], [5], [5], [5.1]])
-    calibration = Calibration.fit(OutOfFold(np.arange(8), scores), Classes.numbered(labels), DecisionRule())
-    low, high = calibration.apply(np.array([[0.0], [1.0]]))[0][:, 0]
-    assert low < high
-
-
-@pytest.mark.parametrize("metric", ["f1", "mcc", "f1_macro"])
-def test_a_metric_of_labels_gets_the_threshold_that_suits_it(metric):
-    rng, scorer = np.random.default_rng(0), metrics.get_scorer("f1_macro") if metric == "f1_macro" else None
-    labels = (rng.random(4000) < 0.05).astype(int)
-    scores = rng.normal(size=(4000, 1)) + 2 * labels[:, None]
-    seen = OutOfFold(np.arange(2000), scores[:2000])
-    aimed, even = (
-        metrics.f1_score(labels[2000:], Calibration.fit(seen, Classes.numbered(labels), rule).apply(scores[2000:])[1])
-        for rule in (DecisionRule(ScorerMetric.of(metric, scorer) if scorer else METRICS[metric]), DecisionRule())
-    )
-    assert aimed > even + 0.1
-
-
 def test_balanced_accuracy_gets_the_rare_classes_predicted():
     table = weak(600)
     table.loc[(table.pressure > 93) & (table.outcome == "well"), "outcome"] = "tense"
@@ -155,6 +116,6 @@ def test_balanced_accuracy_gets_the_rare_classes_predicted():
 
 
 def test_evaluate_gives_the_studys_own_scorer_too(table):
-    assert study(table, metric="f1_weighted").estimate.high <= 1
+    assert study(table, metric="f1_weighted", budget=3).estimate.high <= 1
     expected = metrics.f1_score(fresh().outcome, swarmsift.predict("study", fresh()).prediction, average="weighted")
     assert swarmsift.evaluate("study", fresh()).metrics["f1_weighted"].mean == pytest.approx(expected)

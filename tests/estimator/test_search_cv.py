@@ -1,4 +1,5 @@
 import pickle
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -168,6 +169,19 @@ def test_one_argument_runs_it_on_ray_and_one_logs_it():
     (run,) = client.search_runs([client.get_experiment_by_name("swarmsift").experiment_id], "tags.kind = 'study'")
     assert (run.info.status, run.data.metrics["search_score"]) == ("FINISHED", inline.best_score_)
     assert {file.path for file in client.list_artifacts(run.info.run_id)} == {"result.json", "candidates.csv"}
+
+
+def test_a_store_that_fails_costs_a_warning_and_the_fit_stands():
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        down = f"http://me:s3cret@127.0.0.1:{closed.getsockname()[1]}"
+        with pytest.warns(UserWarning, match=r"(?s)MLflow at .* is behind.*The search itself is whole") as warned:
+            fitted = search(tracking_uri=down).fit(X, Y)
+    assert not [warning for warning in warned if "s3cret" in str(warning.message)]
+    untracked = search().fit(X, Y)
+    assert fitted.cv_results_["mean_test_score"].tolist() == untracked.cv_results_["mean_test_score"].tolist()
+    assert (fitted.decision_function(X) == untracked.decision_function(X)).all()
+    assert not list(Path().iterdir())
 
 
 def test_dates_of_any_type_are_numbers_and_raw_timestamps_keep_their_detail():

@@ -109,7 +109,7 @@ def test_a_quantity_in_time_order_gets_residuals_and_its_own_methods():
 def test_costs_a_picked_point_groups_and_a_raised_budget_are_all_told():
     table = clinic().assign(site=np.arange(120) // 4)
     options = {"costs": {"glucose": 10, "pressure": 2, "smoker": 1}, "groups": "site", "min_sensitivity": 0.8}
-    study(save(table), repeats=2, class_weight="search", seed=7, **options | SMALL)
+    study(save(table), model="svm", repeats=2, class_weight="search", seed=7, **options | SMALL)
     result = swarmsift.resume("study", budget=30)
     page = report(swarmsift.pick("study", max_cost=result.front[1].limit))
     assert "Highest cost allowed" in page.labels("front")
@@ -120,7 +120,9 @@ def test_costs_a_picked_point_groups_and_a_raised_budget_are_all_told():
 
 
 def test_a_study_with_no_estimate_no_varied_setting_and_a_stall_claims_no_more_than_it_has(table):
-    result = study(table, outer=0, params={"C": 1, "gamma": 0.1}, searcher="random", budget=400, patience=5)
+    result = study(
+        table, model="svm", outer=0, params={"C": 1, "gamma": 0.1}, searcher="random", budget=400, patience=5
+    )
     page = report(result)
     assert list(page.figures) == ["front", "convergence"]
     for said in ("no estimate for unseen rows", "stopped improving", "Only the subset", "No outer validation"):
@@ -149,7 +151,8 @@ def test_the_largest_study_stays_small_and_marks_no_single_row(plain, monkeypatc
     rng, rows, names = np.random.default_rng(0), 100_000, [f"{number}{'<é>' * 100}" for number in range(2000)]
     actual, probabilities = rng.integers(100, size=rows), rng.random((rows, 100), np.float32)
     predictions = evidence.Predictions(rng.integers(3, size=rows), actual, probabilities.argmax(axis=1), probabilities)
-    history = evidence.History(np.sort(rng.random(rows)), {name: rng.random(rows).tolist() for name in "abcdefgh"})
+    settings = pd.DataFrame(rng.random((rows, 8)), columns=[f"{plain.model}.{name}" for name in "abcdefgh"])
+    history = evidence.History(np.sort(rng.random(rows)), settings.assign(model=plain.model).to_dict("records"))
     monkeypatch.setattr(evidence, "read_predictions", lambda *_: predictions)
     monkeypatch.setattr(evidence, "read_history", lambda *_: history)
     stand_ins = {name: dict.fromkeys(names[:5], 0.9) for name in names[:100]}

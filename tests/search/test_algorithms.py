@@ -3,20 +3,26 @@
 import pickle
 import subprocess
 import sys
-import zlib
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from benchmarks.planted import PARAMETERS, PROBLEMS, Planted
 from swarmsift.search import ALGORITHMS, GA, GOA, PSO, RandomSearch
 from swarmsift.spaces import Choice, Family, Range, Scored, SearchSpace
+from swarmsift.trainables.preparation import CodedTable, Preparation
+from swarmsift.trainables.prepared_fold import prepare_fold
+from swarmsift.trainables.selection.rules import RANKINGS, TrainingRows
+from swarmsift.trainables.selection.selector import Selector
+from swarmsift.trainables.target import Classes
+from tests.support import ROOT
+from tests.support.searching import SPACE, drive, some_score
 
 VARIANTS = {name: (algorithm, {}) for name, algorithm in ALGORITHMS.items()} | {
     "classic ga": (GA, {"selection": "roulette", "crossover": "one-point", "mutation": "single-bit", "elite": 0}),
     "plain goa": (GOA, {"randomise": False}),
 }
-SPACE = SearchSpace("abcdefghij", PARAMETERS)
 
 
 @pytest.fixture(params=VARIANTS)
@@ -25,30 +31,28 @@ def make(request):
     return lambda space=SPACE, seed=0, **more: algorithm(space, horizon=24, seed=seed, population=6, **constants | more)
 
 
-def some_score(candidate):
-    return zlib.crc32(repr(candidate).encode()) % 7 / 7 - 0.3
-
-
-def drive(algorithm, generations=6, score=some_score):
-    proposed = []
-    for _ in range(generations):
-        generation = algorithm.ask()
-        algorithm.tell([score(candidate) for candidate in generation])
-        proposed += generation
-    return proposed
-
-
 def test_the_seed_decides_the_proposals(make):
     assert drive(make()) == drive(make()) != drive(make(seed=1))
 
 
 def test_proposals_keep_to_the_limits_and_ranges_even_past_the_horizon(make):
     space = SearchSpace("abcdefghij", PARAMETERS, keep="c", min_features=2, max_features=4)
-    proposed = drive(make(space))
-    for candidate in proposed:
-        # A rule meets the limits when it is applied.
-        assert candidate.rule or (2 <= candidate.size <= 4 and "c" in candidate.pick(space.features))
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 10)), columns=list(space.features))
+    target = Classes.numbered((table.a + table.b > 0).to_numpy(int))
+    fold = prepare_fold(CodedTable.of(table), target, Preparation(), np.arange(39), np.array([39]), 0)
+    selector = Selector(TrainingRows(lambda: fold, space, RANKINGS["combined"]))
+    for candidate in drive(make(space)):
+        mask = selector.mask(candidate.rule) if candidate.rule else candidate.mask(10)
+        assert 2 <= mask.sum() <= 4
+        assert mask[space.features.index("c")]
         assert all(PARAMETERS[name].low <= value <= PARAMETERS[name].high for name, value in candidate.settings)
+
+
+def test_sift_asks_for_every_size_within_the_limits_and_for_no_other():
+    """A rule for any other size would be repaired into a copy of one of these, and waste its trial."""
+    space = SearchSpace("abcdefghij", PARAMETERS, keep="c", min_features=2, max_features=4)
+    proposed = drive(ALGORITHMS["sift"](space, horizon=24, seed=0, population=6), generations=30)
+    assert {candidate.rule.level for candidate in proposed} == {2, 3, 4}
 
 
 @pytest.mark.parametrize("parameters", [{}, {"C": Choice((1,))}])
@@ -111,11 +115,11 @@ def test_misuse_is_an_error(make):
 
 def test_proposals_are_the_same_in_another_process():
     code = (
-        "from tests.search.test_algorithms import *\n"
+        "from swarmsift.search import ALGORITHMS\n"
+        "from tests.support.searching import SPACE, drive\n"
         "print([drive(algorithm(SPACE, horizon=40, seed=3), 2) for algorithm in ALGORITHMS.values()])"
     )
-    root = __file__.rpartition("tests")[0]
-    printed = subprocess.check_output([sys.executable, "-c", code], cwd=root, text=True)
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True)
     assert printed.strip() == str([drive(algorithm(SPACE, horizon=40, seed=3), 2) for algorithm in ALGORITHMS.values()])
 
 

@@ -2,10 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from swarmsift.engines.inline import InlineEngine
 from swarmsift.study.intervals import OverFolds, with_equal_classes
 from swarmsift.trainables.metrics import METRICS
 from swarmsift.trainables.target import Classes
-from tests.support.studies import query, study
+from swarmsift.workflow.in_memory import make_study
+from tests.support.studies import QUICK, query, result_of, study
 from tests.support.tables import clinic, save, shared
 
 
@@ -16,23 +18,37 @@ def test_the_interval_is_the_corrected_t_clipped_to_the_range():
     assert OverFolds("roc_auc", 1 / 2).interval([1, 1, 0.9]).high == 1
 
 
-@pytest.mark.parametrize("searcher", ["sift", "pso"])
-@pytest.mark.parametrize("shape", ["shuffled labels", "60 rows of 500 noise columns"])
-def test_without_a_signal_the_estimate_stays_at_chance_whatever_the_search_scores(shape, searcher):
-    results = []
+@pytest.mark.parametrize(
+    ("shape", "searcher", "model"),
+    [
+        ("shuffled labels", "sift", "auto"),
+        ("shuffled labels", "pso", "auto"),
+        ("60 rows of 500 noise columns", "sift", "auto"),
+        ("60 rows of 500 noise columns", "pso", "svm"),
+    ],
+)
+def test_without_a_signal_the_estimate_stays_at_chance_whatever_the_search_scores(shape, searcher, model):
+    results, scores = [], []
     for seed in range(8):
         rng = np.random.default_rng(seed)
         table = clinic(80, seed) if shape == "shuffled labels" else pd.DataFrame(rng.normal(size=(60, 500)))
         table["outcome"] = rng.permutation(np.arange(len(table)) % 2)
-        results.append(study(save(table), f"study {seed}", searcher=searcher, seed=seed, budget=100, outer=3))
+        one = make_study(table, model=model, **QUICK | {"searcher": searcher, "seed": seed, "budget": 100, "outer": 3})
+        results.append(one.run(InlineEngine()))
+        scores.append([entry.outcome.score for entry in one.entries()])
     # One study's estimate has a spread of about 0.08, so the mean of eight has one of 0.03.
     assert np.mean([result.estimate.mean for result in results]) == pytest.approx(0.5, abs=0.07)
-    assert searcher == "sift" or np.mean([result.search_score for result in results]) > 0.62
+    if searcher == "sift":
+        # Its rules choose anew in each fold, so even its own scores centre on chance. Only their best is lucky.
+        assert np.mean(scores) == pytest.approx(0.5, abs=0.07)
+        assert np.max(scores, axis=1).mean() > 0.55
+    else:
+        assert np.mean([result.search_score for result in results]) > 0.62
 
 
 def test_copied_rows_do_not_inflate_the_estimate():
     table = clinic(70).drop(columns="patient_id").assign(outcome=np.arange(70) % 2)
-    assert study(save(pd.concat([table] * 3)), outer=4).estimate.mean < 0.68  # 1.0 with copies on both sides.
+    assert result_of(save(pd.concat([table] * 3)), outer=4).estimate.mean < 0.68  # 1.0 with copies on both sides.
 
 
 def test_a_real_signal_is_found_and_paired_with_the_baseline():
@@ -44,7 +60,7 @@ def test_a_real_signal_is_found_and_paired_with_the_baseline():
 
 
 def test_the_default_threshold_finds_more_deaths_than_a_default_svm():
-    result = study(shared("hepatitis.data"), target=1, budget=100, folds=5, outer=5)
+    result = result_of(shared("hepatitis.data"), target=1, budget=100, folds=5, outer=5)
     assert result.positive == "1"
     assert result.metrics["sensitivity"].mean > 0.6  # A default SVM finds 15 of 32.
 

@@ -3,95 +3,27 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.model_selection import cross_val_score
-from sklearn.pipeline import make_pipeline
 
 from swarmsift.delivery.fitting import fit_model
 from swarmsift.delivery.model import load_model, save_model
-from swarmsift.spaces import Candidate, Rule, SearchSpace, qualified
-from swarmsift.tables.dataset import load_dataset
-from swarmsift.tables.settings import TableSettings
+from swarmsift.spaces import Candidate, Rule
 from swarmsift.trainables import fold_store
 from swarmsift.trainables.calibration import Calibration
 from swarmsift.trainables.evaluator import Evaluator
-from swarmsift.trainables.families import auto_families, describe_families
-from swarmsift.trainables.folds import Splitter, rows_of
-from swarmsift.trainables.metrics import METRICS
-from swarmsift.trainables.models import CLASSIFIERS, REGRESSORS, models_for
+from swarmsift.trainables.folds import rows_of
+from swarmsift.trainables.models import CLASSIFIERS
 from swarmsift.trainables.preparation import Preparation
 from swarmsift.trainables.problem import Problem
-from swarmsift.trainables.target import Classes, Target
+from swarmsift.trainables.target import Classes
 from swarmsift.trainables.tasks import Purpose, Task
+from tests.support.problems import AS_SUITS, scores, set_up
 from tests.support.tables import clinic
 
-CHOSEN = ["glucose", "pressure", "smoker", "ward"]
-FEW_TREES = {"n_estimators": 5, "max_iter": 5}
-AS_SUITS = Preparation(scaler="auto", encoding="auto", gaps="auto")
 PREPARATIONS = [
     Preparation(),
     Preparation("mean", "min-max", "ordinal"),
     Preparation("mode", "none", impute_by={"pressure": "ward", "glucose": "noise 1"}),
 ]
-
-
-def set_up(model="svm", table=None, metric="roc_auc", **fields):
-    """With "average", all the families of `auto` are in the space."""
-    dataset = load_dataset(clinic(240) if table is None else table, TableSettings(target="outcome"))
-    features, target = dataset.features, Target.of(dataset.schema.task, dataset.labels)
-    if model == "average":
-        families = describe_families(auto_families(target), target)
-        models = {name: models_for(target)[name] for name in families["average"].members}
-        ranges = {qualified(name, key): span for name in models for key, span in models[name].parameters(9, 9).items()}
-        space = SearchSpace(features.columns, ranges, families=families)
-    else:
-        models = {model: models_for(target)[model]}
-        space = SearchSpace(features.columns, models[model].parameters(9, 9))
-    params = space.typical_params(4)[-1]
-    if "forest" in model or "boost" in model:
-        params |= {key: value for key, value in FEW_TREES.items() if key in models[model].settable()}
-    scopes = Splitter(target, dataset.groups).scopes(folds=4, outer=3, seed=0)
-    problem = Problem(features, target, scopes, space, models, METRICS[metric], **fields)
-    return problem, Candidate.of(features.columns.isin(CHOSEN), params)
-
-
-def theirs(problem, candidate, scoring):
-    """scikit-learn's score of each fold, with the seed that the fold has here."""
-    (model,) = problem.models.values()
-    return [
-        cross_val_score(
-            make_pipeline(
-                problem.preparation.transformer(problem.features, problem.target, CHOSEN),
-                model.estimator(candidate.params, len(split[0]), problem.seed_of(1, 0, fold)),
-            ),
-            problem.features,
-            problem.target.labels,
-            cv=[split],
-            scoring=scoring,
-        )[0]
-        for fold, split in enumerate(problem.scopes[1].splits())
-    ]
-
-
-def scores(problem, candidate):
-    outcome = Evaluator(problem).evaluate(Task(Purpose.SCORE, 1, candidate))
-    assert outcome.error is None
-    return outcome.fold_scores
-
-
-@pytest.mark.parametrize("metric", ["roc_auc", "balanced_accuracy"])
-@pytest.mark.parametrize("model", CLASSIFIERS)
-def test_a_score_equals_cross_val_score_on_a_table_with_gaps_and_categories(model, metric):
-    problem, candidate = set_up(model, metric=metric)
-    # In float32 a tree may cut elsewhere, and a boosted SVM may call a row on its boundary otherwise.
-    tolerance = {"random-forest": 0.04, "hist-gradient-boosting": 0.04, "boosted-svm": 0.01}.get(model, 3e-3)
-    assert scores(problem, candidate) == pytest.approx(theirs(problem, candidate, metric), abs=tolerance)
-
-
-@pytest.mark.parametrize("model", REGRESSORS)
-def test_a_regression_score_equals_cross_val_score(model):
-    table = clinic(240).assign(outcome=lambda rows: 1000 * rows.glucose + 9000 * rows["noise 1"])
-    problem, candidate = set_up(model, table, metric="r2")
-    assert scores(problem, candidate) == pytest.approx(theirs(problem, candidate, "r2"), abs=0.01)
 
 
 def delivered_model(problem, candidate, folder):

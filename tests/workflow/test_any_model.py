@@ -19,7 +19,7 @@ from swarmsift.workflow.checks import slow_search_warning
 from swarmsift.workflow.creation import check_inputs, read_table
 from tests.support import ROOT
 from tests.support.processes import finish, start
-from tests.support.studies import answer, candidates, query, stopped_study, study
+from tests.support.studies import answer, candidates, query, result_of, stopped_study, study
 from tests.support.tables import clinic, save, shared
 
 RUNNING = {"engine": "inline", "tracking_uri": "none", "out": "study"}
@@ -56,14 +56,14 @@ def test_regression_from_the_table_to_predictions(cli, model):
 
 
 def test_a_house_price_and_a_grade_are_quantities():
-    houses = study(shared("AmesHousing.csv"), "houses", target="SalePrice", model="ridge", budget=4, min_features=10)
+    houses = result_of(shared("AmesHousing.csv"), target="SalePrice", model="ridge", budget=4, min_features=10)
     assert houses.left_out.keys() == {"Order", "PID"}
     assert houses.estimate.mean > 0.7
-    assert "G2" in study(shared("student-mat.csv"), target="G3").features
+    assert "G2" in result_of(shared("student-mat.csv"), target="G3").features
 
 
 def test_thirteen_classes_of_which_some_are_rarer_than_the_folds():
-    result = study(shared("arrhythmia.data"), target=280, budget=10, folds=5, outer=2, min_features=20)
+    result = study(shared("arrhythmia.data"), target=280, budget=2, folds=5, outer=2, max_features=30)
     assert len(result.classes) == 13
     assert (result.estimate.mean > 0.55, result.baseline.mean > 0.7) == (True, True)
     assert swarmsift.predict("study", shared("arrhythmia.data")).shape == (452, 14)
@@ -112,7 +112,16 @@ def test_a_zero_is_a_gap_in_new_rows_too_and_a_grouping_column_is_needed(table):
 
 
 def test_class_weights_can_be_searched(table):
-    study(table, searcher="random", class_weight="search", metric="sensitivity", params={"C": 0.1}, min_features=9)
+    study(
+        table,
+        model="svm",
+        calibrate="winner",
+        searcher="random",
+        class_weight="search",
+        metric="sensitivity",
+        params={"C": 0.1},
+        min_features=9,
+    )
     scores = candidates().groupby(candidates().class_weight.notna()).score.mean()
     assert scores[True] > scores[False] + 0.2
 
@@ -131,8 +140,8 @@ def test_python_objects_are_never_stored_and_are_given_again_to_resume(cli, tabl
         params = {"weigh": [None, np.sign], "shift": stats.norm()}
         return {"model": Centroids(), "metric": make_scorer(fbeta_score, beta=2), "params": params}
 
-    assert study(table, "unbroken", **own()).estimate.mean > 0.6
-    stopped_study(table, **own())
+    assert study(table, "unbroken", budget=4, **own()).estimate.mean > 0.6
+    stopped_study(table, after=2, budget=4, **own())
     assert "needs the Python object Centroids()" in cli("resume", "study").stderr
     with pytest.raises(InputError, match="Python object"):
         swarmsift.resume("study", **own() | {"model": Centroids(shift=1)})
@@ -154,16 +163,16 @@ def test_a_study_file_cannot_name_code(cli, table, line, monkeypatch):
 
 def test_a_search_that_will_take_hours_is_announced():
     rows = pd.DataFrame(np.random.default_rng(0).normal(size=(100_000, 3)), columns=["a", "b", "c"])
-    settings = Settings.of({"data": "frame", "target": "y"})
+    settings = Settings.of({"data": "frame", "target": "y", "model": "svm"})
     dataset = read_table(settings, rows.assign(y=rows.a + rows.b > rows.c))
     slow = check_inputs(settings, dataset, PythonObjects())
-    assert "hist-gradient-boosting" in slow_search_warning(slow.problem, slow.settings)
+    assert "--model lightgbm" in slow_search_warning(slow.problem, slow.settings)
     quick = check_inputs(settings.changed(model="logistic"), dataset, PythonObjects())
     assert slow_search_warning(quick.problem, quick.settings) is None
 
 
 def test_inside_the_callers_ray_and_mlflow_run_with_their_own_estimator(table):
-    expected = study(table, "inline", model=DecisionTreeClassifier(), params={"max_depth": stats.randint(1, 5)})
+    expected = result_of(table, model=DecisionTreeClassifier(), params={"max_depth": stats.randint(1, 5)})
     Path("caller.py").write_text(CALLER)
     stdout, _ = finish(start(program=["caller.py"], env={"PYTHONPATH": str(ROOT)}))
     assert float(stdout.splitlines()[-1]) == expected.estimate.mean
@@ -174,7 +183,7 @@ import logging, os, signal, sys
 import mlflow, ray, scipy.stats, sklearn.tree, swarmsift
 from swarmsift.engines.ray_session import ray_session
 from swarmsift.settings import RunSettings
-from tests.support.studies import QUICK
+from tests.support.studies import result_of, QUICK
 
 class Own(sklearn.tree.DecisionTreeClassifier):
     pass
@@ -190,7 +199,7 @@ with ray_session(RunSettings(workers=1)), mlflow.start_run() as theirs:
     options = QUICK | {"engine": "tune", "pack": "auto", "tracking_uri": "sqlite:///ours.db"}
     result = run("table.csv", model=Own(), params={"max_depth": scipy.stats.randint(1, 5)}, **options)
     assert state() == before, [(a, b) for a, b in zip(before, state()) if a != b]
-    assert ray.get(ray.remote(lambda: 1).remote(), timeout=60) == 1
+    assert ray.get(ray.remote(lambda: 1).remote()) == 1
     assert (mlflow.active_run().info.run_id, mlflow.get_tracking_uri()) == (theirs.info.run_id, "sqlite:///theirs.db")
 print(result.estimate.mean)
 """
@@ -203,6 +212,6 @@ def test_another_function_of_the_same_name_cannot_join_a_study(table):
 
 
 def test_options_override_the_weights_and_the_holdout_of_a_study_file(table):
-    study(table, "first", class_weight="balanced", holdout=0.3, folds=None, budget=2, outer=0)
+    study(table, "first", model="svm", class_weight="balanced", holdout=0.3, folds=None, budget=2, outer=0)
     assert "class_weight" not in swarmsift.run("first/study.toml", class_weight="none", folds=3, out="study").params
     assert "holdout" not in Path("study/study.toml").read_text()

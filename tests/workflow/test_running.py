@@ -17,14 +17,36 @@ from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study import journal
 from swarmsift.trainables.models import CLASSIFIERS
 from swarmsift.trainables.models.svm import SVM
-from tests.support.studies import StopAfter, answer, candidates, outcome_count, query, stopped_study, study
+from tests.support.processes import JOURNALLING, finish, flags, paused, pausing_at, start
+from tests.support.studies import (
+    QUICK,
+    StopAfter,
+    answer,
+    candidates,
+    outcome_count,
+    query,
+    result_of,
+    stopped_study,
+    study,
+)
 from tests.support.tables import clinic, save
 
 
 def test_the_folder_holds_what_the_docs_promise(table):
-    result = study(table, searcher="pso", budget=45, keep="ward", min_features=2, max_features=4)
+    result = study(table, model="svm", searcher="pso", budget=45, keep="ward", min_features=2, max_features=4)
     rows = candidates()
-    assert list(rows) == ["index", "score", "n_features", "features", "C", "gamma", "rule", "partition", "error"]
+    assert list(rows) == [
+        "index",
+        "score",
+        "n_features",
+        "features",
+        "C",
+        "class_weight",
+        "gamma",
+        "rule",
+        "partition",
+        "error",
+    ]
     assert rows["index"].tolist() == list(range(45))
     assert rows.n_features.between(2, 4).all()
     assert all("ward" in json.loads(features) for features in rows.features)
@@ -55,8 +77,8 @@ def test_a_studys_own_toml_repeats_it(table):
     study(table, searcher="ga", params={"C": [1, 10], "gamma": {"low": 0.01, "high": 0.1}}, constants={"population": 7})
     swarmsift.run("study/study.toml", out="again")
     assert answer("study") == answer("again")
-    assert set(candidates().C) == {1, 10}
-    assert candidates().gamma.between(0.01, 0.1).all()
+    assert set(candidates()["svm.C"].dropna()) == set(candidates()["logistic.C"].dropna()) == {1, 10}
+    assert candidates()["svm.gamma"].dropna().between(0.01, 0.1).all()
 
 
 @pytest.mark.parametrize("model", ["svm", "adaboost"])
@@ -68,12 +90,12 @@ def test_a_table_with_one_feature_finishes_and_duplicates_are_evaluated_once(mod
     assert query("study", "SELECT count(*) FROM outcomes WHERE search = 'main' AND purpose = 'score'") == [(1,)]
 
 
-@pytest.mark.parametrize("model", ["svm", "adaboost"])
+@pytest.mark.parametrize("model", ["auto", "svm", "adaboost"])
 def test_several_classes_with_a_rare_one(model):
     table = clinic(150)
     table.loc[table.glucose > 120, "outcome"] = "severe"
     table.loc[0, "outcome"] = "unique"
-    result = study(save(table), model=model, metric="balanced_accuracy")
+    result = result_of(table, model=model, metric="balanced_accuracy")
     assert (result.positive, len(result.classes)) == (None, 4)
     assert 0.45 < result.estimate.mean <= 0.75  # Chance is 0.25, and the class of one row cannot be found.
 
@@ -149,10 +171,16 @@ def test_a_candidate_that_raises_is_journalled_and_the_search_goes_on(table, mon
         study(table, "hopeless", model="fussy", params={"C": 100})
 
 
-def test_a_second_driver_is_refused(table):
-    stopped_study(table)
-    with StudyFolder("study").locked(), pytest.raises(InputError, match="Another swarmsift process"):
-        swarmsift.resume("study")
+def test_a_second_driver_is_refused_and_the_first_goes_on(cli, table):
+    study(table, "unbroken")
+    first = start("run", table, *flags(**QUICK, out="study"), program=pausing_at(JOURNALLING, 2))
+    with paused(first):
+        refused = cli("resume", "study")
+        assert (refused.code, "Another swarmsift process" in refused.stderr) == (2, True)
+        with pytest.raises(InputError, match="Another swarmsift process"):
+            swarmsift.resume("study")
+    finish(first)
+    assert answer("study") == answer("unbroken")
 
 
 def test_an_edited_study_toml_is_refused(table):
