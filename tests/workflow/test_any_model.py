@@ -65,7 +65,8 @@ def test_a_house_price_and_a_grade_are_quantities():
 def test_thirteen_classes_of_which_some_are_rarer_than_the_folds():
     result = study(shared("arrhythmia.data"), target=280, budget=2, folds=5, outer=2, max_features=30)
     assert len(result.classes) == 13
-    assert (result.estimate.mean > 0.55, result.baseline.mean > 0.7) == (True, True)
+    assert min(result.estimate.mean, result.baseline.mean) > 0.75  # Chance is 0.5.
+    assert result.metrics["accuracy"].mean > max(result.classes.values()) / result.rows + 0.08
     assert swarmsift.predict("study", shared("arrhythmia.data")).shape == (452, 14)
 
 

@@ -97,7 +97,8 @@ def test_several_classes_with_a_rare_one(model):
     table.loc[0, "outcome"] = "unique"
     result = result_of(table, model=model, metric="balanced_accuracy")
     assert (result.positive, len(result.classes)) == (None, 4)
-    assert 0.45 < result.estimate.mean <= 0.75  # Chance is 0.25, and the class of one row cannot be found.
+    # Chance is 0.25, and two classes told without fault give 0.5. The class of one row cannot be found.
+    assert 0.5 < result.estimate.mean <= 0.75
 
 
 @pytest.mark.parametrize("searcher", ALGORITHMS)
