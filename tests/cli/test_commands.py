@@ -42,6 +42,11 @@ def test_run_prints_the_answer_and_show_repeats_it(cli, table):
     assert Path("studies/table-sift-auto-2/result.json").exists()
 
 
+@pytest.fixture(scope="module")
+def two_candidates(tmp_path_factory):
+    return study(clinic(), tmp_path_factory.mktemp("verdict") / "study", budget=2, max_features=3)
+
+
 @pytest.mark.parametrize(
     ("gains", "words"),
     [
@@ -50,10 +55,9 @@ def test_run_prints_the_answer_and_show_repeats_it(cli, table):
         ([0.05, -0.02, 0.0], "no clear difference"),
     ],
 )
-def test_the_verdict_is_plain(table, gains, words):
-    result = result_of(table, budget=2, max_features=3)
+def test_the_verdict_is_plain(two_candidates, gains, words):
     difference = OverFolds("roc_auc", 1 / 2).difference(gains, [0] * 3)
-    changed = result.model_copy(update={"difference": difference, "verdict": difference.verdict})
+    changed = two_candidates.model_copy(update={"difference": difference, "verdict": difference.verdict})
     assert words in "\n".join(describe_result(changed))
 
 

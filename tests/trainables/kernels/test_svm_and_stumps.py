@@ -8,7 +8,6 @@ import warnings
 from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from itertools import takewhile
-from zlib import crc32
 
 import numpy as np
 import pytest
@@ -25,9 +24,9 @@ from swarmsift.trainables.kernels import stumps, svm
 from swarmsift.trainables.kernels.ties import untied
 from swarmsift.trainables.models import CLASSIFIERS, REGRESSORS, Model
 from swarmsift.trainables.prepared_fold import PreparedFold
-from swarmsift.trainables.selection import tree_ranking
 from swarmsift.trainables.target import Classes, Quantity
 from tests.support import ROOT
+from tests.support.kernels import by_column, our_boosted_svm, our_stumps, our_svm, our_svr
 
 
 @st.composite
@@ -47,10 +46,6 @@ def problems(draw, tied=True):
     return X[:rows], labels, X[rows:]
 
 
-def by_column(X):
-    return np.ascontiguousarray(X.T, np.float32)
-
-
 def sample_weights(kind, y):
     if kind == "balanced":
         return untied(compute_sample_weight(kind, y), y)
@@ -59,29 +54,6 @@ def sample_weights(kind, y):
 
 WEIGHTS = st.sampled_from([None, "balanced", "random"])
 GAMMAS = st.sampled_from([1e-5, 0.01, 0.3, 5, 1e4])
-
-
-def svm_arguments(X, y, test, C, gamma, max_iterations=10**7, cache_bytes=2**26):
-    tables = by_column(X), y, y.max() + 1, by_column(test), np.arange(X.shape[1])
-    return *tables, float(C), float(gamma), max_iterations, cache_bytes
-
-
-def our_svm(*problem, weights=None, **limits):
-    return svm.fit_and_decide(*svm_arguments(*problem, **limits), weights)
-
-
-def our_boosted_svm(X, y, test, C, gamma, rounds, rate, weights=None, **limits):
-    return svm.boost_and_decide(*svm_arguments(X, y, test, C * len(y), gamma, **limits), rounds, rate, weights)
-
-
-def our_svr(X, y, test, C, gamma, epsilon, max_iterations=10**7, cache_bytes=2**26):
-    tables = by_column(X), y, by_column(test), np.arange(X.shape[1])
-    return svm.fit_and_predict(*tables, float(C), float(gamma), float(epsilon), max_iterations, cache_bytes)
-
-
-def our_stumps(X, y, rounds, rate, weights=None):
-    cuts = stumps.find_cuts(by_column(X), y, y.max() + 1)
-    return stumps.fit(by_column(X), y, cuts, np.arange(X.shape[1]), rounds, rate, weights)
 
 
 def is_clear(fitted, X, tolerance):
@@ -209,22 +181,8 @@ def test_kernel_memory_is_bounded_whatever_the_row_count():
     assert megabytes < 50  # The whole kernel matrix is 1,600.
 
 
-def print_cache_hits_and_every_bit():
-    X, y = load_breast_cancer(return_X_y=True)
-    X = scale(X)
-    answers = [
-        our_svm(X[:, :2], y, X[:, :2], 1000, 0.1),
-        our_boosted_svm(X, y, X, 0.1, 0.01, 5, 0.5),
-        our_svr(X[:, 1:3], X[:, 0], X[:, 1:3], 100, 0.1, 0.1),
-        our_stumps(X, y, 200, 1.0),
-        tree_ranking._explained(by_column(X), by_column(scale(y)[:, None]), np.ones(30), np.random.default_rng(0)),
-    ]
-    print([len(kernel.stats.cache_hits) for kernel in (svm._classify, stumps._boost)])
-    print([crc32(answer.tobytes()) for answer in answers])
-
-
 def test_kernels_loaded_from_disk_give_the_same_bits_as_when_they_were_compiled(tmp_path):
-    command = [sys.executable, "-c", "from tests.trainables.test_kernels import *; print_cache_hits_and_every_bit()"]
+    command = [sys.executable, "-c", "from tests.support.kernels import *; print_cache_hits_and_every_bit()"]
     options = {"cwd": ROOT, "env": os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}, "text": True}
     compiled, loaded = (subprocess.check_output(command, **options).splitlines() for _ in range(2))
     assert (compiled[0], loaded[0]) == ("[0, 0]", "[1, 1]")
