@@ -9,7 +9,6 @@ import re
 
 import numpy as np
 from scipy.special import gammaln
-from scipy.stats import mannwhitneyu
 
 from swarmsift.tables.audit.identifiers import words_of
 from swarmsift.tables.audit.likeness import Variable
@@ -52,8 +51,10 @@ def follow_up_times(numbers: dict[str, np.ndarray], labels: np.ndarray) -> dict[
         if ranks.max() < FEW_VALUES or name[-1].isdigit() or not re.fullmatch(f"{_FOLLOW_UP}|{_LENGTH}", words):
             continue
         # A length of time may as well be an age or a loan's term. But an event cuts follow-up short.
-        events, others = (ranks[(ranks >= 0) & side] for side in (labels == 1, labels != 1))
-        if re.fullmatch(_FOLLOW_UP, words) or mannwhitneyu(events, others, alternative="less").pvalue < 0.01:
+        known = ranks >= 0
+        with np.errstate(invalid="ignore"):
+            shorter = -np.corrcoef(ranks[known], labels[known] == 1)[0, 1] * np.sqrt(known.sum())  # In standard errors.
+        if re.fullmatch(_FOLLOW_UP, words) or shorter > 2.5:
             found[name] = "it looks like a follow-up time, which is known only once the outcome is"
     return found
 

@@ -8,9 +8,7 @@ merely easy to predict, it shares its label with both.
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse.csgraph import connected_components
-from scipy.spatial.distance import squareform
-from sklearn.metrics import euclidean_distances
-from sklearn.neighbors import radius_neighbors_graph
+from scipy.spatial.distance import pdist, squareform
 
 from swarmsift.tables.audit.likeness import EVIDENCE, FEWEST_SUBJECTS, Variable, even_count
 
@@ -28,11 +26,13 @@ def find_near_copies(features: list[Variable], target: Variable) -> np.ndarray |
     points = np.column_stack(axes) / len(target.codes)
     # In a long table, the rows around one point still have their copies beside them, as a random sample would not.
     rows = np.linalg.norm(points - points[0], axis=1).argsort(kind="stable")[:MOST_EXAMINED]
-    distances = euclidean_distances(points[rows])
-    joins = linkage(squareform(distances, checks=False), "single")
+    distances = pdist(points[rows])
+    joins = linkage(distances, "single")
     radius = _radius(joins)
-    if radius is None or not _share_labels(distances, fcluster(joins, radius, "distance"), rows, target):
+    if radius is None or not _share_labels(squareform(distances), fcluster(joins, radius, "distance"), rows, target):
         return None
+    from sklearn.neighbors import radius_neighbors_graph  # It takes longer to import than most tables to read.
+
     return connected_components(radius_neighbors_graph(points, radius), directed=False)[1]
 
 
