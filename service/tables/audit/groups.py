@@ -9,10 +9,11 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from swarmsift.errors import listing
-from swarmsift.tables.audit.identifiers import FEW_VALUES, Hint, counts_cases, name_hint
-from swarmsift.tables.audit.likeness import MANY_SUBJECTS, Variable, even_count
-from swarmsift.tables.audit.near_copies import find_near_copies
+from swarmsift.tables.audit.identifiers import Hint, counts_cases, name_hint
+from swarmsift.tables.audit.likeness import Sample, Variable, even_count
+from swarmsift.tables.audit.near_copies import MANY_CLUSTERS, find_near_copies
 from swarmsift.tables.audit.subjects import Key, find_subjects, keys_of
+from swarmsift.tables.read.columns import FEW_VALUES
 from swarmsift.tables.read.options import ColumnOptions
 from swarmsift.tables.read.table import Table
 from swarmsift.tables.schema import FEATURES, Note
@@ -22,6 +23,7 @@ CHANCE_TWINS = 0.01
 MOST_ROWS, MOST_FEATURES = 50_000, 100  # That the search for subjects looks at.
 
 
+NAME_THEM = "name a column that marks them in --groups"
 DOUBT = (
     "{} are so alike that they may be repeats of one subject, and the estimate would then be far too good. If they "
     "are, {}. If each row is a case of its own, add --independent."
@@ -52,45 +54,55 @@ def group_rows(
     for name in _compatible({name: ranks[name] for name in named}, options.groups, grouping.notes):
         grouping.link(ranks[name], f"share a value of column {name!r}", name)
     grouping.link(find_copies([ranks[name] for name in table.named(*FEATURES)], len(labels)), "are copies")
-    if not independent:
-        _link_alike(grouping, table, ranks, labels, options)
+    if independent or not np.ptp(labels):
+        return grouping
+    sample = _sample(grouping, table, ranks, labels)
+    if _link_by_key(grouping, table, ranks, sample, options):
+        sample = _sample(grouping, table, ranks, labels)
+    if not grouping.doubt:
+        _link_near_copies(grouping, sample)
+    if options.groups:  # That is the answer to any doubt.
+        grouping.doubt = None
     return grouping
 
 
-def _link_alike(
-    grouping: Grouping, table: Table, ranks: dict[str, np.ndarray], labels: np.ndarray, options: ColumnOptions
-) -> None:
-    # One row of each known group: those that are linked already prove nothing.
-    firsts = np.unique(grouping.groups, return_index=True)[1]
-    rows = np.random.default_rng(0).permutation(firsts)[:MOST_ROWS]
-    if not np.ptp(labels[rows]):
-        return
-    target = Variable(labels[rows], labels.dtype.kind == "f")
-    sample = np.random.default_rng(0).permutation(table.named(*FEATURES))[:MOST_FEATURES].tolist()
-    features = {name: Variable(ranks[name][rows], table.columns[name].kind == "number") for name in sample}
-    suspects = sorted(ranks.keys() - {*grouping.columns, *options.categorical, *options.numeric, options.time})
-    keys = (key for name in suspects for key in keys_of(name, table.frame[name], ranks[name]))
+def _sample(grouping: Grouping, table: Table, ranks: dict[str, np.ndarray], labels: np.ndarray) -> Sample:
+    """One row of each group, since rows that are linked already prove nothing. A file may be sorted by its target."""
+    rows = np.random.default_rng(0).permutation(np.unique(grouping.groups, return_index=True)[1])[:MOST_ROWS]
+    names = np.random.default_rng(0).permutation(table.named(*FEATURES))[:MOST_FEATURES].tolist()
+    features = {name: Variable(ranks[name][rows], table.columns[name].kind == "number") for name in names}
+    return Sample(rows, Variable(labels[rows], labels.dtype.kind == "f"), features)
 
-    if finding := find_subjects(keys, rows, target, features):
-        key, names = finding.key, " and ".join(map(repr, finding.key.columns))
-        if finding.is_certain and not _collapses(grouping.groups, key.codes, is_person=True):
-            reason = f"look like repeats of one subject, by {names}{key.derivation} (see --independent)"
-            grouping.link(key.codes, reason, *key.columns)
-            _leave_out(table, key, options)
-        elif not options.groups:
-            remedy = f"add --groups {shlex.quote(key.columns[0])}"
-            grouping.doubt = DOUBT.format(
-                f"Rows that share a value of {names}{key.derivation}",
-                "give each a number in a column of its own, and name that in --groups" if key.derivation else remedy,
-            )
-    elif (clusters := find_near_copies(list(features.values()), target)) is not None:
-        # A few large clusters may as well be kinds of case. And a sample's clusters say nothing of the other rows.
-        if even_count(np.bincount(clusters)) >= MANY_SUBJECTS / 2 and len(rows) == len(firsts):
-            codes = np.full(len(labels), -1)
-            codes[rows] = clusters
-            grouping.link(codes, "nearly copy one another, as repeats of one subject do (see --independent)")
-        elif not options.groups:
-            grouping.doubt = DOUBT.format("Sets of nearly equal rows", "name a column that marks them in --groups")
+
+def _link_by_key(
+    grouping: Grouping, table: Table, ranks: dict[str, np.ndarray], sample: Sample, options: ColumnOptions
+) -> bool:
+    suspects = sorted(ranks.keys() - {*grouping.columns, *options.categorical, *options.numeric, options.time})
+    finding = find_subjects((key for name in suspects for key in keys_of(name, table.frame[name], ranks[name])), sample)
+    if finding is None:
+        return False
+    key = finding.key
+    described = " and ".join(map(repr, key.columns)) + key.derivation
+    if not finding.is_certain or _collapses(grouping.groups, key.codes, is_person=True):
+        remedy = NAME_THEM if key.derivation else f"add --groups {shlex.quote(key.columns[0])}"
+        grouping.doubt = DOUBT.format(f"Rows that share a value of {described}", remedy)
+        return False
+    grouping.link(key.codes, f"look like repeats of one subject, by {described} (see --independent)", *key.columns)
+    _leave_out(table, key, options)
+    return True
+
+
+def _link_near_copies(grouping: Grouping, sample: Sample) -> None:
+    clusters = find_near_copies(sample)
+    if clusters is None:
+        return
+    # A few large clusters may as well be kinds of case. And a sample's clusters say nothing of the other rows.
+    if even_count(np.bincount(clusters)) < MANY_CLUSTERS or len(sample.rows) <= grouping.groups.max():
+        grouping.doubt = DOUBT.format("Sets of nearly equal rows", NAME_THEM)
+        return
+    codes = np.full(len(grouping.groups), -1)
+    codes[sample.rows] = clusters
+    grouping.link(codes, "nearly copy one another, as repeats of one subject do (see --independent)")
 
 
 def _leave_out(table: Table, key: Key, options: ColumnOptions) -> None:

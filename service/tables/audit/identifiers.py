@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-FEW_VALUES, MANY_VALUES = 10, 30
+from swarmsift.tables.read.columns import FEW_VALUES, MANY_VALUES
+
 _PERSON = r"(patient|patienten|subject|subj|participant|person|donor|respondent|volunteer|proband|probanden)"
 _RECORD = r"(case|record|sample|specimen|accession|study|pat|pt|mr|hospital|nhs|chart|file|customer|client|user)"
 _NUMBER = r"(no|nr|num|number|nummer|key)"

@@ -1,8 +1,11 @@
 """How much rows differ in one column."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 EVIDENCE = 4.5  # In standard errors: beyond what any of thousands of columns reaches by chance.
+FAIR_EVIDENCE = 3.25  # Enough where other signs agree.
 FEWEST_SUBJECTS, MANY_SUBJECTS = 5, 20
 
 
@@ -29,6 +32,14 @@ class Variable:
         """By how many standard errors some pairs differ less than expected. Both are shares of `chance`."""
         variance = 1 if self.is_ordered else max(1 / self.chance() - 1, 1)  # Most pairs agree if a class is rare.
         return (expected - found) * np.sqrt(pairs / (variance * expected)) if expected else 0.0
+
+
+class Sample(NamedTuple):
+    """Some rows of a table in random order, with their target and features."""
+
+    rows: np.ndarray
+    target: Variable
+    features: dict[str, Variable]
 
 
 def even_count(sizes: np.ndarray) -> float:

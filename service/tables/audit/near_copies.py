@@ -10,18 +10,20 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import pdist, squareform
 
-from swarmsift.tables.audit.likeness import EVIDENCE, FEWEST_SUBJECTS, Variable, even_count
+from swarmsift.tables.audit.likeness import EVIDENCE, FAIR_EVIDENCE, FEWEST_SUBJECTS, Sample, Variable, even_count
 
 MOST_EXAMINED = 2000
 FEWEST_ROWS, FEWEST_FEATURES = 30, 3
+MANY_CLUSTERS = 10
 TIGHT = 0.25  # The distance to a copy, as a share of that to any other row.
 
 
-def find_near_copies(features: list[Variable], target: Variable) -> np.ndarray | None:
+def find_near_copies(sample: Sample) -> np.ndarray | None:
     """Each row's cluster, if there are such."""
+    target, features = sample.target, sample.features.values()
     # Where one value is common, rows are close by coincidence.
     axes = [each.values for each in features if each.is_ordered and each.counts.max() <= len(each.codes) / 4]
-    if len(axes) < max(FEWEST_FEATURES, len(features) / 3) or len(target.codes) < FEWEST_ROWS:
+    if len(axes) < max(FEWEST_FEATURES, len(features) / 3) or len(target.codes) < FEWEST_ROWS or len(target.counts) < 2:
         return None
     points = np.column_stack(axes) / len(target.codes)
     # In a long table, the rows around one point still have their copies beside them, as a random sample would not.
@@ -62,6 +64,8 @@ def _share_labels(distances: np.ndarray, clusters: np.ndarray, rows: np.ndarray,
     # The looser the clusters, the more they could be the structure that a model is meant to learn.
     looseness = np.median(inside.min(axis=1) / outside.min(axis=1))
     evidence = target.evidence(near, far, pairs=len(rows) - clusters.max())
-    if looseness < TIGHT:
-        return near < far / 2 and far > 2 * looseness and evidence > EVIDENCE / 1.5
-    return far > max(4 * near, min(0.3 + 6 * near, 0.6)) and evidence > EVIDENCE
+    hold_most_rows = len(members) >= 0.85 * len(rows)
+    if looseness < TIGHT and hold_most_rows:
+        return near < far / 2 and far > 2 * looseness and evidence > FAIR_EVIDENCE
+    is_step = far > max(4 * near, min(0.3 + 6 * near, 0.6)) and evidence > EVIDENCE
+    return is_step and (hold_most_rows or even_count(sizes) >= MANY_CLUSTERS)

@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 
 from swarmsift.errors import InputError
-from swarmsift.tables.audit.identifiers import FEW_VALUES, MANY_VALUES, is_identifier
+from swarmsift.tables.audit.identifiers import is_identifier
+from swarmsift.tables.audit.impossible import blank_impossible
+from swarmsift.tables.read.columns import FEW_VALUES, MANY_VALUES
 from swarmsift.tables.read.options import ColumnOptions
 from swarmsift.tables.read.table import Table
 from swarmsift.tables.schema import FEATURES, Column, Kind
@@ -16,8 +18,10 @@ def assign_roles(table: Table, options: ColumnOptions) -> dict[str, np.ndarray]:
     for name, values in table.frame.items():
         column = table.columns[name]
         ranks[name], distinct = _rank(values)
+        column.kind = _role(table, column, distinct, int((ranks[name] >= 0).sum()), options)
+        if column.kind == "number" and blank_impossible(table, name, options.not_missing[name]):
+            ranks[name], distinct = _rank(table.frame[name])
         column.gaps, column.distinct = int((ranks[name] < 0).sum()), len(distinct)
-        column.kind = _role(table, column, distinct, options)
         column.categories = distinct.tolist() if column.kind == "category" else []
         if name in options.keep and column.kind not in FEATURES:
             raise InputError(f"--keep: column {name!r} is {column.kind}, so no model can use it.")
@@ -32,7 +36,7 @@ def _rank(values: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     return np.where(np.isnan(numbers), -1, ranks).astype(np.int32), distinct[~np.isnan(distinct)]
 
 
-def _role(table: Table, column: Column, distinct: np.ndarray, options: ColumnOptions) -> Kind:
+def _role(table: Table, column: Column, distinct: np.ndarray, present: int, options: ColumnOptions) -> Kind:
     name, rows = column.name, len(table.frame)
     if name in (options.groups, options.time):
         return "groups" if name == options.groups else "time"
@@ -42,7 +46,7 @@ def _role(table: Table, column: Column, distinct: np.ndarray, options: ColumnOpt
         if name == table.row_names and is_whole and len(distinct) >= min(rows, max(FEW_VALUES, rows / 5)):
             return "identifier"
         # A dropped identifier still says which rows belong together.
-        if is_identifier(name, distinct, rows, rows - column.gaps, name == "1"):
+        if is_identifier(name, distinct, rows, present, name == "1"):
             return "identifier"
     if name in options.drop:
         return "dropped"
@@ -52,5 +56,5 @@ def _role(table: Table, column: Column, distinct: np.ndarray, options: ColumnOpt
         return "constant" if len(distinct) else "empty"
     if column.kind != "category":
         return "number"
-    mostly_distinct = len(distinct) > max(MANY_VALUES, (rows - column.gaps) / 2)
+    mostly_distinct = len(distinct) > max(MANY_VALUES, present / 2)
     return "text" if mostly_distinct and not is_wanted and name not in table.declared_categories else "category"

@@ -14,9 +14,18 @@ import numpy as np
 import pandas as pd
 
 from swarmsift.tables.audit.identifiers import name_hint
-from swarmsift.tables.audit.likeness import EVIDENCE, FEWEST_SUBJECTS, MANY_SUBJECTS, Variable, even_count
+from swarmsift.tables.audit.likeness import (
+    EVIDENCE,
+    FAIR_EVIDENCE,
+    FEWEST_SUBJECTS,
+    MANY_SUBJECTS,
+    Sample,
+    Variable,
+    even_count,
+)
 
-SOME_EVIDENCE = 2  # Enough where the features or the name say the same.
+SOME_EVIDENCE = 2  # Enough to look at a key's features and name.
+WEEKDAYS = 7  # Up to this many values that fix the target are more likely a leak, and are flagged as one.
 MOST_COMPARED = 8
 _VISIT = {"end": r"[\W_]+[^\W_]+$|(?<=\d)[^\W\d]+\d*$", "start": r"^[^\W_]+[\W_]+"}
 
@@ -62,7 +71,7 @@ class _Pairs:
         self.key, self.sizes, self.rows, self.twins = key, np.bincount(codes), order[tied], order[tied + 1]
         self.neighbours = order[(tied + self.sizes[codes[tied]]) % max(len(order), 1)]
         self.evidence = 0.0
-        if even_count(self.sizes) >= FEWEST_SUBJECTS:
+        if even_count(self.sizes) >= FEWEST_SUBJECTS and len(target.counts) > 1:
             found, expected = np.divide(self.differences(target), target.chance())
             self.evidence = target.evidence(found, expected, len(tied))
 
@@ -79,43 +88,50 @@ class _Pairs:
         return 1 - found / expected if expected else 0.0
 
 
-def find_subjects(
-    keys: Iterable[Key], rows: np.ndarray, target: Variable, features: dict[str, Variable]
-) -> Finding | None:
-    """The key with the best evidence. `target` and `features` hold only the `rows`, which are in random order."""
+def find_subjects(keys: Iterable[Key], sample: Sample) -> Finding | None:
+    """The key with the best evidence."""
+    rows, target, features = sample
     best = nlargest(MOST_COMPARED, (_Pairs(key, rows, target) for key in keys), key=lambda pairs: pairs.evidence)
     findings = [_judge(pairs, target, features) for pairs in best if pairs.evidence > SOME_EVIDENCE]
     # An age or a height is shared by a few subjects, but together such columns tell them apart.
-    parts = [pairs.key for pairs in best if pairs.evidence > SOME_EVIDENCE + 1 and not pairs.key.derivation]
+    parts = [pairs.key for pairs in best if pairs.evidence > FAIR_EVIDENCE and not pairs.key.derivation]
     if len(parts) > 1 and not any(findings):
         codes = np.unique(np.column_stack([key.codes for key in parts]), axis=0, return_inverse=True)[1]
         together = _Pairs(Key(tuple(key.columns[0] for key in parts), codes, True, " together"), rows, target)
-        if len(together.rows) > len(rows) / 3 and _decides_alone(together, target, MANY_SUBJECTS):
+        if len(together.rows) > len(rows) / 3 and _fixes_target(together, target):
             return Finding(together.key, True)
     return max(filter(None, findings), key=lambda finding: finding.is_certain, default=None)
 
 
 def _judge(pairs: _Pairs, target: Variable, features: dict[str, Variable]) -> Finding | None:
-    key, subjects, shared = pairs.key, even_count(pairs.sizes), pairs.likeness(target)
-    alike = np.mean([pairs.likeness(each) for name, each in features.items() if name not in key.columns] or [0])
-    is_clear, is_named = pairs.evidence > EVIDENCE, bool(name_hint(key.columns[0]))
-    if key.has_fractions and shared < 0.9:  # A measurement, which can only stand in for a subject's number.
+    """The table of these bars is in docs/tables.md, and benchmarks/subjects.py measures what they cost."""
+    key, subjects, in_target = pairs.key, even_count(pairs.sizes), pairs.likeness(target)
+    if key.has_fractions and in_target < 0.9:  # A measurement, which can only stand in for a subject's number.
         return None
-    both_agree = (is_clear and shared >= 0.5 and alike >= 0.4) or (shared >= 0.25 and alike >= 0.7)
+    in_features = np.mean([pairs.likeness(each) for name, each in features.items() if name not in key.columns] or [0])
+    is_named = bool(name_hint(key.columns[0]))
+    both_alike = pairs.evidence > EVIDENCE and in_target >= 0.5 and in_features >= 0.4
+    features_alike = in_target >= 0.25 and in_features >= 0.7
     if subjects >= MANY_SUBJECTS:
-        is_found = both_agree or (is_named and shared >= 0.5) or _decides_alone(pairs, target, MANY_SUBJECTS)
-        return Finding(key, True) if is_found else None
-    # A few subjects look like categories, but that a study gives each about as many rows, and nature does not.
-    if subjects < 0.7 * np.count_nonzero(pairs.sizes) or pairs.evidence < (SOME_EVIDENCE if is_named else EVIDENCE - 1):
+        is_found = both_alike or features_alike or (is_named and in_target >= 0.5) or _fixes_target(pairs, target)
+        return Finding(key, is_certain=True) if is_found else None
+
+    # A few subjects look like categories, except that a study gives each about as many rows, and nature does not.
+    is_even = subjects >= 0.7 * np.count_nonzero(pairs.sizes)
+    if not is_even or (not is_named and pairs.evidence < FAIR_EVIDENCE):
         return None
-    if (is_named and (both_agree or shared >= 0.75)) or (both_agree and shared >= 0.95):
-        return Finding(key, True)
-    is_doubtful = both_agree and shared >= 0.5 and subjects > FEWEST_SUBJECTS + 1
-    return Finding(key, False) if is_doubtful or (shared == 1 and _decides_alone(pairs, target, 7.1)) else None
+    is_alike = both_alike or features_alike
+    if (is_alike and in_target >= 0.95) or (is_named and (is_alike or in_target >= 0.75)):
+        return Finding(key, is_certain=True)
+    is_doubtful = is_alike and in_target >= 0.5 and subjects > FEWEST_SUBJECTS + 1
+    if is_doubtful or (in_target == 1 and subjects > WEEKDAYS and _fixes_target(pairs, target, FEWEST_SUBJECTS)):
+        return Finding(key, is_certain=False)
+    return None
 
 
-def _decides_alone(pairs: _Pairs, target: Variable, fewest: float) -> bool:
-    """Whether each of many values has its own label, which neighbouring values do not share."""
+def _fixes_target(pairs: _Pairs, target: Variable, fewest: int = MANY_SUBJECTS) -> bool:
+    """Whether each value has a label of its own, which neighbouring values do not share."""
     found, expected = pairs.differences(target)
-    is_many = even_count(pairs.sizes) >= max(fewest, np.count_nonzero(pairs.sizes > 1) / 3)
-    return bool(is_many and pairs.evidence > EVIDENCE and found <= expected / 8 and expected >= 0.75 * target.chance())
+    if pairs.evidence <= EVIDENCE or even_count(pairs.sizes) < max(fewest, np.count_nonzero(pairs.sizes > 1) / 3):
+        return False
+    return found <= expected / 8 and expected >= 0.75 * target.chance()

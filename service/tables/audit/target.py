@@ -1,19 +1,20 @@
 """The target column: a quantity or classes, and which class is the positive one."""
 
 import re
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from swarmsift.errors import InputError, listing, suggest
+from swarmsift.tables.audit.impossible import blank_impossible
 from swarmsift.tables.names import caseless, natural_order, split_entries
 from swarmsift.tables.read.categories import YES_AND_NO, Vocabulary, by_value
+from swarmsift.tables.read.cells import Cells
 from swarmsift.tables.read.columns import CODES, TEXT_AS_CATEGORIES, read_numbers
 from swarmsift.tables.read.grid import Grid
 from swarmsift.tables.read.options import ColumnOptions
-from swarmsift.tables.read.table import UNITS, categorical, type_columns
+from swarmsift.tables.read.table import UNITS, Table, categorical, type_columns
 from swarmsift.tables.schema import Column, Note, TargetKind
 from swarmsift.tables.settings import TableSettings
 
@@ -39,34 +40,39 @@ def read_target(grid: Grid, options: ColumnOptions, settings: TableSettings) -> 
         raise InputError(f"--task regression reads {name!r} as a quantity, so --positive and --categorical conflict.")
     known = [*options.not_missing[name], *split_entries(settings.positive)]
     table = type_columns(grid, options._replace(not_missing={name: known}), [name])
-    column, values, notes = table.columns[name], table.frame[name], list[Note]()
-    cells = grid.cells(name, column.missing, known)
-    table.remarks.pop(CODES, None)  # These say that a feature is a category, which labels are in any case.
-    table.remarks.pop(TEXT_AS_CATEGORIES, None)
-    kind = settings.task or ("classification" if settings.positive or column.kind != "number" else None)
-    if kind is None and name in table.faults:  # Words among the numbers.
-        kind = "classification" if np.isfinite(cells.values).sum() <= FEW_CODES and not column.unit else "regression"
-    kind = kind or _detect_kind(name, values.to_numpy(), notes)
+    column, notes = table.columns[name], list[Note]()
+    if column.kind == "number":
+        blank_impossible(table, name, known)
+    cells = grid.cells(name, column.missing, [*known, *_categories(table, name)])
+    kind = settings.task or ("classification" if settings.positive else _detect_kind(table, name, cells, notes))
+    classes: list[list[str]] = []
     if kind == "regression":
-        numbers = read_numbers(
-            grid, column, cells, "Correct it, make it a gap with --missing COL=VALUE, or see --task."
-        )
-        column.kind, column.categories, column.distinct = "target", [], pd.Series(numbers).nunique()
+        labels = read_numbers(grid, column, cells, "Correct it, make it a gap with --missing COL=VALUE, or see --task.")
+        column.distinct = pd.Series(labels).nunique()
         if column.distinct < 2:
             raise InputError(f"The target {name!r} needs two different values or more.")
-        return TargetColumn(column, kind, [], numbers, table.notes([name]) + notes)
+    else:
+        written = _written_labels(table, column, cells)
+        classes = _find_classes(name, written.value_counts(), settings.positive, notes)
+        numbers = {label: number for number, members in enumerate(classes) for label in members}
+        labels, column.distinct, column.unit = written.map(numbers).to_numpy(float), len(numbers), ""
+        table.remarks.pop(UNITS, None)
+    column.kind, column.categories = "target", []
+    for remark in (CODES, TEXT_AS_CATEGORIES):  # The task says whether the target holds categories.
+        table.remarks.pop(remark, None)
+    return TargetColumn(column, kind, classes, labels, table.notes([name]) + notes)
 
-    if column.kind != "category":  # Labels stay as written, but 1.0 is the 1 that other rows hold.
-        whole = [text for text in cells.texts[~cells.is_gap] if text.lstrip("-").isdigit()]
-        cells = replace(cells, is_gap=cells.is_gap | (cells.is_word & column.words_are_gaps & (not column.unit)))
-        values = pd.Series(categorical(table, column.model_copy(update={"categories": whole}), cells))
-    elif column.categories:  # A blank is no label, even beside ticks.
-        values = pd.Series(cells.categories()[cells.codes])
-    column.kind, column.unit, column.categories, column.distinct = "target", "", [], values.nunique()
-    table.remarks.pop(UNITS, None)
-    classes = _find_classes(name, values.value_counts(), settings.positive, notes)
-    numbers = values.map({label: number for number, labels in enumerate(classes) for label in labels})
-    return TargetColumn(column, kind, classes, numbers.to_numpy(float), table.notes([name]) + notes)
+
+def _categories(table: Table, name: str) -> list[str]:
+    return table.frame[name].cat.categories.tolist() if table.columns[name].kind == "category" else []
+
+
+def _written_labels(table: Table, column: Column, cells: Cells) -> pd.Series:
+    """Among numbers, 1.0 is the 1 that other rows hold. A blank is no label, even beside ticks."""
+    whole = [text for text in cells.texts[~cells.is_gap] if column.kind == "number" and text.lstrip("-").isdigit()]
+    if column.words_are_gaps and not column.unit:
+        cells = cells.without(cells.words)
+    return pd.Series(categorical(table, column.model_copy(update={"categories": whole}), cells))
 
 
 def _find_classes(name: str, counts: pd.Series, positive: list[str], notes: list[Note]) -> list[list[str]]:
@@ -114,9 +120,14 @@ def _split_by_positive(name: str, labels: list[str], positive: list[str]) -> lis
     return [[label for label in labels if (label in wanted) == side] for side in (False, True)]
 
 
-def _detect_kind(name: str, numbers: np.ndarray, notes: list[Note]) -> TargetKind:
-    """Whether numbers name classes or measure a quantity. A close call gets a note."""
-    values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
+def _detect_kind(table: Table, name: str, cells: Cells, notes: list[Note]) -> TargetKind:
+    """Whether the values name classes or measure a quantity. A close call gets a note."""
+    column = table.columns[name]
+    if column.kind != "number":
+        return "classification"
+    if name in table.faults:  # Words among the numbers.
+        return "regression" if column.unit or np.isfinite(cells.values).sum() > FEW_CODES else "classification"
+    values, counts = np.unique(table.frame[name].dropna(), return_counts=True)
     if len(values) <= 2:
         return "classification"
     whole = (values == values.round()).all()

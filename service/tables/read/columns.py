@@ -16,7 +16,7 @@ from swarmsift.tables.read.numbers import is_number, to_number
 from swarmsift.tables.schema import Column, Note, Type
 
 LARGEST_NUMBER = 1e100  # Its square is still a float, so a column's variance is too.
-FEW_VALUES = 10
+FEW_VALUES, MANY_VALUES = 10, 30
 SAMPLE = 50
 SYMBOLS = {"%", "$", "€", "£", "¥", "₹"}  # People add these to some cells and not to others.
 REMEDY = (
@@ -77,7 +77,14 @@ def _holds_codes(cells: Cells) -> bool:
     if numbers.max() >= EXACT and len(np.unique(numbers)) < len(numbers):
         return True
     padded = np.flatnonzero(pc.match_substring_regex(cells.distinct, r"^0\d+(\.\d+)?$"))
-    return cells.counts[padded].sum() > 1
+    # Instruments pad their measurements too. Those are short, and mostly different.
+    is_measured = _mostly_differ(cells) and numbers.max() < 10_000 and not cells.words
+    return cells.counts[padded].sum() > 1 and not is_measured
+
+
+def _mostly_differ(cells: Cells) -> bool:
+    """Then they would be of no use as categories."""
+    return (~cells.is_gap).sum() > max(MANY_VALUES, cells.counts[~cells.is_gap].sum() / 2)
 
 
 def _holds_grades(cells: Cells) -> bool:
@@ -101,9 +108,8 @@ def _holds_lists(cells: Cells, file_decimal: str) -> bool:
 
 def _is_text_on_purpose(cells: Cells) -> bool:
     """Else a program that could not read these numbers left them as text, or they are plainly measurements."""
-    if cells.words or cells.gap_marks - {""} or any("," in text for text in cells.texts):
-        return False
-    return not ((cells.values % 1 > 0).any() and len(cells.values) > max(FEW_VALUES, len(cells.codes) / 2))
+    is_unusual = cells.words or cells.gap_marks - {""} or any("," in text for text in cells.texts)
+    return not (is_unusual or _mostly_differ(cells))
 
 
 def _dash_is_zero(cells: Cells) -> bool:

@@ -11,19 +11,14 @@ from swarmsift.errors import InputError, listing
 from swarmsift.tables.names import natural_order
 from swarmsift.tables.read.cells import Cells
 from swarmsift.tables.read.columns import detect_type, read_numbers
-from swarmsift.tables.read.gaps import impossible_values, na_categories
+from swarmsift.tables.read.gaps import na_categories
 from swarmsift.tables.read.grid import Grid
-from swarmsift.tables.read.numbers import to_number
 from swarmsift.tables.read.options import ColumnOptions
 from swarmsift.tables.schema import Column, Kind, Note
 
 UNITS = Note("Read without their units: {}.")
 DAYS = Note("Dates read as days since 1970: {}.")
 ZEROS = Note("A dash is 0, as in accounts, in {}. If it is a gap, use --missing COL=-.")
-IMPOSSIBLE = Note(
-    "Read as gaps, since they repeat and lie far from all other values: {}. To keep one, use --not-missing COL=VALUE.",
-    quotes_cells=True,
-)
 MERGED = Note("Spellings read as one: {}.", quotes_cells=True)
 NA_IS_CATEGORY = Note("NA is a category in {}. If it is a gap, use --missing NA.")
 NA_IS_GAP = Note("NA is a gap in {}. If it is a category, use --not-missing NA.")
@@ -67,7 +62,7 @@ def type_columns(grid: Grid, options: ColumnOptions, names: list[str]) -> Table:
         if column.kind != "category":
             if not cells.is_gap.all():
                 marks_among_numbers |= cells.gap_marks
-            values[name] = _numbers(table, grid, column, cells, known)
+            values[name] = _numbers(table, grid, column, cells)
             continue
         marks = cells.gap_marks - {"", *map(str.lower, missing)}
         if marks and name in grid.types:
@@ -99,24 +94,16 @@ def categorical(table: Table, column: Column, cells: Cells) -> pd.Categorical:
     return pd.Categorical.from_codes(codes[cells.codes], pd.Index(distinct, object))
 
 
-def _numbers(table: Table, grid: Grid, column: Column, cells: Cells, known: list[str]) -> np.ndarray | pd.Categorical:
+def _numbers(table: Table, grid: Grid, column: Column, cells: Cells) -> np.ndarray | pd.Categorical:
     name = column.name
-    try:
-        numbers = read_numbers(grid, column, cells)
-    except InputError as fault:
-        table.faults[name] = fault
-        return categorical(table, column, cells)
     if column.date_order:
         table.remarks[DAYS][name] = name
-        return numbers
     if column.unit:
         table.remarks[UNITS][name] = f"{name} ({column.unit})"
     if column.dash_is_zero:
         table.remarks[ZEROS][name] = name
-    kept = [to_number(text, cells.decimal) for text in known]
-    if impossible := [value for value in impossible_values(numbers) if value not in kept]:
-        marks = [f"{value:.15g}" for value in impossible]
-        column.missing = [*column.missing, *marks]
-        table.remarks[IMPOSSIBLE][name] = f"{' and '.join(marks)} in {name}"
-        numbers[np.isin(numbers, impossible)] = np.nan
-    return numbers
+    try:
+        return read_numbers(grid, column, cells)
+    except InputError as fault:
+        table.faults[name] = fault
+        return categorical(table, column, cells)

@@ -208,3 +208,12 @@ def test_new_rows_match_a_code_that_another_program_respelt_but_not_another_code
     rows = new_rows(with_x(["7", "250", "1.0", "250.00"]), dataset)
     assert rows.features.x[:4].tolist() == ["007", "250.0", "1", "250.00"]
     assert "has not seen, and ignores: '250.00'" in rows.notes[0].text
+
+
+def test_padded_measurements_are_numbers():
+    assert load(with_x([f"{value:05.1f}" for value in MEASURED])).features.x[:52].tolist() == MEASURED
+
+
+def test_a_group_or_a_patient_may_have_the_number_999():
+    table = with_x([*range(1, 15), 999])
+    assert load(table, groups="x").groups.max() == load(table.assign(patient_id=table.x)).groups.max() == 14

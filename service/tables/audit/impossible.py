@@ -1,0 +1,60 @@
+"""Numbers such as -999, which stand for "not measured"."""
+
+import re
+
+import numpy as np
+
+from swarmsift.tables.read.numbers import to_number
+from swarmsift.tables.read.table import Table
+from swarmsift.tables.schema import Note
+
+MOST_CODES = 3  # Surveys have several, such as -9, -8 and -7.
+SCALE_STEPS = 20
+IMPOSSIBLE = Note(
+    "Read as gaps, since they repeat and lie far from all other values: {}. To keep one, use --not-missing COL=VALUE.",
+    quotes_cells=True,
+)
+
+
+def blank_impossible(table: Table, name: str, kept: list[str]) -> bool:
+    """Make them gaps in a numeric column, and in its new rows. Returns whether there were any."""
+    column, values = table.columns[name], table.frame[name]
+    if column.date_order or name in table.faults:
+        return False
+    found = [value for value in _impossible_values(values.to_numpy()) if value not in map(to_number, kept)]
+    if found:
+        marks = [f"{value:.15g}" for value in found]
+        column.missing = [*column.missing, *marks]
+        table.remarks[IMPOSSIBLE][name] = f"{' and '.join(marks)} in {name}"
+        table.frame[name] = values.mask(values.isin(found))
+    return bool(found)
+
+
+def _impossible_values(numbers: np.ndarray) -> list[float]:
+    """Repeated values that lie apart from all the others."""
+    numbers = numbers[~np.isnan(numbers)]
+    if not len(numbers) or (numbers.min() >= 0 and not _is_nines(numbers.max())):
+        return []
+    values, counts = np.unique(numbers, return_counts=True)
+    others = values[:-1][values[:-1] >= 0]
+    is_high = counts[-1] > 1 and _is_nines(values[-1]) and len(others) > 1
+    high = int(is_high and values[-1] - others[-1] > max(np.ptp(others) / 2, _clear_step(others)))
+    low = 0
+    for code, count in zip(values[:MOST_CODES], counts, strict=False):
+        if code >= 0 or count < 2 or (code % 1 and not _is_nines(-code)):
+            break
+        others = values[values > code][: -high or None]
+        # Where nothing else is negative, a clear step is enough. Else it must be far from the whole range.
+        if len(others) > 1 and others[0] - code > (_clear_step(others) if others[0] >= 0 else 2 * np.ptp(others)):
+            low = int((values <= code).sum())
+    return [*values[:low].tolist(), *values[len(values) - high :].tolist()]
+
+
+def _is_nines(number: float) -> bool:
+    return bool(re.fullmatch(r"9{2,}(\.9+)?", f"{number:.15g}"))
+
+
+def _clear_step(values: np.ndarray) -> float:
+    """More than these values leave between them. A few of them may be the steps of a coarse scale."""
+    step = np.median(np.diff(values))
+    return 6 * (step if len(values) <= SCALE_STEPS else min(step, 1))
