@@ -92,7 +92,7 @@ class Preparation:
         table = CodedTable.of(training)
         parts = self.parts(table, target, training.columns.isin(chosen))
         pipelines = [
-            make_pipeline(*(step.stock() if isinstance(step, _NormalScores) else step for step in part.steps))
+            make_pipeline(*(step.stock() if isinstance(step, _FittedStep) else step for step in part.steps))
             for part in parts
         ]
         columns = [training.columns[part.inputs].tolist() for part in parts]
@@ -118,7 +118,9 @@ class Preparation:
         return sorted((part for part in parts if len(part.inputs)), key=lambda part: part.kind == ColumnKind.CODE)
 
     def _numbers(self, training: CodedTable, inputs: np.ndarray) -> Part:
-        steps = [] if self.gaps == "native" else [_imputer(self.imputer)]
+        steps = [_imputer(self.imputer)]
+        if self.gaps == "native":
+            steps = [_as_array(), _NewGapFiller(self.imputer, training.values[:, inputs])]
         if self.scaler == "normal-scores":
             steps.append(_NormalScores(normal_scores.find_knots(training.values[:, inputs])))
         return Part("numbers", [*steps, self._scaler()], inputs)
@@ -127,8 +129,8 @@ class Preparation:
         from sklearn.preprocessing import OneHotEncoder
 
         if self.encoding == "native":
-            filling = [] if self.gaps == "native" else [_imputer("mode")]
-            return [Part("codes", [*filling, _ordinal(unknown=np.nan)], inputs, ColumnKind.CODE)]
+            filling = _as_array() if self.gaps == "native" else _imputer("mode")
+            return [Part("codes", [filling, _ordinal(unknown=np.nan)], inputs, ColumnKind.CODE)]
         if self.encoding == "ordinal":
             return [Part("categories", [_imputer("mode"), _ordinal(), self._scaler()], inputs)]
         one_hot = OneHotEncoder(handle_unknown="ignore", max_categories=MAX_CATEGORIES, sparse_output=False)
@@ -137,7 +139,7 @@ class Preparation:
         has_many = np.array([len(np.unique(column)) > MANY_CATEGORIES for column in training.values.T[inputs]], bool)
         return [
             Part("categories", [_imputer("mode"), one_hot], inputs[~has_many], ColumnKind.LEVEL, LEVEL_WEIGHT),
-            Part("many categories", [_target_means(target), self._scaler()], inputs[has_many]),
+            Part("many categories", [_as_array(), _target_means(target), self._scaler()], inputs[has_many]),
         ]
 
     def _grouped(self, training: CodedTable, position: int) -> Part:
@@ -166,6 +168,41 @@ class _NormalScores(NamedTuple):
 
     def stock(self) -> Any:
         return normal_scores.stock_transformer(self.knots)
+
+
+class _NewGapFiller(NamedTuple):
+    """Fills gaps only in the columns that had none in `training`. There, LightGBM would read a gap as 0."""
+
+    strategy: str
+    training: np.ndarray
+
+    def fit_transform(self, numbers: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        return numbers
+
+    def transform(self, numbers: np.ndarray) -> np.ndarray:
+        has_new_gaps = np.isnan(numbers[:, self._is_complete]).any()
+        return self.stock().transform(numbers) if has_new_gaps else numbers
+
+    def stock(self) -> Any:
+        from sklearn.frozen import FrozenEstimator
+
+        imputer = _imputer(self.strategy).fit(self.training)
+        imputer.statistics_[~self._is_complete] = np.nan
+        return FrozenEstimator(imputer)
+
+    @property
+    def _is_complete(self) -> np.ndarray:
+        return ~np.isnan(self.training).any(axis=0)
+
+
+_FittedStep = _NormalScores | _NewGapFiller
+
+
+def _as_array() -> Any:
+    """Changes no value. It gives the next step training's type, even for a column of text that holds only gaps."""
+    from sklearn.impute import SimpleImputer
+
+    return SimpleImputer(strategy="constant", fill_value=np.nan, keep_empty_features=True)
 
 
 def _imputer(strategy: str) -> Any:

@@ -19,6 +19,7 @@ PREPARATIONS = [
     NORMAL_SCORES,
     Preparation(scaler="none", encoding="native", gaps="native"),
     Preparation(scaler="none", encoding="native", gaps="mark"),
+    Preparation(scaler="normal-scores", encoding="native", gaps="native"),
 ]
 
 
@@ -39,6 +40,7 @@ def messy(seed=0):
     table.loc[(labels == 1) & (rng.random(260) < 0.4), "dose"] = np.nan
     table.loc[:19, ["age", "ward"]] = np.nan
     table.loc[TEST[0], "ward"] = "unseen"
+    table.loc[TEST[1], "stays"] = np.nan
     return table, Classes.numbered(labels)
 
 
@@ -58,6 +60,24 @@ def test_prepared_folds_are_what_the_delivered_transformer_gives(preparation):
         expected = transformer.fit_transform(training, target.labels[TRAIN]), transformer.transform(table.iloc[TEST])
         for side, theirs in zip((fold.train, fold.test), expected, strict=True):
             np.testing.assert_allclose(fold.restored(side, columns.nonzero()[0]), theirs, atol=1e-5, rtol=1e-6)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("preparation", PREPARATIONS)
+def test_a_lone_row_of_gaps_is_prepared_as_among_others_though_pandas_then_types_its_text_as_floats(preparation):
+    table, target = messy()
+    table.loc[TEST[0]] = np.nan
+    training = table.iloc[TRAIN]
+    transformer = preparation.transformer(training, target.take(TRAIN), list(table)).fit(training, target.labels[TRAIN])
+    alone = pd.DataFrame([dict.fromkeys(table, np.nan)])
+    np.testing.assert_array_equal(transformer.transform(alone), transformer.transform(table.iloc[TEST])[:1])
+
+
+def test_native_gaps_are_filled_only_in_a_column_that_had_none_to_learn_from():
+    table = pd.DataFrame({"complete": [70, 80, 120, np.nan], "gapped": [1, np.nan, 3, np.nan]})
+    preparation, target = Preparation(scaler="none", gaps="native"), Quantity(np.arange(4.0))
+    fold = prepare_fold(CodedTable.of(table), target, preparation, np.arange(3), np.array([3]), seed=0)
+    np.testing.assert_array_equal(fold.test[:, 0], [80, np.nan])
 
 
 def test_a_grouped_mean_comes_from_training_rows_with_the_same_or_the_nearest_value():
