@@ -121,9 +121,7 @@ class Preparation:
         steps = [_imputer(self.imputer)]
         if self.gaps == "native":
             steps = [_as_array(), _NewGapFiller(self.imputer, training.values[:, inputs])]
-        if self.scaler == "normal-scores":
-            steps.append(_NormalScores(normal_scores.find_knots(training.values[:, inputs])))
-        return Part("numbers", [*steps, self._scaler()], inputs)
+        return Part("numbers", [*steps, *self._scaling(training.values[:, inputs])], inputs)
 
     def _categories(self, training: CodedTable, target: Target, inputs: np.ndarray) -> list[Part]:
         from sklearn.preprocessing import OneHotEncoder
@@ -144,8 +142,13 @@ class Preparation:
 
     def _grouped(self, training: CodedTable, position: int) -> Part:
         by = training.names.index(self.impute_by[training.names[position]])
-        steps = [*_grouped_mean(training.is_number[by]), self._scaler()]
+        steps = [*_grouped_mean(training.is_number[by]), *self._scaling(training.values[:, [position]])]
         return Part(f"grouped {position}", steps, np.array([position, by]), helped=True)
+
+    def _scaling(self, numbers: np.ndarray) -> list[Any]:
+        if self.scaler == "normal-scores":
+            return [_NormalScores(normal_scores.find_knots(numbers)), self._scaler()]
+        return [self._scaler()]
 
     def _scaler(self) -> Any:
         from sklearn.preprocessing import MinMaxScaler, StandardScaler

@@ -17,6 +17,7 @@ PREPARATIONS = [
     Preparation("mean", "min-max", "ordinal"),
     Preparation("mode", "none", impute_by={"dose": "ward", "age": "stays"}),
     NORMAL_SCORES,
+    Preparation(scaler="normal-scores", impute_by={"dose": "ward"}),
     Preparation(scaler="none", encoding="native", gaps="native"),
     Preparation(scaler="none", encoding="native", gaps="mark"),
     Preparation(scaler="normal-scores", encoding="native", gaps="native"),
@@ -95,6 +96,12 @@ def test_normal_scores_keep_the_order_tame_a_skewed_column_and_leave_a_plain_one
     assert np.corrcoef(train[0], plain[TRAIN])[0, 1] == pytest.approx(1)
     assert abs(skew(train[1])) < 0.5
     assert (np.diff(train[1][table.skewed[TRAIN].argsort()]) >= 0).all()
+
+
+def test_a_column_that_is_filled_by_groups_gets_normal_scores_too():
+    fold = prepared(*messy(), Preparation(scaler="normal-scores", impute_by={"dose": "ward"}))
+    (dose,) = fold.train[fold.column_feature == 2]
+    assert abs(skew(dose)) < 1
 
 
 def test_only_informative_gaps_get_a_marker_and_it_belongs_to_its_column():
