@@ -111,7 +111,7 @@ class Algorithm(ABC, Generic[C]):
         """
         prices = np.array([self.space.price(candidate) for candidate, _ in history])
         fitnesses = np.array([fitness(score, candidate) for candidate, score in history])
-        fitnesses -= complexity_charge(self.space, [one.candidate for one in history], fitnesses.max(initial=0))
+        fitnesses -= complexity_charge(self.space, [one.candidate for one in history], max(fitnesses, default=0))
         best_first = np.lexsort((prices, -fitnesses))
         allowed = [best_first[prices[best_first] <= limit] for limit in limits]
         return [history[places[0]] if len(places) else None for places in allowed]

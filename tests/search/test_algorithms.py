@@ -10,7 +10,7 @@ import pytest
 
 from benchmarks.planted import PARAMETERS, PROBLEMS, Planted
 from swarmsift.search import ALGORITHMS, GA, GOA, PSO, RandomSearch
-from swarmsift.spaces import Choice, Family, Range, Scored, SearchSpace
+from swarmsift.spaces import Candidate, Choice, Family, Range, Scored, SearchSpace
 from swarmsift.trainables.preparation import CodedTable, Preparation
 from swarmsift.trainables.prepared_fold import prepare_fold
 from swarmsift.trainables.selection.rules import RANKINGS, TrainingRows
@@ -140,3 +140,11 @@ def test_parameters_are_searched_as_well_as_masks(algorithm):
 
     last = drive(algorithm(SPACE, horizon=300, seed=0), 15, closeness)[-20:]
     assert np.median([closeness(candidate) for candidate in last]) > -0.15  # About -0.6 at random.
+
+
+@pytest.mark.parametrize("score", [0.9, -0.9])
+def test_the_simpler_family_wins_a_near_tie_whatever_the_sign_of_the_scores(score):
+    space = SearchSpace(["a"], families={"simple": Family(("simple",)), "complex": Family(("complex",), 1.0)})
+    simple, complex_ = (Candidate.of(np.ones(1, bool), params) for params in space.typical_params(1))
+    history = [Scored(complex_, score + 1e-4), Scored(simple, score)]
+    assert PSO(space, horizon=20, seed=0).choose(history, [np.inf]) == [history[1]]
