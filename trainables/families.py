@@ -23,15 +23,20 @@ class Member(NamedTuple):
     weight: float = 1.0
 
 
+def member_names(target: Target) -> list[str]:
+    """The models that an average can hold."""
+    return list(_weights(target))
+
+
 def auto_families(target: Target) -> list[str]:
-    names = [name for name in _weights(target) if name != "svm" or len(target) <= MAX_SVM_ROWS]
+    names = [name for name in member_names(target) if name != "svm" or len(target) <= MAX_SVM_ROWS]
     return [*names, AVERAGE]
 
 
 def describe_families(names: list[str], target: Target) -> dict[str, Family]:
     """An average is of those of its three members that are named too, or of all three if that leaves under two."""
-    named_too = [name for name in _weights(target) if name in names]
-    average = Family(tuple(named_too if len(named_too) > 1 else _weights(target)), complexity=1.0)
+    named_too = [name for name in member_names(target) if name in names]
+    average = Family(tuple(named_too if len(named_too) > 1 else member_names(target)), complexity=1.0)
     built_in = models_for(target)
     return {
         name: average if name == AVERAGE else Family((name,), built_in.get(name, Model).complexity) for name in names

@@ -9,7 +9,7 @@ from swarmsift.settings import Settings
 from swarmsift.settings.objects import PythonObjects
 from swarmsift.settings.params import family_names, flat_params
 from swarmsift.spaces import Family, Parameter, qualified
-from swarmsift.trainables.families import AUTO, AVERAGE, auto_families, describe_families
+from swarmsift.trainables.families import AUTO, AVERAGE, auto_families, describe_families, member_names
 from swarmsift.trainables.metrics import Metric
 from swarmsift.trainables.models import Model
 from swarmsift.trainables.target import Classes, Target
@@ -54,7 +54,7 @@ def find_models(
 
 
 def _expand(named: list[str], settings: Settings, target: Target, metric: Metric) -> list[str]:
-    """With the families that `auto` stands for, as far as the metric can judge them."""
+    """With the families that `auto` stands for, as far as the metric can judge them, in one order."""
     if not named:
         raise InputError("--model names no model. Leave it out, or give one such as auto or svm.")
     automatic = auto_families(target)
@@ -62,7 +62,9 @@ def _expand(named: list[str], settings: Settings, target: Target, metric: Metric
         automatic.remove(AVERAGE)
         if metric.needs == "probabilities":
             automatic = [name for name in automatic if name != "svm"]
-    return [family for name in named for family in (automatic if name == AUTO else [name])]
+    chosen = {family for name in named for family in (automatic if name == AUTO else [name])}
+    usual = [name for name in [*member_names(target), AVERAGE] if name in chosen]
+    return usual + sorted(chosen.difference(usual), key=lambda name: (name.lower(), name))
 
 
 def _needs_one_estimator(metric: Metric, settings: Settings, target: Target) -> bool:

@@ -11,6 +11,7 @@ from swarmsift import InputError
 from swarmsift.spaces import Choice
 from swarmsift.trainables import families
 from swarmsift.workflow.in_memory import make_study
+from tests.support.studies import result_of
 from tests.support.tables import clinic, save
 
 
@@ -39,6 +40,11 @@ def ends(parameter):
 )
 def test_the_families_are_those_named_that_the_metric_can_judge(options, expected):
     assert list(space_of(**options).families) == expected
+
+
+def test_the_order_in_which_families_are_named_changes_nothing():
+    one, other = (result_of(clinic(), model=model, outer=0) for model in ("svm,lda,logistic", "lda,logistic,svm"))
+    assert one == other
 
 
 def test_an_average_is_of_the_members_named_beside_it_or_else_of_all():
