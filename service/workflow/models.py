@@ -8,7 +8,7 @@ from swarmsift.errors import InputError, listing, suggest
 from swarmsift.settings import Settings
 from swarmsift.settings.objects import PythonObjects
 from swarmsift.settings.params import family_names, flat_params
-from swarmsift.spaces import Family, Parameter, qualified
+from swarmsift.spaces import Family, Parameter, model_of, qualified
 from swarmsift.trainables.families import AUTO, AVERAGE, auto_families, describe_families, member_names
 from swarmsift.trainables.metrics import Metric
 from swarmsift.trainables.models import Model
@@ -38,7 +38,10 @@ def find_models(
         raise InputError(f"The metric {metric.name} needs one estimator, which an average is not. Name other models.")
     members = dict.fromkeys(member for family in families.values() for member in family.members)
     models = {name: find_model(name, target, objects, classes) for name in members}
-    given = _share_out(flat_params(settings.params, settings.model), models)
+    flat = flat_params(settings.params, settings.model)
+    if AUTO in named and "svm" not in models:
+        _refuse_svm_params(flat)
+    given = _share_out(flat, models)
     is_alone = len(families) == len(models) == 1
 
     parameters: dict[str, Parameter] = {}
@@ -77,6 +80,14 @@ def _default_ranges(model: Model, settings: Settings, n_features: int, target: T
     if find_searcher(settings.searcher).knows_sizes:
         ranges |= model.per_feature_ranges
     return ranges | model.fixed_for(target)
+
+
+def _refuse_svm_params(params: dict[str, Any]) -> None:
+    if own := [key for key in params if model_of(key) == "svm" or key == "gamma"]:
+        raise InputError(
+            f"params.{own[0]} is for the SVM, which auto leaves out for a table this long or for this metric. "
+            "Remove it, or say --model auto,svm."
+        )
 
 
 def _share_out(params: dict[str, Any], models: dict[str, Model]) -> dict[str, dict[str, Any]]:

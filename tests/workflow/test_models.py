@@ -57,6 +57,14 @@ def test_auto_leaves_the_svm_out_of_a_long_table(monkeypatch):
     assert space_of().families["average"].members == ("logistic", "lightgbm")
 
 
+@pytest.mark.parametrize("params", [{"svm": {"C": 3}}, {"gamma": 0.1}])
+def test_a_range_for_an_svm_that_auto_left_out_is_refused_with_the_way_to_keep_it(params, monkeypatch):
+    monkeypatch.setattr(families, "MAX_SVM_ROWS", 100)
+    with pytest.raises(InputError, match=r"auto leaves out .* --model auto,svm"):
+        space_of(params=params)
+    assert "svm" in space_of(params=params, model="auto,svm").families
+
+
 def test_a_range_goes_to_every_family_that_has_it_unless_one_has_its_own():
     params = {
         "C": loguniform(1, 10),
