@@ -28,6 +28,8 @@ def with_ranges(
     largest = min(settings.max_features or n_features, n_features)
     plain_ranges = model.parameters(n_features, largest)
     parameters = dict(defaults)
+    if settings.task == "regression" and "class_weight" in given:
+        raise InputError("params.class_weight needs classes, and the target is a quantity. See --task.")
     for key, value in (_class_weight(name, model, settings) | given).items():
         if key not in defaults and key not in (settable := model.settable()):
             raise InputError(f"The {name} model has no parameter {key!r}. {suggest(key, settable)}")

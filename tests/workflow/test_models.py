@@ -131,6 +131,7 @@ def test_only_the_svm_gets_balanced_classes_unasked():
         ({"params": {"n_estimators": 0}}, "Bad value for 'params.n_estimators'"),
         ({"params": {"learning_rate": "fast"}}, "Bad value for 'params.learning_rate'"),
         ({"model": "svm,knn", "class_weight": "balanced"}, "knn does not"),
+        ({"target": "glucose", "params": {"class_weight": "balanced"}}, "class_weight needs classes"),
         ({"model": "average", "metric": lambda estimator, X, y: 1.0}, "needs one estimator"),
     ],
 )
