@@ -9,7 +9,7 @@ import numpy as np
 
 from swarmsift.spaces import Choice, Parameter, Range
 from swarmsift.trainables.kernels.boosting_settings import LIBRARY_SETTINGS, Settings
-from swarmsift.trainables.models.model import CompiledModel, Params, sample_weights
+from swarmsift.trainables.models.model import CompiledModel, Params, sample_weights, without_weights
 from swarmsift.trainables.preparation import ColumnKind, Preparation
 from swarmsift.trainables.target import Classes, Target
 
@@ -74,7 +74,7 @@ class LightGBM(CompiledModel, classifier="lightgbm"):
     def fit(
         self, params: Params, table: np.ndarray, labels: np.ndarray, seed: int, categorical: Sequence[int] = ()
     ) -> Any:
-        estimator = self.estimator(_without_weights(params), len(labels), seed)
+        estimator = self.estimator(without_weights(params), len(labels), seed)
         weights = sample_weights(params, labels)
         return estimator.fit(table, labels, sample_weight=weights, categorical_feature=list(categorical))
 
@@ -89,7 +89,7 @@ class LightGBM(CompiledModel, classifier="lightgbm"):
     def decide_staged(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
         from swarmsift.trainables.kernels.boosting import boost
 
-        labels, settings = fold.target.labels, Settings(**self.defaults | _without_weights(params))
+        labels, settings = fold.target.labels, Settings(**self.defaults | without_weights(params))
         weights = sample_weights(params, labels)
         return boost(index, columns, labels, self._n_classes(fold), weights, fold.seed, settings)
 
@@ -102,7 +102,3 @@ class LightGBMRegressor(LightGBM, regressor="lightgbm"):
 
     def _n_classes(self, fold: PreparedFold) -> int:
         return 0
-
-
-def _without_weights(params: Params) -> Params:
-    return {name: value for name, value in params.items() if name != "class_weight"}

@@ -96,7 +96,7 @@ class Model(ABC):
 
         The `categorical` columns hold codes. Only a model that prefers the "native" encoding gets any.
         """
-        estimator = self.estimator({k: v for k, v in params.items() if k != "class_weight"}, len(labels), seed)
+        estimator = self.estimator(without_weights(params), len(labels), seed)
         weights = sample_weights(params, labels)
         return estimator.fit(table, labels) if weights is None else estimator.fit(table, labels, sample_weight=weights)
 
@@ -154,6 +154,10 @@ def check_constraints(estimator: BaseEstimator) -> None:
     for part in (estimator, *estimator.get_params().values()):
         if hasattr(part, "_parameter_constraints"):
             part._validate_params()
+
+
+def without_weights(params: Params) -> Params:
+    return {name: value for name, value in params.items() if name != "class_weight"}
 
 
 def sample_weights(params: Params, labels: np.ndarray) -> np.ndarray | None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from swarmsift.spaces import Parameter, Range
 from swarmsift.trainables.kernels.ties import untied
-from swarmsift.trainables.models.model import BELL_SHAPED, CompiledModel, Params, sample_weights
+from swarmsift.trainables.models.model import BELL_SHAPED, CompiledModel, Params, sample_weights, without_weights
 
 if TYPE_CHECKING:
     from swarmsift.trainables.prepared_fold import PreparedFold
@@ -60,7 +60,7 @@ class SVM(CompiledModel, classifier="svm"):
     def fit(
         self, params: Params, table: np.ndarray, labels: np.ndarray, seed: int, categorical: Sequence[int] = ()
     ) -> Any:
-        estimator = self.estimator({k: v for k, v in params.items() if k != "class_weight"}, len(labels), seed)
+        estimator = self.estimator(without_weights(params), len(labels), seed)
         weights = weights_of(params, labels)
         return estimator.fit(table, labels) if weights is None else estimator.fit(table, labels, sample_weight=weights)
 
