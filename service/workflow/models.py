@@ -40,7 +40,7 @@ def find_models(
     models = {name: find_model(name, target, objects, classes) for name in members}
     flat = flat_params(settings.params, settings.model)
     if AUTO in named and "svm" not in models:
-        _refuse_svm_params(flat)
+        _refuse_svm_params(flat, models)
     given = _share_out(flat, models)
     is_alone = len(families) == len(models) == 1
 
@@ -82,8 +82,11 @@ def _default_ranges(model: Model, settings: Settings, n_features: int, target: T
     return ranges | model.fixed_for(target)
 
 
-def _refuse_svm_params(params: dict[str, Any]) -> None:
-    if own := [key for key in params if model_of(key) == "svm" or key == "gamma"]:
+def _refuse_svm_params(params: dict[str, Any], models: dict[str, Model]) -> None:
+    own = [key for key in params if model_of(key) == "svm"]
+    if "gamma" in params and not any("gamma" in model.settable() for model in models.values()):
+        own.append("gamma")
+    if own:
         raise InputError(
             f"params.{own[0]} is for the SVM, which auto leaves out for a table this long or for this metric. "
             "Remove it, or say --model auto,svm."

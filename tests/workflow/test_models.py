@@ -63,6 +63,7 @@ def test_a_range_for_an_svm_that_auto_left_out_is_refused_with_the_way_to_keep_i
     with pytest.raises(InputError, match=r"auto leaves out .* --model auto,svm"):
         space_of(params=params)
     assert "svm" in space_of(params=params, model="auto,svm").families
+    assert space_of(params={"gamma": 0.1}, model="auto,boosted-svm").parameters["boosted-svm.gamma"] == Choice((0.1,))
 
 
 def test_a_range_goes_to_every_family_that_has_it_unless_one_has_its_own():
