@@ -109,7 +109,7 @@ def with_cross_val_score(problem):
 
     def score(candidate):
         if numbers is None:
-            chosen = candidate.pick(problem.space.features)
+            chosen = candidate.feature_names(problem.space.features)
             X, steps = features[chosen], [problem.preparation.transformer(features, problem.target, chosen)]
         else:
             X, steps = numbers[:, candidate.mask(features.shape[1])], [*imputer, StandardScaler()]

@@ -95,7 +95,7 @@ class AlgorithmSearcher(Searcher):
         position = self._running[trial_id] = self._waiting.popleft()
         candidate = self._generation[position]
         config = self._tune_space.config(candidate.params)
-        return {**config, self._features_key: candidate.pick(self._features)}
+        return {**config, self._features_key: candidate.feature_names(self._features)}
 
     def on_trial_complete(self, trial_id: str, result: dict | None = None, error: bool = False) -> None:
         # Tune reports a trial twice if a callback raises.

@@ -55,8 +55,8 @@ class Candidate(NamedTuple):
     def mask(self, n_features: int) -> np.ndarray:
         return np.unpackbits(np.frombuffer(self.bits or b"\0", np.uint8), count=n_features).view(bool)
 
-    def pick(self, features: tuple[str, ...]) -> list[str]:
-        """The names of the chosen features."""
+    def feature_names(self, features: tuple[str, ...]) -> list[str]:
+        """Those of the chosen features, from those of all."""
         return [features[index] for index in np.flatnonzero(self.mask(len(features))).tolist()]
 
 

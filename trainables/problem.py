@@ -52,7 +52,7 @@ class Problem:
         if all(self.preparation_for(member.model).gaps == "fill" for member in self.members(candidate)):
             return []
         rows = rows_of(self.scopes[0].outer)[0]
-        is_gap = self.features[candidate.pick(self.space.features)].iloc[rows].isna()
+        is_gap = self.features[candidate.feature_names(self.space.features)].iloc[rows].isna()
         return is_gap.columns[informative_gaps(is_gap.to_numpy(), self.target.for_training(rows))].tolist()
 
     def preparation_for(self, model: Model) -> Preparation:

@@ -37,7 +37,7 @@ def fit_member(problem: Problem, member: Member, chosen: list[str]) -> Pipeline:
 
 def fit_model(problem: Problem, candidate: Candidate, calibration: Calibration | None, labels: np.ndarray) -> Pipeline:
     """For classes, calibration and a threshold follow, and `labels` are what the model calls each class."""
-    members, chosen = problem.members(candidate), candidate.pick(problem.space.features)
+    members, chosen = problem.members(candidate), candidate.feature_names(problem.space.features)
     pipelines = {member.name: fit_member(problem, member, chosen) for member in members}
     weights, table = np.array([member.weight for member in members]), problem.features
     if len(members) > 1:  # Each prepares the columns in its own way.

@@ -131,7 +131,7 @@ class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         self.support_ = best.candidate.mask(len(order))[order]
         if self.refit:
             (member,) = problem.members(best.candidate)
-            fitted = fit_member(problem, member, best.candidate.pick(problem.space.features))
+            fitted = fit_member(problem, member, best.candidate.feature_names(problem.space.features))
             self.best_estimator_ = Pipeline([("frame", frame), *fitted.steps])
         return self
 

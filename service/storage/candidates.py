@@ -33,7 +33,7 @@ def _write(file: TextIO, entries: Iterable[Entry], space: SearchSpace) -> None:
     quoted_names = tuple(json.dumps(name, ensure_ascii=False) for name in space.features)
     for position, candidate, outcome, *_ in entries:
         score = "" if outcome.error else outcome.score
-        row: list[Any] = [position, score, candidate.size, f"[{', '.join(candidate.pick(quoted_names))}]"]
+        row: list[Any] = [position, score, candidate.size, f"[{', '.join(candidate.feature_names(quoted_names))}]"]
         params = candidate.params
         values = [params.get(name, "") for name in space.parameters]  # Another family's are left empty.
         row += [inert_cell(value) if isinstance(value, str) else value for value in values]

@@ -24,7 +24,7 @@ def describe_choice(space: SearchSpace, answer: Scored, only_model: str) -> Sele
     cost = space.price(candidate) if space.costs else None
     model = space.family_of(candidate) or only_model
     params = stated_params(candidate.params) if space.families else candidate.params
-    return Selection(candidate.pick(space.features), model, params, cost, answer.score)
+    return Selection(candidate.feature_names(space.features), model, params, cost, answer.score)
 
 
 def trace_front(main: Search, validation: OuterValidation | None, only_model: str) -> list[Point]:

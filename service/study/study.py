@@ -153,7 +153,7 @@ class Study:
         result.linear = validation.linear
         result.linear_difference = validation.difference(result.estimate, result.linear)
         outer_choices = [search.best.candidate for search in validation.searches]
-        result.outer_features = [candidate.pick(self.problem.space.features) for candidate in outer_choices]
+        result.outer_features = [candidate.feature_names(self.problem.space.features) for candidate in outer_choices]
         result.stability = stability(self.problem, self.best.candidate, outer_choices)
 
     def _class_sizes(self) -> dict[str, int]:

@@ -204,7 +204,7 @@ class Mirror:
             if name in candidate.params
         }
         rule = {"rule": candidate.rule, "partition": candidate.partition} if candidate.rule else {}
-        params = _params(candidate.params | rule | _in_pieces("features", candidate.pick(self._features)))
+        params = _params(candidate.params | rule | _in_pieces("features", candidate.feature_names(self._features)))
         self._client.log_batch(run_id, _metrics(values, finished, 0), params)
         self._client.set_terminated(run_id, "FAILED" if outcome.error else "FINISHED", _milliseconds(finished))
         self._children[position] = None

@@ -46,7 +46,7 @@ def read_status(folder: StudyFolder) -> Status:
         return status
     best, *others = sorted(succeeded, key=lambda entry: -fitness(entry.outcome.score, entry.candidate))
     status.search_score = best.outcome.score
-    status.features = best.candidate.pick(features)
+    status.features = best.candidate.feature_names(features)
     status.model, status.params = settings.model, best.candidate.params
     if has_families(settings.model):
         status.model, status.params = best.candidate.params[MODEL], stated_params(best.candidate.params)
