@@ -21,6 +21,7 @@ GREED = 0.3
 # The shares of new points that go to any size on the ladder, and that change the size alone. The rest change
 # the settings alone.
 ROAMING, RESIZING = 0.4, 0.3
+FAMILY_ROAMING = 0.1  # Several families have been over the whole ladder already.
 # The standard deviations of a step in a gene and in the size's logarithm, and the chance of a gene drawn afresh.
 GENE_STEP, SIZE_STEP, GENE_RESET = 0.15, 0.4, 0.1
 PARENTS = 40
@@ -29,8 +30,8 @@ WIDENING, WIDEST = 10, 1000
 # A new point is drawn again, up to this many times, while the nearest of the last points so far has failed.
 REDRAWS, REMEMBERED = 10, 500
 # The most of the budget that the ladder may take, to be scored on more partitions.
-LADDER_SHARE, FAMILY_LADDER_SHARE = 1 / 3, 0.85
-FLEXIBLE_SIZES, LARGEST_FLEXIBLE = 4, 100
+LADDER_SHARE, FAMILY_LADDER_SHARE = 1 / 3, 0.7
+FLEXIBLE_SIZES = 4
 GOLDEN = (math.sqrt(5) - 1) / 2
 
 
@@ -57,6 +58,8 @@ class Sift(Algorithm[SiftConstants]):
         self._parents: list[Point] = []
         self._recent: deque[Scored] = deque(maxlen=REMEMBERED)
         self._proposed = 0
+        shifts = [span.flexible_shift() if isinstance(span, Range) else 0.0 for span in space.parameters.values()]
+        self._flexible_shift = np.array(shifts if self.constants.luck else [])
 
         # A search that is cut short should have seen small and large subsets alike.
         spread = [self._sizes[-1 - i] for i in np.argsort(np.arange(len(self._sizes)) * GOLDEN % 1)]
@@ -67,7 +70,7 @@ class Sift(Algorithm[SiftConstants]):
             for size in spread
             for name in self._names
         ]
-        ladder += self._other_kinds() + self._flexible_points()
+        ladder += self._other_kinds()
         ladder_share = FAMILY_LADDER_SHARE if len(self._families) > 1 else LADDER_SHARE
         n_partitions = max(int(self.horizon * ladder_share / len(ladder)), 1)
         # Partition 1 is left alone, so that the winner is calibrated on folds that did not choose it.
@@ -80,13 +83,16 @@ class Sift(Algorithm[SiftConstants]):
         return len(self.space.families[family].members)
 
     def _flexible_points(self) -> list[Candidate]:
-        """All the settings of a flexible model at once, on a few sizes. Steps in one setting would gain too little."""
-        spans = self.space.parameters.values()
-        shift = np.array([span.flexible_shift() if isinstance(span, Range) else 0.0 for span in spans])
-        if not shift.any():
+        """All the settings of a flexible model at once, since steps in one setting would gain too little.
+
+        Each family gets them once, at each of the sizes that lead when the ladder has been scored.
+        """
+        if not (self._parents and self._flexible_shift.any()):
             return []
-        sizes = [size for size in self._sizes if size <= LARGEST_FLEXIBLE][::-2][:FLEXIBLE_SIZES] or self._sizes[:1]
-        return [self._point(self._names[0], size, shift, family) for family in self._families for size in sizes]
+        shift, self._flexible_shift = self._flexible_shift, np.zeros(0)
+        leading = dict.fromkeys(parent.candidate.rule for parent in self._parents)
+        rules = [rule for rule in leading if rule][:FLEXIBLE_SIZES]
+        return [self._point(rule.name, int(rule.level), shift, family) for rule in rules for family in self._families]
 
     def _other_kinds(self) -> list[Candidate]:
         """Each value that is not a number, once. Such a list has no order, so small steps may never reach them."""
@@ -119,7 +125,7 @@ class Sift(Algorithm[SiftConstants]):
         """At least so many new points, away from settings that have failed."""
         failed = np.array([math.isnan(trial.score) for trial in self._recent])
         places = np.array([self._place(trial.candidate) for trial in self._recent]) if failed.any() else None
-        children: list[Candidate] = []
+        children = self._flexible_points() if count > 0 else []
         while len(children) < count:
             for _ in range(REDRAWS):
                 child = self._child()
@@ -144,7 +150,7 @@ class Sift(Algorithm[SiftConstants]):
             return self._stepped(name, size, np.zeros(space.n_genes), self._any_family())
         parent = self._parents[(rng.geometric(GREED) - 1) % len(self._parents)].candidate
         shift, family = shift_of(space, parent), space.family_of(parent)
-        if move >= ROAMING:
+        if move >= (FAMILY_ROAMING if space.families else ROAMING):
             size = level_of(parent)
         if move > 1 - RESIZING:
             factor = rng.lognormal(0, SIZE_STEP)

@@ -19,8 +19,8 @@ MOST_SHARE_NOISE = 10
 FINALISTS = 200
 # A point this many times further behind than the median one is left out of the smoothing, which it would swamp.
 DISASTER = 30
-# The scores speak clearly if the largest subset is this many units of noise behind the best.
-CLEAR_HARM = 3.5
+# The scores speak clearly if a typical family's largest subset is this many units of noise behind its best.
+CLEAR_HARM = 4
 # A mean over partitions still holds the luck of the table's rows, which their spread does not show. In units of that
 # spread, it is taken to be this much where the scores speak clearly, and this much where they do not.
 CLEAR_ERROR, DOUBTFUL_ERROR = 2.0, 6.0
@@ -130,8 +130,13 @@ class Standings:
 
     def _is_clear(self, expected: np.ndarray, sizes: np.ndarray) -> bool:
         """Useless columns that plainly hurt mark a table whose best subset stands out."""
-        harm = expected.max() - expected[sizes == sizes.max()].max()
-        return not self._constants.luck or harm >= CLEAR_HARM * self._noise
+        families = np.array([self._space.family_of(point.candidate) for point in self.points])
+        is_largest = sizes == sizes.max()
+        harms = [
+            expected[families == family].max() - expected[is_largest & (families == family)].max()
+            for family in set(families[is_largest])
+        ]
+        return not self._constants.luck or np.median(harms) >= CLEAR_HARM * self._noise
 
     def _smoothed(self, finalists: np.ndarray, error: float) -> np.ndarray:
         """Every point's score, the finalists' smoothed: a lone peak among poor neighbours is mostly luck."""

@@ -4,15 +4,30 @@ import numpy as np
 
 from swarmsift.trainables.selection import forward_ranking, tree_ranking
 from swarmsift.trainables.selection.ranks import RankedRows
+from swarmsift.trainables.selection.relevance import products
 
 # Reciprocal rank fusion (Cormack, Clarke and Buettcher, 2009). A small offset lets the first places count most.
 FORWARD_WEIGHT, OFFSET = 3, 5
+COMPARED = 30  # The places of each ranking in which twins are looked for.
 
 
 def rank(rows: RankedRows, kept: np.ndarray | None = None) -> np.ndarray:
     """The features' indices, best first."""
     forward_places = forward_ranking.rank(rows, kept).argsort()
-    tree_places = tree_ranking.rank(rows, kept).argsort()
+    tree_places = _with_the_same_twins(tree_ranking.rank(rows, kept).argsort(), forward_places, rows)
     fused = FORWARD_WEIGHT / (OFFSET + forward_places) + 1 / (OFFSET + tree_places)
-    # The steps alone fill the first place. Where the trees prefer its twin, the strongest column would else lose it.
-    return np.lexsort((-fused, forward_places > 0))
+    return np.argsort(-fused, kind="stable")
+
+
+def _with_the_same_twins(tree_places: np.ndarray, forward_places: np.ndarray, rows: RankedRows) -> np.ndarray:
+    """Where the trees prefer the other of two twins, the two change places. Else both would lead, or neither."""
+    owner = rows.fold.column_feature
+    is_leading = np.minimum(tree_places, forward_places) < COMPARED
+    columns = np.flatnonzero((is_leading & (np.bincount(owner) == 1))[owner])
+    columns = columns[forward_places[owner[columns]].argsort()]
+    shared = (products(rows.table[columns], rows.table[columns]) / rows.table.shape[1]) ** 2
+    places = tree_places.copy()
+    for first, second in owner[columns][np.argwhere(np.triu(shared > tree_ranking.TWINS, 1))].tolist():
+        if places[second] < places[first]:
+            places[first], places[second] = places[second], places[first]
+    return places
