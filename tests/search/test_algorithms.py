@@ -78,6 +78,15 @@ def test_the_family_is_searched_too_and_decides_which_parameters_a_candidate_has
     assert make(space, start=proposed[-1]).ask()[0] == proposed[-1]
 
 
+def test_each_family_gets_a_grid_of_its_own_without_duplicates():
+    families = {"line": Family(("line",)), "curve": Family(("curve",), 0.8)}
+    ranges = {name: Range(1, 2) for name in ("line.C", "curve.C", "curve.gamma")}
+    grid = ALGORITHMS["correlation"](SearchSpace("ab", ranges, families=families), horizon=18, seed=0, population=18)
+    points = [candidate.params for candidate in grid.ask()]
+    assert len({params.get("line.C") for params in points} - {None}) == 9
+    assert len({(params.get("curve.C"), params.get("curve.gamma")) for params in points} - {(None, None)}) == 9
+
+
 def test_a_start_joins_the_first_generation(make):
     start = drive(make(seed=5))[-1]
     assert make(start=start).ask()[0] == start

@@ -68,6 +68,16 @@ def test_so_it_does_with_other_targets_informative_gaps_and_many_categories(mode
         assert np.abs(delivered.predict_proba(rows)[:, ::-1] - assessed.answers).mean() < 2e-3
 
 
+@pytest.mark.parametrize(("factor", "shift"), [(1e60, 0), (1e-60, 0), (1, 1.7e12)])
+def test_lightgbm_is_scored_and_delivered_alike_whatever_a_columns_unit(factor, shift, tmp_path, monkeypatch):
+    monkeypatch.setattr(Problem, "seed_of", lambda *_: 7)
+    problem, candidate = set_up("lightgbm", preparation=AS_SUITS)
+    problem.features["glucose"] = problem.features.glucose * factor + shift
+    delivered, rows, assessed = delivered_model(problem, candidate, tmp_path)
+    assert assessed.metrics["roc_auc"] > 0.8
+    assert np.abs(delivered.predict_proba(rows)[:, delivered.classes_ == "ill"] - assessed.answers).mean() < 2e-3
+
+
 def test_an_average_and_a_shorter_run_reuse_the_fits_before_them(monkeypatch):
     problem, average = set_up("average", preparation=AS_SUITS)
     trees = {name: value for name, value in average.params.items() if name.startswith("lightgbm.")}

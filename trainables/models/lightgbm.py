@@ -26,7 +26,8 @@ KINDS = {bool: "true or false", int: "a whole number", float: "a number"}
 
 class LightGBM(CompiledModel, classifier="lightgbm"):
     kind = "LGBMClassifier"
-    preparation = Preparation(scaler="none", encoding="native", gaps="native")
+    # Scaled, since the kernel and the library would round a column that is huge or far from 0 in different ways.
+    preparation = Preparation(encoding="native", gaps="native")
     staged_parameter = "n_estimators"
     # What holds unless a study sets or searches it.
     defaults: ClassVar[Params] = {
