@@ -63,7 +63,7 @@ def test_so_it_does_with_other_targets_informative_gaps_and_many_categories(mode
     problem, candidate = set_up(model, table, metric, preparation=AS_SUITS, calibrates_each=True)
     delivered, rows, assessed = delivered_model(problem, candidate, tmp_path)
     if target == "a quantity":
-        assert delivered.predict(rows) == pytest.approx(assessed.predicted, abs=0.02 * risk.std())
+        assert np.abs(delivered.predict(rows) - assessed.predicted).mean() < 2e-3 * risk.std()
     else:
         assert np.abs(delivered.predict_proba(rows)[:, ::-1] - assessed.answers).mean() < 2e-3
 
