@@ -12,7 +12,7 @@ import swarmsift
 from swarmsift.tables.new_rows import read_new_rows
 from swarmsift.tables.schema import Note, Schema
 from swarmsift.tables.settings import FileSettings
-from tests.support.__init__ import ROOT
+from tests.support import ROOT
 from tests.support.tables import clinic, save
 
 STORED = ROOT / "tests" / "stored" / "format-1"
