@@ -1,7 +1,11 @@
 """Carries out tasks: fits a candidate on prepared folds, and measures it."""
 
+import math
 import time
+from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 from sklearn import config_context
@@ -10,11 +14,12 @@ from swarmsift.trainables.calibration import Calibration
 from swarmsift.trainables.families import Member
 from swarmsift.trainables.fold_store import FoldId, FoldStore
 from swarmsift.trainables.metrics import Metric, measure_all
-from swarmsift.trainables.models.model import labels_by_score
+from swarmsift.trainables.models.model import Model, labels_by_score
 from swarmsift.trainables.problem import Problem
 from swarmsift.trainables.score_store import ScoreStore
 from swarmsift.trainables.scorers import ScorerMetric
-from swarmsift.trainables.target import Classes
+from swarmsift.trainables.stand_in import Answer
+from swarmsift.trainables.target import Classes, Target
 from swarmsift.trainables.tasks import Assessment, Outcome, OutOfFold, Purpose, Task
 
 
@@ -25,6 +30,7 @@ class Evaluator:
         self._problem = problem
         self._folds = FoldStore(problem)
         self._scores = ScoreStore(self._folds)
+        self._fold_metric = problem.metric.for_folds()
         self._n_partitions, self._n_folds, _ = problem.scopes[0].inner.shape
 
     def evaluate(self, task: Task) -> Outcome:
@@ -47,23 +53,37 @@ class Evaluator:
         metric = self._problem.metric
         if task.purpose == Purpose.ASSESS:
             assessment = self._assess(task)
-            return Outcome(assessment.metrics[metric.name], assessment=assessment)
+            score = assessment.metrics[metric.name]  # Where it is undefined, the estimate pools the folds.
+            return Outcome(0.0 if math.isnan(score) else score, assessment=assessment)
         if task.purpose == Purpose.CALIBRATE:
             return Outcome(0.0, out_of_fold=self._out_of_fold(task))
         fits = [self._fit(task, fold_id) for fold_id in self._inner(task, task.candidate.partition)]
-        scores = self._measure(fits)
-        return Outcome(sum(scores) / len(scores), fold_scores=scores)
+        return self._measure(fits)
 
-    def _measure(self, fits: list["_Fit"]) -> list[float]:
-        problem = self._problem
+    def _measure(self, fits: list["_Fit"]) -> Outcome:
+        """The mean over the folds. If any has no score, such as the AUC of one class, that of all their rows."""
+        problem, pooled = self._problem, _Pooled(fits)
         target, metric = problem.target, problem.metric
-        if not (problem.calibrates_each and isinstance(target, Classes) and metric.feels_calibration(target)):
-            return [fit.measure(metric) for fit in fits]
-        calibration = Calibration.fit(_out_of_fold(fits), target, problem.decision_rule)
-        return [metric.judge(fit.truth, *calibration.apply(fit.scores(absent=np.nan))) for fit in fits]
+        calibration = None
+        if problem.calibrates_each and isinstance(target, Classes) and metric.feels_calibration(target):
+            calibration = Calibration.fit(_out_of_fold(fits), target, problem.decision_rule)
+
+        def measure(part: _Fit | _Pooled, by: Metric) -> float:
+            if calibration is None:
+                return part.measure(by)
+            return by.judge(part.truth, *calibration.apply(part.scores(absent=np.nan)))
+
+        scores = [measure(fit, self._fold_metric) for fit in fits]
+        defined = [score for score in scores if not math.isnan(score)]
+        if len(defined) == len(scores) or (defined and metric.needs_estimator):  # No one estimator made all the rows.
+            return Outcome(sum(defined) / len(defined), fold_scores=scores)
+        score = math.nan if metric.needs_estimator else metric.or_by_chance(measure(pooled, metric), pooled.truth)
+        if math.isnan(score):
+            raise ValueError(f"{metric.title} is undefined on these folds: use larger ones, or another metric")
+        return Outcome(score, fold_scores=scores)
 
     def _assess(self, task: Task) -> Assessment:
-        target, metric = self._problem.target, self._problem.metric
+        target, metric = self._problem.target, self._fold_metric
         fit = self._fit(task, FoldId(task.scope))
         if isinstance(target, Classes):
             calibration = Calibration.fit(self._out_of_fold(task), target, self._problem.decision_rule)
@@ -141,11 +161,51 @@ class _Fit:
             estimator, test = model.fit_fold(fold, fold.columns_of(self._mask), params)
             return float(metric.scorer(estimator, test, model.own_labels(self.truth.labels)))
         return metric.judge_methods(
-            self.truth,
-            model.own_labels,
-            predict=lambda: model.own_labels(self.predicted()),
-            decision_function=self.scores,
+            self.truth, model.own_labels, predict=self.own_predictions, decision_function=self.scores
         )
+
+    @property
+    def model(self) -> Model:
+        return self._members[0].model
+
+    def own_predictions(self) -> np.ndarray:
+        """The predictions, as a scorer sees them."""
+        return self.model.own_labels(self.predicted())
+
+    def own_probabilities(self) -> np.ndarray:
+        fold, _ = self._folds.get(self._fold_id, self.model)
+        estimator, test = self.model.fit_fold(fold, fold.columns_of(self._mask), self._members[0].params)
+        probabilities = np.zeros((len(test), cast(Classes, self.truth).n_classes))
+        probabilities[:, cast(Classes, self._trained_on).classes] = estimator.predict_proba(test)
+        return probabilities
+
+
+class _Pooled:
+    """The test rows of several folds, as if they were one."""
+
+    def __init__(self, fits: list[_Fit]) -> None:
+        self._fits = fits
+
+    @cached_property
+    def truth(self) -> Target:
+        return replace(self._fits[0].truth, labels=self._joined(lambda fit: fit.truth.labels))
+
+    def scores(self, absent: float = 0.0) -> np.ndarray:
+        return self._joined(lambda fit: fit.scores(absent))
+
+    def measure(self, metric: Metric) -> float:
+        """Without calibration."""
+        if not isinstance(metric, ScorerMetric):
+            return metric(self.truth, self._joined(_Fit.predicted) if metric.needs == "labels" else self.scores())
+        methods: dict[str, Answer] = {"predict": lambda: self._joined(_Fit.own_predictions)}
+        if metric.needs == "probabilities":
+            methods["predict_proba"] = lambda: self._joined(_Fit.own_probabilities)
+        else:
+            methods["decision_function"] = self.scores
+        return metric.judge_methods(self.truth, self._fits[0].model.own_labels, **methods)
+
+    def _joined(self, answer: Callable[[_Fit], np.ndarray]) -> np.ndarray:
+        return np.concatenate([answer(fit) for fit in self._fits])
 
 
 def _out_of_fold(fits: list[_Fit]) -> OutOfFold:

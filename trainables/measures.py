@@ -1,4 +1,4 @@
-"""The arithmetic behind the metrics: equal to scikit-learn's, without its cost for each call.
+"""The arithmetic behind the metrics: equal to scikit-learn's where they are defined, without its cost for each call.
 
 With more than two classes, a figure is a mean of terms, one for each class against the rest. A term is NaN where
 the rows say nothing about its class.
@@ -96,7 +96,7 @@ def accuracy(truth: Classes, predicted: np.ndarray) -> float:
 def mcc(truth: Classes, predicted: np.ndarray) -> float:
     right, actual, called, rows = Counts.of(truth, predicted)
     spread = (rows**2 - called @ called) * (rows**2 - actual @ actual)
-    return (right.sum() * rows - actual @ called) / np.sqrt(spread) if spread else 0.0
+    return (right.sum() * rows - actual @ called) / np.sqrt(spread) if spread else nan
 
 
 def brier(truth: Classes, probabilities: np.ndarray) -> float:
@@ -105,8 +105,7 @@ def brier(truth: Classes, probabilities: np.ndarray) -> float:
 
 
 def r2(truth: Quantity, values: np.ndarray) -> float:
-    error = np.square(values[:, 0] - truth.labels).mean()
-    return 1 - error / truth.labels.var() if np.ptp(truth.labels) else float(error == 0)
+    return 1 - np.square(values[:, 0] - truth.labels).mean() / truth.labels.var()
 
 
 def rmse(truth: Quantity, values: np.ndarray) -> float:

@@ -52,8 +52,25 @@ class Metric:
     needs_estimator: bool = False
 
     def __call__(self, truth: Target, given: np.ndarray) -> float:
-        """`given` is what the metric `needs`."""
+        """`given` is what the metric `needs`. NaN where it is undefined, such as the AUC of one class."""
+        if not np.ptp(truth.labels) and not self.judges_one_label(truth):
+            return nan
         return float(self.measure(truth, given))
+
+    def for_folds(self) -> Metric:
+        """The same, but a mean over classes is undefined as soon as one of its terms is."""
+        if self.rate is None:
+            return self
+        return replace(self, measure=partial(_of_whole_rates, self.measure, self.rate))
+
+    def is_of_counts(self) -> bool:
+        """Whether it can be read off a confusion matrix."""
+        return self.needs == "labels"
+
+    def or_by_chance(self, score: float, truth: Target) -> float:
+        """A model that calls no row positive has no PPV even over all the rows. It then ranks with a guess."""
+        chance = self.chance(truth.sizes.tolist()) if isnan(score) and isinstance(truth, Classes) else None
+        return score if chance is None or self.needs != "labels" else chance
 
     def suits(self, target: Target) -> bool:
         return (self.needs == "values") == isinstance(target, Quantity)
@@ -65,12 +82,6 @@ class Metric:
     def judge(self, truth: Target, answers: np.ndarray, predicted: np.ndarray) -> float:
         """Of a delivered model. `answers` are its probabilities, or a quantity's predicted values."""
         return self(truth, predicted if self.needs == "labels" else answers)
-
-    def class_terms(self, truth: Target, answers: np.ndarray, predicted: np.ndarray) -> np.ndarray | None:
-        """As `judge`, for each class. None unless the metric is a mean over classes."""
-        if self.terms is None:
-            return None
-        return self.terms(truth, predicted if self.needs == "labels" else answers)
 
     def counts(self, truth: Target, predicted: np.ndarray) -> tuple[int, int] | None:
         """For a rate of two classes, its numerator and denominator."""
@@ -84,8 +95,24 @@ class Metric:
             return -self.measure(truth, given)
 
         return Metric(
-            name, f"negative {self.title}", measure, self.needs, -self.highest, 0.0, loss=self, equals_scorer=_always
+            name,
+            f"negative {self.title}",
+            measure,
+            self.needs,
+            lowest=-self.highest,
+            highest=0.0,
+            loss=self,
+            judges_one_label=_always,
+            equals_scorer=_always,
         )
+
+
+def _of_whole_rates(
+    measure: Callable[..., float], rate: measures.Ratio, truth: Classes, predicted: np.ndarray
+) -> float:
+    counts = measures.Counts.of(truth, predicted)
+    _, wholes = rate(counts)
+    return measure(truth, predicted) if truth.is_binary or wholes[counts.actual > 0].all() else nan
 
 
 def _always(target: Target) -> bool:
@@ -103,7 +130,7 @@ def _only_class(label: int) -> Callable[[Target], bool]:
 def _over_classes(name: str, title: str, terms: Callable[..., np.ndarray], **more: Any) -> Metric:
     def measure(truth: Classes, given: np.ndarray) -> float:
         known = [term for term in terms(truth, given).tolist() if not isnan(term)]
-        return sum(known) / max(len(known), 1)
+        return sum(known) / len(known) if known else nan
 
     return Metric(name, title, measure, terms=terms, **more)
 
@@ -122,6 +149,10 @@ def _loss(name: str, title: str, measure: Callable[..., float], **more: Any) -> 
 
 def _share_of_positives(sizes: Sequence[int]) -> float | None:
     return sizes[1] / sum(sizes) if len(sizes) == 2 else None
+
+
+def _share_of_negatives(sizes: Sequence[int]) -> float | None:
+    return sizes[0] / sum(sizes) if len(sizes) == 2 else 1 - 1 / len(sizes)
 
 
 def _brier_by_chance(sizes: Sequence[int]) -> float:
@@ -164,8 +195,8 @@ _ALL = [
     _rate("sensitivity", "sensitivity", measures.recall, equal_classes=True, judges_one_label=_only_class(1)),
     # These two peak where nothing is called positive, so they cannot choose a threshold.
     _rate("specificity", "specificity", measures.specificity, threshold_rule="half", judges_one_label=_only_class(0)),
-    _rate("precision", "PPV", measures.precision, threshold_rule="half"),
-    _rate("npv", "NPV", measures.npv),
+    _rate("precision", "PPV", measures.precision, threshold_rule="half", chance=_share_of_positives),
+    _rate("npv", "NPV", measures.npv, chance=_share_of_negatives),
     _over_classes("f1", "F1", partial(measures.ratio_terms, measures.f1), threshold_rule="metric"),
     Metric(
         "mcc",
@@ -227,5 +258,5 @@ def headline_metrics(class_sizes: Sequence[int]) -> list[Metric]:
 
 
 def measure_all(truth: Target, answers: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
-    """Every metric that suits the target, of a delivered model."""
+    """Every metric that suits the target, of a delivered model. One that is undefined is NaN."""
     return {name: metric.judge(truth, answers, predicted) for name, metric in METRICS.items() if metric.suits(truth)}

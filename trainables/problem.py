@@ -32,10 +32,11 @@ class Problem:
     calibrates_each: bool = False
     min_sensitivity: float | None = None
     balanced: bool = False  # Whether balanced class weights were asked for.
+    groups: np.ndarray | None = None  # For each row, its subject. By default, each is its own.
 
     @property
     def decision_rule(self) -> DecisionRule:
-        return DecisionRule(self.metric, self.min_sensitivity, self.balanced, multinomial=not self.calibrates_each)
+        return DecisionRule(self.metric, self.min_sensitivity, self.balanced, not self.calibrates_each, self.groups)
 
     @property
     def linear_model(self) -> Model:

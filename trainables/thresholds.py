@@ -19,6 +19,7 @@ class DecisionRule(NamedTuple):
     balanced: bool = False  # Whether balanced class weights were asked for.
     # Whether more than two classes are calibrated with a weight for each pair, and not with one slope.
     multinomial: bool = False
+    groups: np.ndarray | None = None  # For each of the table's rows, its subject. By default, each is its own.
 
     @property
     def threshold_rule(self) -> ThresholdRule | Literal["sensitivity"]:
@@ -32,7 +33,8 @@ class DecisionRule(NamedTuple):
     def threshold(self, probabilities: np.ndarray, truth: Classes, rows: np.ndarray) -> float:
         if self.min_sensitivity is not None:
             positive = truth.labels == 1
-            return _holding_sensitivity(probabilities[positive], len(np.unique(rows[positive])), self.min_sensitivity)
+            subjects = rows if self.groups is None else self.groups[rows]
+            return _holding_sensitivity(probabilities[positive], subjects[positive], self.min_sensitivity)
         values = np.unique(probabilities.round(9))
         if self.threshold_rule == "half" or len(values) == 1:
             return 0.5
@@ -46,6 +48,7 @@ class DecisionRule(NamedTuple):
         marks = [np.quantile(probabilities[truth.labels == label], np.linspace(0, 1, CUTS // 2)) for label in (0, 1)]
         cuts = np.unique(cuts[cuts.searchsorted(np.concatenate(marks)).clip(1) - 1])
         scores = np.array([self.metric(truth, (probabilities >= cut).astype(int)) for cut in cuts])
+        scores[np.isnan(scores)] = np.nanmin(scores, initial=0)
         steady = scores + uniform_filter1d(scores, NEIGHBOURS, mode="nearest")  # A lone peak is partly luck.
         return float(cuts[steady.argmax()])
 
@@ -56,10 +59,17 @@ def _even(cuts: np.ndarray, probabilities: np.ndarray, labels: np.ndarray) -> fl
     return float(cuts[np.abs(1 - missed - specificity).argmin()])
 
 
-def _holding_sensitivity(positives: np.ndarray, count: int, sensitivity: float) -> float:
-    """A new positive row scores below the kth lowest of n with a chance of k / (n + 1)."""
-    rank = int((count + 1) * (1 - sensitivity) + 1e-9)
+def _holding_sensitivity(positives: np.ndarray, subjects: np.ndarray, sensitivity: float) -> float:
+    """A new subject scores below the kth lowest of n with a chance of k / (n + 1).
+
+    A subject's rows share one count among them, which keeps that bound on the share of its rows that is missed.
+    """
+    _, subject, sizes = np.unique(subjects, return_inverse=True, return_counts=True)
+    rank = int((len(sizes) + 1) * (1 - sensitivity) + 1e-9)
     if not rank:
         return 0.0
+    order = positives.argsort(kind="stable")
+    missed = np.cumsum(1 / sizes[subject[order]])
+    first_kept = order[missed.searchsorted(rank - 1 + 1e-9, "right")]
     # A hair lower, so that tied scores still pass when scikit-learn computes them in place of a kernel.
-    return float(np.sort(positives)[(rank - 1) * len(positives) // count] * (1 - 1e-6))
+    return float(positives[first_kept] * (1 - 1e-6))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from swarmsift.cli.advice import reference_command
 from swarmsift.cli.layout import fitted, left_out, row, with_interval, wrap
 from swarmsift.errors import listing
 from swarmsift.paths import shell_path
@@ -13,7 +14,7 @@ from swarmsift.report import families, words
 from swarmsift.settings.tracking_uri import NO_TRACKING
 from swarmsift.storage.comparison import Comparison
 from swarmsift.storage.comparison_folder import studies_in
-from swarmsift.study.result import Evaluation, Interval, Point, Result
+from swarmsift.study.result import Evaluation, Interval, OutcomeShift, Point, Result
 from swarmsift.trainables.metrics import ALIASES, METRICS, headline_metrics
 from swarmsift.trainables.metrics import describe as describe_metric
 from swarmsift.workflow.saved import SavedResult
@@ -79,7 +80,7 @@ def _estimate(result: Result) -> list[str]:
         return ["There is no estimate for unseen rows, since --outer was 0."]
     scale, folds = words.scale_of(result), len(result.estimate.folds)
     others = [metric for metric in headline_metrics(list(result.classes.values())) if metric.name != result.metric]
-    figures = [f"{metric.title} {_figure(metric.name, result.metrics[metric.name])}" for metric in others]
+    figures = [f"{metric.title} {_figure(metric.name, result.metrics.get(metric.name))}" for metric in others]
     difference = with_interval(result.difference, scale, "+")
     lines = [
         f"Estimated {scale.title} on unseen rows ({folds} outer folds, approximate 95% intervals)",
@@ -97,13 +98,13 @@ def _estimate(result: Result) -> list[str]:
         means = families.along_front(result, points)
         lines.append(row("  by size" if result.cost is None else "  by cost", f" {means}"))
     if result.stability and result.stability.index is not None:
-        always = sum(result.stability.frequency[name] == 1 for name in result.features)
-        agreement = f"{always} of the {len(result.features)} columns chosen in every fold"
-        lines.append(row("  stability", f"{result.stability.index: .2f}, with {agreement}"))
-    return [*lines, "", wrap(words.verdict(result))]
+        lines.append(row("  stability", f" {words.agreement(result)}, index {result.stability.index:z.2f}"))
+    return [*lines, "", wrap(f"{words.verdict(result)} {words.lost_to_linear(result)}")]
 
 
-def _figure(metric: str, interval: Interval) -> str:
+def _figure(metric: str, interval: Interval | None) -> str:
+    if interval is None:
+        return "undefined"
     return with_interval(interval, words.Scale.of(metric, interval.mean), "")
 
 
@@ -116,9 +117,7 @@ def _shown_points(result: Result) -> list[Point]:
 
 
 def _cautions(result: Result) -> list[str]:
-    score = words.scale_of(result).number(result.search_score)
-    lines = [f"The search's own score, {score}, is optimistic: do not report it."]
-    return [wrap(line) for line in lines + words.remarks(result)]
+    return [wrap(line) for line in [words.own_score(result), *words.remarks(result)]]
 
 
 def _next_commands(result: SavedResult) -> list[str]:
@@ -126,6 +125,7 @@ def _next_commands(result: SavedResult) -> list[str]:
     commands = {
         "Report": shell_path(result.folder / "report.html"),
         "Predict": f"swarmsift predict {folder} NEW_ROWS.csv",
+        **reference_command(result),
     }
     if smaller := [point for point in _shown_points(result) if point.limit < result.price]:
         label, option = ("Fewer columns", "--max-features") if result.cost is None else ("Lower cost", "--max-cost")
@@ -157,6 +157,8 @@ def describe_evaluation(evaluation: Evaluation) -> list[str]:
             expected = _figure(name, estimates[name]) if name in estimates else ""
             lines.append((row(describe_metric(name).title, "") + f"{_figure(name, interval):32}{expected}").rstrip())
     cautions = [f"Column {name!r} has shifted: {change}." for name, change in evaluation.shifts.items()]
+    if evaluation.outcome_shift:
+        cautions.insert(0, _outcome_shift(evaluation.outcome_shift))
     if copies := evaluation.rows_in_training:
         cautions.insert(0, f"{copies:,} of these rows were in the training table, so the figures are too good.")
     cautions += [
@@ -165,7 +167,34 @@ def describe_evaluation(evaluation: Evaluation) -> list[str]:
         for name, count in evaluation.identifiers_in_training.items()
         if count > copies
     ]
-    return [*lines, "", *map(wrap, cautions or ["No row was in the training table, and no column has shifted."])]
+    all_is_well = "No row was in the training table, and neither the outcome nor any column has shifted."
+    return [*lines, "", *map(wrap, cautions or [all_is_well])]
+
+
+def _outcome_shift(shift: OutcomeShift) -> str:
+    direction, error = "high" if shift.error.mean > 0 else "low", shift.error
+    least, most = sorted((abs(error.low), abs(error.high)))
+    if shift.label is None:
+        scale = words.Scale.of("mae", error.high - error.low)
+        now, then, predicted = map(scale.number, (shift.observed, shift.training, shift.predicted))
+        heading = "The outcome has shifted" if shift.has_shifted else "The model is off on these rows"
+        facts = f"its mean is {now} here, against {then} in training. The mean prediction is {predicted}"
+        if not error.is_clear:
+            return f"{heading}: {facts}, so the model has followed it."
+        span = f"{scale.number(least)} to {scale.number(most)}"
+        return f"{heading}: {facts}: too {direction} by {scale.number(abs(error.mean))} ({span})."
+    heading = "The outcome's rate has shifted" if shift.has_shifted else "The model is off on these rows"
+    facts = (
+        f"{shift.observed:.1%} are {shift.label} here, against {shift.training:.1%} in training. "
+        f"The model's mean probability is {shift.predicted:.1%}"
+    )
+    if not error.is_clear:
+        return f"{heading}: {facts}, so it has followed. PPV and NPV move with the rate."
+    span = f"{100 * least:.1f} to {100 * most:.1f}"
+    return (
+        f"{heading}: {facts}: too {direction} by {100 * abs(error.mean):.1f} points ({span}). "
+        "Its probabilities, and the study's PPV and NPV, do not hold for these rows."
+    )
 
 
 @describe.register

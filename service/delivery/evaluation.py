@@ -2,11 +2,14 @@
 
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from math import isnan
 
 import numpy as np
 import pandas as pd
 from sklearn.metrics import get_scorer
 
+from swarmsift.delivery.outcome_shift import find_outcome_shift
 from swarmsift.delivery.predict import DeliveredModel
 from swarmsift.delivery.shift import find_shifts, seen_before
 from swarmsift.errors import listing
@@ -50,6 +53,9 @@ def evaluate(
         rows_in_training=copies,
         identifiers_in_training=same_identifier,
         shifts=find_shifts(training.features[result.inputs], new.features),
+        outcome_shift=find_outcome_shift(
+            replace(target, labels=training.labels), target, answers, list(schema.classes), not result.equal_classes
+        ),
     )
 
 
@@ -82,24 +88,24 @@ def _measure(
     scorer = None
     if metric not in METRICS and not is_label(metric):
         scorer = ScorerMetric.of(metric, get_scorer(metric))
+        # A mean over classes is of those that the table has.
+        scorer = scorer if scorer.needs == "labels" and target.score_columns > 1 else scorer.for_folds()
 
     def measure(rows: np.ndarray | slice) -> dict[str, float]:
         truth, given, called = target.take(rows), answers[rows], predicted[rows]
         figures = measure_all(truth, given, called)
-        lacks_a_class = isinstance(truth, Classes) and not truth.sizes.all()
-        if scorer and (scorer.needs == "labels" or not lacks_a_class):
+        if scorer:
             figures[metric] = scorer.judge(truth, given, called)
-        return figures
+        return {name: value for name, value in figures.items() if not isnan(value)}
 
     with warnings.catch_warnings(action="ignore"):
         measured = measure(slice(None))
-        if not np.ptp(target.labels):  # Nothing can be ranked, and the other class has no rate.
-            measured = {name: value for name, value in measured.items() if describe(name).judges_one_label(target)}
         resamples = [[measure(rows) for rows in _draw(target.labels, groups)] for groups in units]
     tails = [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]
     intervals = {}
     for name, value in measured.items():
-        ends = np.array([np.quantile([draw[name] for draw in draws if name in draw], tails) for draws in resamples])
+        drawn = [[draw[name] for draw in draws if name in draw] or [value] for draws in resamples]
+        ends = np.array([np.quantile(values, tails) for values in drawn])
         interval = Interval(mean=value, low=min(ends.min(), value), high=max(ends.max(), value))
         counts = _counts(describe(name), target, predicted)
         intervals[name] = no_narrower_than_counts(interval, *counts) if counts else interval

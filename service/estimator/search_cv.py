@@ -28,6 +28,7 @@ from swarmsift.settings import Settings
 from swarmsift.settings.objects import PythonObjects
 from swarmsift.settings.tracking_uri import NO_TRACKING, resolve_uri
 from swarmsift.study.journal import Entry
+from swarmsift.trainables.metrics import Metric
 from swarmsift.trainables.target import Classes, Quantity, Target
 from swarmsift.workflow.context import Context
 from swarmsift.workflow.in_memory import run_in_memory
@@ -43,6 +44,13 @@ PASSED_ON = (
 class _NotesAsWarnings(Observer):
     def note(self, message: str) -> None:
         warnings.warn(message, stacklevel=2)
+
+
+def _warn_of_undefined_folds(best: Entry, metric: Metric) -> None:
+    scores = best.outcome.fold_scores or []
+    if count := np.isnan(scores).sum():
+        remedy = "leaves those out" if metric.needs_estimator else "is that of all the splits' test rows together"
+        warnings.warn(f"The score is undefined in {count} of {len(scores)} splits, so it {remedy}.", stacklevel=3)
 
 
 def _model_has(method: str) -> Callable[["SiftSearchCV"], bool]:
@@ -128,6 +136,7 @@ class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         self.best_index_ = next(entry.position for entry in entries if entry.candidate == best.candidate)
         self.cv_results_ = self._results(entries, objects, order)
         self.best_score_, self.best_params_ = best.score, self.cv_results_["params"][self.best_index_]
+        _warn_of_undefined_folds(entries[self.best_index_], problem.metric)
         self.support_ = best.candidate.mask(len(order))[order]
         if self.refit:
             (member,) = problem.members(best.candidate)

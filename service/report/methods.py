@@ -87,6 +87,8 @@ def of_comparison(
         _time_limit(settings),
         _calibration(result, settings),
         _nesting(settings),
+        "Each outer search gave its best model within the size or cost of its study's final one, unless that scored "
+        "higher than its own choice and that choice was not clearly better than chance.",
         f"Under each seed all studies had the same folds, as had a baseline of {baseline} on all columns with "
         f"the best of up to {BASELINE_BUDGET} settings. Differences were paired by fold, and the folds of all "
         "seeds were pooled. Approximate 95% intervals use the corrected resampled t (Nadeau and Bengio, 2003), "
@@ -316,6 +318,7 @@ def _calibration(result: Result, settings: Settings) -> str:
         return f"{fitted}, and the most probable class was predicted."
     if settings.min_sensitivity is not None:
         rule = f"the highest that these scores showed to keep an expected sensitivity of {settings.min_sensitivity:g}"
+        rule += ", with any related rows counting as one"
     elif result.threshold_rule == "half":
         rule = "0.5, which favours accuracy"
     elif result.threshold_rule == "metric":
@@ -326,10 +329,22 @@ def _calibration(result: Result, settings: Settings) -> str:
 
 
 def _nesting(settings: Settings) -> str:
+    figures = "we report the mean over folds"
+    if settings.task != "regression":
+        figures += " or, for figures of predicted classes, the pooled counts"
     return (
         "Because a search's own score is optimistic (Cawley and Talbot, 2010), the whole procedure was repeated "
-        f"within each of {settings.outer} outer folds and tested on the rows held out; we report the mean over folds."
+        f"within each of {settings.outer} outer folds and tested on the rows held out; {figures}."
     )
+
+
+def _at_delivered_size(result: Result) -> str:
+    if result.pick is not None:
+        return ""
+    price = "number of columns" if result.cost is None else "cost"
+    if result.size_in_doubt:
+        return f"Each outer search chose its own {price}: with no clear signal, the final model's may have been lucky."
+    return f"Each outer search gave its best model within the final model's {price}."
 
 
 def _estimate(result: Result, settings: Settings) -> str:
@@ -342,8 +357,9 @@ def _estimate(result: Result, settings: Settings) -> str:
     baseline = "the same choice of families" if family_words.was_chosen(result) else "the same model"
     sentences = [
         _nesting(settings),
-        f"It was compared, on the same folds, with {baseline} on all columns (the best of up to {BASELINE_BUDGET} "
-        f"settings) and with {linear} on all columns.",
+        _at_delivered_size(result),
+        f"The result was compared, on the same folds, with {baseline} on all columns (the best of up to "
+        f"{BASELINE_BUDGET} settings) and with {linear} on all columns.",
         "Approximate 95% intervals for means and paired differences use the corrected resampled t "
         "(Nadeau and Bengio, 2003).",
     ]

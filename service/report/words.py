@@ -7,7 +7,7 @@ from typing import Any
 from swarmsift.report.names import listed, short
 from swarmsift.settings.objects import PREFIX
 from swarmsift.study import conclusions
-from swarmsift.study.conclusions import Skipping, StabilityBand
+from swarmsift.study.conclusions import Reference, Skipping, StabilityBand
 from swarmsift.study.result import Interval, Result
 from swarmsift.trainables.metrics import describe
 
@@ -121,7 +121,22 @@ def against_linear(result: Result) -> str:
         return f"The model beat {rival}, by {scale.amount(difference.mean)}."
     if difference.verdict == "worse":
         return f"The model did worse than {rival}, by {scale.amount(difference.mean)}: consider that instead."
+    if conclusions.beat_ours(result, Reference.LINEAR):
+        gap = scale.amount(difference.mean)
+        return f"The model scored lower than {rival}, by {gap}. That may be chance, but consider that model too."
     return f"The model is not clearly better or worse than {rival}."
+
+
+def lost_to_linear(result: Result) -> str:
+    """For a short answer, which speaks of the linear model only if that won."""
+    return against_linear(result) if conclusions.beat_ours(result, Reference.LINEAR) else ""
+
+
+def own_score(result: Result) -> str:
+    score = scale_of(result).number(result.search_score)
+    if result.estimate and result.search_score <= result.estimate.mean:
+        return f"The search's own score, {score}, only served to choose the model: do not report it."
+    return f"The search's own score, {score}, is optimistic: do not report it."
 
 
 def linear_model(result: Result) -> str:
@@ -155,12 +170,30 @@ def remarks(result: Result) -> list[str]:
         if result.estimate:
             picked += " If it was picked for its estimate, that estimate is a little optimistic."
         found.append(picked)
+    if result.undefined_folds and result.estimate:
+        folds = f"{result.undefined_folds} of the {len(result.estimate.folds)} outer folds"
+        found.append(f"{folds} had no {scale_of(result).title} of their own, and none counts as 0. {_pooling(result)}")
     if result.stopped_by:
         why = "its score had stopped improving" if result.stopped_by == "stall" else "the study ran out of time"
         found.append(f"The search ended after {result.proposals:,} of {count(result.budget, 'proposal')}: {why}.")
     if result.failed_candidates:
         found.append(f"{count(result.failed_candidates, 'candidate')} failed. The causes are in candidates.csv.")
     return found
+
+
+def _pooling(result: Result) -> str:
+    if result.metric.startswith(PREFIX):
+        return "The estimate pools the folds or, if the scorer needs a model, leaves those out."
+    assert result.estimate
+    if result.metric in ("precision", "npv", "mcc") and result.undefined_folds == len(result.estimate.folds):
+        return "The estimate pools their rows. If one class was never predicted, it is what guessing would give."
+    return "The estimate pools all the folds' rows."
+
+
+def agreement(result: Result) -> str:
+    """A low index beside many columns that were always chosen makes sense only with what chance would give."""
+    found, by_chance = conclusions.always_chosen(result)
+    return f"every fold chose {found:,} of the {count(len(result.features), 'column')} ({by_chance:,.0f} by chance)"
 
 
 def stability(result: Result) -> str:
@@ -170,13 +203,17 @@ def stability(result: Result) -> str:
     if index is None:
         return f"{repeats}, and kept every column each time."
     size = count(sizes[0], "column") if min(sizes) == max(sizes) else f"{min(sizes):,} to {max(sizes):,} columns"
+    band = conclusions.stability_band(index)
     if len(result.features) == result.available_features:
         reading = "On the whole table, it kept every column."
+    elif band is not StabilityBand.HIGH and 2 * len(result.features) > result.available_features:
+        reading = "Most columns are kept, and which few are left out depends on the rows at hand."
     else:
-        reading = STABILITY_READINGS[conclusions.stability_band(index)]
+        reading = STABILITY_READINGS[band]
     return (
         f"{repeats}, and chose {size}. The estimate is the score of those searches' models on the rows that they left "
-        f"out. Their stability index is {index:z.2f}, where 1 means the same columns and 0 is chance. {reading}"
+        f"out. Here {agreement(result)}. The stability index is {index:z.2f}, where 1 means the "
+        f"same columns each time and 0 is no more agreement than chance. {reading}"
     )
 
 
@@ -195,8 +232,11 @@ def _against_all_columns(result: Result, baseline: Interval, difference: Interva
     level = f"There is no clear difference from using {everything}"
     spare = conclusions.spare_columns(result)
     others = f"the other {spare:,}" if spare > 1 else "the other one"
-    loss = scale.amount(difference.low)
-    match conclusions.skipping(result, scale.decimals):
+    loss, skipping = scale.amount(difference.low), conclusions.skipping(result, scale.decimals)
+    if conclusions.beat_ours(result, Reference.BASELINE):
+        lower = f"Selection scored lower than using {everything}, by {gap}, though that may be chance"
+        return f"{lower}." if skipping is Skipping.NOT_ASKED else f"{lower}: skipping {others} may cost up to {loss}."
+    match skipping:
         case Skipping.NOT_ASKED:
             return f"{level}."
         case Skipping.FREE:

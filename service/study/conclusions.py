@@ -1,5 +1,6 @@
 """What a result's figures allow us to say. The report only puts these decisions into words."""
 
+import math
 from enum import Enum, auto
 
 from swarmsift.study.result import Result
@@ -7,6 +8,8 @@ from swarmsift.trainables.metrics import METRICS, describe
 
 # Skipping columns is called safe if it can cost at most this share of what all of them gain over chance.
 SMALL_LOSS = 0.15
+# A reference model's lead is named, even if it may be chance, from this share of what it gains over chance.
+NOTABLE_LEAD = 0.05
 # The bands of Nogueira's index.
 HIGH_STABILITY, FAIR_STABILITY = 0.75, 0.4
 
@@ -18,6 +21,13 @@ class Skipping(Enum):
     FREE = auto()
     SAFE = auto()
     RISKY = auto()
+
+
+class Reference(Enum):
+    """A model on all columns that the study's own is compared with."""
+
+    BASELINE = auto()
+    LINEAR = auto()
 
 
 class StabilityBand(Enum):
@@ -48,13 +58,46 @@ def skipping(result: Result, decimals: int) -> Skipping:
     """For a result with no clear difference from all columns. A loss that `decimals` cannot show counts as none."""
     assert result.baseline
     assert result.difference
-    if not spare_columns(result) or may_be_chance(result):
+    if not spare_columns(result) or may_be_chance(result) or result.size_in_doubt:
         return Skipping.NOT_ASKED
     worst_loss = -result.difference.low
     if round(worst_loss, decimals) == 0:
         return Skipping.FREE
     gain_over_chance = abs(result.baseline.mean - (chance_level(result) or 0))
     return Skipping.SAFE if worst_loss <= SMALL_LOSS * gain_over_chance else Skipping.RISKY
+
+
+def beat_ours(result: Result, reference: Reference) -> bool:
+    """Clearly, or by enough to matter. A short table's intervals are so wide that they leave few losses clear."""
+    is_linear = reference is Reference.LINEAR
+    theirs = result.linear if is_linear else result.baseline
+    difference = result.linear_difference if is_linear else result.difference
+    if not (theirs and difference):
+        return False
+    if difference.is_clear:
+        return difference.verdict == "worse"
+    chance = chance_level(result)
+    if chance is not None and theirs.low <= chance:
+        return False
+    return -difference.mean > NOTABLE_LEAD * abs(theirs.mean - (chance or 0))
+
+
+def best_reference(result: Result) -> Reference | None:
+    """Of those that beat the study's model, the one that scored higher. The simpler one wins a tie."""
+    if not (result.linear and result.baseline):
+        return None
+    means = {Reference.LINEAR: result.linear.mean}
+    if spare_columns(result):
+        means[Reference.BASELINE] = result.baseline.mean
+    return max((one for one in means if beat_ours(result, one)), key=means.__getitem__, default=None)
+
+
+def always_chosen(result: Result) -> tuple[int, float]:
+    """How many of the model's columns every outer search chose; and how many would be, by picks at random."""
+    assert result.stability
+    found = sum(result.stability.frequency[name] == 1 for name in result.features)
+    by_chance = math.prod(len(features) / result.available_features for features in result.outer_features)
+    return found, by_chance * len(result.features)
 
 
 def stability_band(index: float) -> StabilityBand:

@@ -1,11 +1,15 @@
 """The estimate for unseen rows: how the outer searches' answers did on the rows that they left out."""
 
+import warnings
 from functools import cached_property
+from math import isnan
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from swarmsift.study.intervals import OverFolds, no_narrower_than_counts, with_equal_classes
+from swarmsift.errors import StudyError
+from swarmsift.study.intervals import OverFolds, no_narrower_than_counts, pseudo_values, with_equal_classes
 from swarmsift.study.result import Interval
 from swarmsift.study.search import Search
 from swarmsift.trainables.folds import rows_of
@@ -33,7 +37,7 @@ class HeldOut(NamedTuple):
 
 
 class OuterValidation:
-    """Figures from outer folds whose searches have ended."""
+    """Figures from outer folds whose searches have ended, each for its answer within the delivered size or cost."""
 
     def __init__(self, problem: Problem, folds: list[OuterFold], in_time_order: bool) -> None:
         self._problem = problem
@@ -42,18 +46,43 @@ class OuterValidation:
         self.searches = [fold.search for fold in folds]
         self.baseline = self._interval([fold.baseline.ending() for fold in folds], problem.metric)
         self.linear = self._interval([fold.linear.ending() for fold in folds], problem.metric)
-        self._outcomes = [search.ending() for search in self.searches]
+        self.size_in_doubt = self._is_size_in_doubt()
+        self.answers = [search.best if self.size_in_doubt else search.matched for search in self.searches]
+        self._outcomes = [search.ending_of(answer) for search, answer in zip(self.searches, self.answers, strict=True)]
+
+    def _is_size_in_doubt(self) -> bool:
+        """The delivered size was chosen on all the rows, so without a signal it is the one that was lucky on them.
+
+        The searches' own choices know nothing of that size. They count if they may be chance, and score lower.
+        """
+        own = [search.ending() for search in self.searches]
+        matched = [search.ending_of(search.matched) for search in self.searches]
+        target, metric = self._problem.target, self._problem.metric
+        yardstick = METRICS[target.default_metric]
+        chance = yardstick.chance([])
+        assert chance is not None
+        if self._interval(own, yardstick).low > chance:
+            return False
+        return self._interval(own, metric).mean < self._interval(matched, metric).mean
 
     def metrics(self) -> dict[str, Interval]:
-        """Every metric that fits the target."""
-        truth = self._problem.target.take(self.held_out.rows)
+        """Every metric that fits the target, unless it is undefined even on all the tested rows together."""
+        own, truth = self._problem.metric, self._problem.target.take(self.held_out.rows)
+        share = self._independent_share()
         intervals = {}
         for name in _assessments(self._outcomes)[0].metrics:
-            metric = METRICS.get(name, self._problem.metric)
+            metric = own if name == own.name else METRICS[name]
+            if metric is not own and isnan(metric.judge(truth, self.held_out.answers, self.held_out.predicted)):
+                continue
             intervals[name] = self._interval(self._outcomes, metric)
             if counts := metric.counts(truth, self.held_out.predicted):
-                intervals[name] = no_narrower_than_counts(intervals[name], *counts)
+                intervals[name] = no_narrower_than_counts(intervals[name], *counts, independent_share=share)
         return intervals
+
+    @property
+    def undefined_folds(self) -> int:
+        """How many outer folds have no score of their own."""
+        return sum(isnan(one.metrics[self._problem.metric.name]) for one in _assessments(self._outcomes))
 
     def estimate_under(self, limit: float) -> Interval:
         return self._interval([search.ending(limit) for search in self.searches], self._problem.metric)
@@ -84,17 +113,55 @@ class OuterValidation:
         order = rows.argsort()
         return HeldOut(rows[order], folds[order], labels[order], answers[order], predicted[order])
 
+    def _independent_share(self) -> float:
+        """Of the tested rows. Those of a group that has one label throughout, as a subject does, count as one."""
+        groups, labels = self._problem.groups, self.held_out.labels
+        if groups is None:
+            return 1.0
+        by_group = pd.Series(labels).groupby(groups[self.held_out.rows])
+        return float(by_group.size().where(by_group.nunique() > 1, 1).sum() / len(labels))
+
     def _interval(self, outcomes: list[Outcome], metric: Metric) -> Interval:
         """Over the folds, of each search's answer on its fold's test rows."""
         assessments = _assessments(outcomes)
         by_fold = [assessment.metrics[metric.name] for assessment in assessments]
-        terms = [
-            metric.class_terms(self._problem.target.take(rows), assessment.answers, assessment.predicted)
-            for rows, assessment in zip(self._test_rows, assessments, strict=True)
-        ]
-        if terms[0] is not None and np.isnan(np.array(terms)).any():  # A fold could not judge some class.
-            by_fold = with_equal_classes(np.array(terms))
+        is_undefined = np.isnan(by_fold)
+        if metric.needs_estimator:
+            if is_undefined.all():
+                raise StudyError(f"{metric.title} is undefined in every outer fold. Use fewer, with --outer.")
+            terms = np.array(by_fold)[:, None]
+        elif metric.is_of_counts() or is_undefined.any():
+            return self._over_folds.interval(self._pooled(assessments, metric), metric.name)
+        else:
+            terms = np.array([self._terms(*fold, metric) for fold in zip(self._test_rows, assessments, strict=True)])
+        if np.isnan(terms).any():
+            by_fold = with_equal_classes(terms)
         return self._over_folds.interval(by_fold, metric.name)
+
+    def _terms(self, rows: np.ndarray, assessment: Assessment, metric: Metric) -> np.ndarray:
+        """NaN for a class that the fold cannot judge."""
+        if metric.terms is None:
+            return np.array([assessment.metrics[metric.name]])
+        return metric.terms(self._problem.target.take(rows), assessment.answers)
+
+    def _pooled(self, assessments: list[Assessment], metric: Metric) -> list[float]:
+        """A figure for each fold. Their mean is the metric of all the tested rows, as a confusion matrix has it."""
+        truth = self._problem.target.take(np.concatenate(self._test_rows))
+        fold_of_row = np.repeat(np.arange(len(assessments)), [len(rows) for rows in self._test_rows])
+        answers = np.concatenate([assessment.answers for assessment in assessments])
+        predicted = np.concatenate([assessment.predicted for assessment in assessments])
+
+        def judge(rows: np.ndarray, by: Metric) -> float:
+            return by.judge(truth.take(rows), answers[rows], predicted[rows])
+
+        # A scorer would raise without a fold that holds a whole class.
+        lenient = metric if metric.is_of_counts() else metric.for_folds()
+        with warnings.catch_warnings(action="ignore"):
+            whole = metric.or_by_chance(judge(fold_of_row >= 0, metric), truth)
+            without_each = [judge(fold_of_row != fold, lenient) for fold in range(len(assessments))]
+        if isnan(whole):
+            raise StudyError(f"{metric.title} is undefined on the rows that were tested. Use another --metric.")
+        return pseudo_values(whole, without_each)
 
 
 def _assessments(outcomes: list[Outcome]) -> list[Assessment]:

@@ -13,6 +13,6 @@ def compare_families(main: Search, validation: OuterValidation | None) -> list[F
         result = FamilyResult(**describe_choice(space, answer, family)._asdict())
         if validation:
             result.estimate = validation.estimate_of(family)
-            result.outer_wins = sum(space.family_of(search.best.candidate) == family for search in validation.searches)
+            result.outer_wins = sum(space.family_of(one.candidate) == family for one in validation.answers)
         results.append(result)
     return results

@@ -1,6 +1,7 @@
 """Intervals for figures on unseen rows."""
 
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 from scipy.special import stdtrit
@@ -46,13 +47,20 @@ def with_equal_classes(terms: np.ndarray) -> list[float]:
     These figures have the mean in which every class counts alike, and about that mean's variance.
     """
     judged = ~np.isnan(terms)
-    if not judged.any():
-        return [0.0] * len(terms)
     ever_judged = judged.any(axis=0)
     terms = terms[:, ever_judged]
     shares = judged[:, ever_judged].mean(axis=0)
     means = np.nanmean(terms, axis=0)
     return (means + np.nan_to_num(terms - means) / shares).mean(axis=1).tolist()
+
+
+def pseudo_values(whole: float, without_each: list[float]) -> list[float]:
+    """The jackknife's figure for each fold, from a statistic of all rows and of all but each fold's.
+
+    Their mean is `whole`. For a plain mean over folds of one size, they are the folds' own figures.
+    """
+    others = np.nan_to_num(without_each, nan=whole)
+    return (whole + (len(others) - 1) * (others.mean() - others)).tolist()
 
 
 def wilson(right: int, rows: int) -> tuple[float, float]:
@@ -65,7 +73,8 @@ def wilson(right: int, rows: int) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def no_narrower_than_counts(interval: Interval, right: int, rows: int) -> Interval:
+def no_narrower_than_counts(interval: Interval, right: int, rows: int, independent_share: float = 1.0) -> Interval:
     """Widened to Wilson's interval. Folds or resamples that all agree would else claim certainty from a few rows."""
-    low, high = wilson(right, rows)
+    counted = ceil(rows * independent_share)
+    low, high = wilson(round(right * counted / max(rows, 1)), counted)
     return interval.model_copy(update={"low": max(min(interval.low, low), 0), "high": min(max(interval.high, high), 1)})

@@ -82,6 +82,9 @@ class Result(BaseModel):
     difference: Interval | None = None
     metrics: dict[str, Interval] | None = None
     verdict: Verdict | None = None
+    # The figures are of the outer searches' answers within the delivered size or cost or, if this is set, of their own.
+    size_in_doubt: bool = False
+    undefined_folds: int = 0  # Outer folds with no score of their own, such as the PPV where none was called positive.
     # A penalised linear model on all columns and the same folds, and the estimate minus that.
     linear: Interval | None = None
     linear_difference: Interval | None = None
@@ -143,6 +146,17 @@ class Standing(BaseModel):
     search_score: float
 
 
+class OutcomeShift(BaseModel):
+    """A class's share or a quantity's mean, where a new table's differs from the training table's or the model's."""
+
+    label: str | None  # The class.
+    has_shifted: bool  # Whether `observed` differs from `training`.
+    training: float
+    observed: float
+    predicted: float  # The mean probability, or the mean prediction.
+    error: Interval  # Predicted minus observed.
+
+
 class Evaluation(BaseModel):
     """A delivered model on a new labelled table."""
 
@@ -157,3 +171,4 @@ class Evaluation(BaseModel):
     rows_in_training: int
     identifiers_in_training: dict[str, int]
     shifts: dict[str, str]
+    outcome_shift: OutcomeShift | None = None

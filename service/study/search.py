@@ -13,7 +13,7 @@ from swarmsift.spaces import Candidate, Rule, Scored, SearchSpace
 from swarmsift.study.journal import CUTS, Journal
 from swarmsift.trainables.tasks import Outcome, Purpose, Task
 
-# Yields the tasks that it is waiting for, and goes on once they are all recorded.
+# Yields the tasks that it is waiting for, and goes on once they are all recorded. With none, it waits for the main one.
 Steps = Generator[list[Task], None, Any]
 UNLIMITED = math.inf
 
@@ -43,8 +43,11 @@ class Search:
     It computes nothing itself: `steps` yields the tasks that it waits for, and `record` takes their outcomes.
     """
 
-    def __init__(self, plan: SearchPlan, journal: Journal, warn: Callable[[str], None]) -> None:
-        self.plan = plan
+    def __init__(
+        self, plan: SearchPlan, journal: Journal, warn: Callable[[str], None], main: "Search | None" = None
+    ) -> None:
+        """A search that repeats the `main` one also answers within the price of what that one delivers."""
+        self.plan, self._main = plan, main
         self._history, self.outcomes = journal.history(plan.name)
         self._journal, self._warn = journal, warn
         self._stalls_fact = f"stalls of {plan.name}"
@@ -55,7 +58,8 @@ class Search:
         self.settled = 0
         self.leader: Scored | None = None  # The highest score so far, which need not become the answer.
         self.answers: dict[float, Scored] = {}  # By limit on the price.
-        self.family_answers: dict[str, Scored] = {}  # Each family's best, under the limit that counts.
+        self._matched: Scored | None = None
+        self.family_answers: dict[str, Scored] = {}  # Each family's best.
         self._successes: dict[Candidate, Scored] = {}
         self._leader_fitness, self._improved = -math.inf, 0
         self._cut: int | None = self._journal.fact(CUTS, {}).get(self.plan.name)
@@ -65,6 +69,11 @@ class Search:
     @property
     def best(self) -> Scored:
         return self.answers[self.plan.pick]
+
+    @property
+    def matched(self) -> Scored:
+        """The answer that is no larger, or with costs no dearer, than the delivered model."""
+        return self._matched or self.best
 
     @property
     def stalled(self) -> bool:
@@ -116,9 +125,9 @@ class Search:
         if self.plan.ending:
             answers = [self.best]
             if self.plan.ending is Purpose.ASSESS:
-                answers = [*self.answers.values(), *self.family_answers.values()]
+                answers = [*self.answers.values(), self.matched, *self.family_answers.values()]
             yield from self._await(self.plan.ending, [answer.candidate.proposal for answer in answers])
-            if cause := self.ending().error:
+            if cause := self.ending().error or self.ending_of(self.matched).error:
                 raise StudyError(f"The best candidate of the {self.plan.name} search could not be refitted: {cause}")
 
     def _end_of(self, budget: int) -> int:
@@ -202,16 +211,35 @@ class Search:
         if plan.pick not in self.answers:
             raise StudyError(f"The {plan.name} search has nothing within {plan.pick:g}. Pick another point.")
         if plan.front:
-            self._answer_by_family(algorithm, history)
+            yield from self._match_delivered(algorithm, history)
 
-    def _answer_by_family(self, algorithm: Algorithm, history: list[Scored]) -> None:
+    def _match_delivered(self, algorithm: Algorithm, history: list[Scored]) -> Steps:
+        plan, main = self.plan, self._main or self
+        while not main.answers:
+            yield []
+        limit = plan.pick
+        if limit == UNLIMITED:
+            limit = plan.space.price(main.best.candidate)
+            if main is not self:
+                self._matched = algorithm.choose(history, [limit])[0] or self._nearest_on_front(limit)
+        # A swarm tries too few small subsets of each family for those to stand for it.
+        self._answer_by_family(algorithm, history, limit if algorithm.maps_front else plan.pick)
+
+    def _nearest_on_front(self, limit: float) -> Scored:
+        """For a search that never tried a subset within the limit."""
+        within = [one for one in self.answers.values() if self.plan.space.price(one.candidate) <= limit]
+        return within[-1] if within else next(iter(self.answers.values()))
+
+    def _answer_by_family(self, algorithm: Algorithm, history: list[Scored], limit: float) -> None:
         space = self.plan.space
         for family in space.families:
             own = [one for one in history if space.family_of(one.candidate) == family]
-            if family == space.family_of(self.best.candidate):
-                self.family_answers[family] = self.best
-            elif own and (answer := algorithm.choose(own, [self.plan.pick])[0]):
-                self.family_answers[family] = answer
+            if family == space.family_of(self.matched.candidate):
+                self.family_answers[family] = self.matched
+            elif own:  # A family that never tried so small a subset answers with its smallest.
+                least = min(space.price(one.candidate) for one in own)
+                if answer := algorithm.choose(own, [max(limit, least)])[0]:
+                    self.family_answers[family] = answer
 
     def _probe(self, sizes: list[int]) -> Steps:
         """The top of a ranking at each size, with typical settings: a swarm seldom visits small subsets."""

@@ -41,8 +41,8 @@ class Searches:
         self._folds = []
         for fold in range(1, len(problem.scopes)):
             repeated = replace(main, name=outer_search(fold), scope=fold, ending=Purpose.ASSESS)
-            plans = (repeated, baseline_plan(problem, fold), linear_plan(problem, fold))
-            self._folds.append(OuterFold(*(Search(one, journal, warn_once) for one in plans)))
+            references = (Search(one(problem, fold), journal, warn_once) for one in (baseline_plan, linear_plan))
+            self._folds.append(OuterFold(Search(repeated, journal, warn_once, self.main), *references))
 
     def __iter__(self) -> Iterator[Search]:
         """Fold by fold, so that a worker seldom needs the prepared rows of two at once."""

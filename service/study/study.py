@@ -147,12 +147,14 @@ class Study:
     def _add_estimate(self, result: Result, validation: OuterValidation) -> None:
         result.metrics = validation.metrics()
         result.estimate = result.metrics[result.metric]
+        result.undefined_folds = validation.undefined_folds
+        result.size_in_doubt = validation.size_in_doubt
         result.baseline = validation.baseline
         result.difference = validation.difference(result.estimate, result.baseline)
         result.verdict = result.difference.verdict
         result.linear = validation.linear
         result.linear_difference = validation.difference(result.estimate, result.linear)
-        outer_choices = [search.best.candidate for search in validation.searches]
+        outer_choices = [answer.candidate for answer in validation.answers]
         result.outer_features = [candidate.feature_names(self.problem.space.features) for candidate in outer_choices]
         result.stability = stability(self.problem, self.best.candidate, outer_choices)
 

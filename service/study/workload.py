@@ -51,6 +51,7 @@ class Workload:
     def restart(self) -> None:
         """Replay every search against the journal, and wait for what each then lacks."""
         self._steps = {name: search.steps() for name, search in self.searches.items()}
+        self._held: list[str] = []  # The searches that wait for the main one's answer.
         self._turns = Counter({name: search.scored for name, search in self.searches.items()})
         for name, queue in self._queues.items():
             queue.clear()
@@ -136,10 +137,16 @@ class Workload:
         return sum(map(len, self._open.values()))
 
     def _advance(self, name: str) -> None:
-        tasks = next(self._steps[name], [])
-        self._open[name] = set(tasks)
-        jobs = [Job(name, task) for task in tasks]
+        tasks = next(self._steps[name], None)
+        self._open[name] = set(tasks or ())
+        jobs = [Job(name, task) for task in tasks or ()]
         self._queues[name].extend(job for job in jobs if job not in self._running)
         self.breadth = max(self.breadth, self._open_count())
-        if not tasks:
+        if tasks is None:
             del self._steps[name]
+        elif not tasks:
+            self._held.append(name)
+        if name == MAIN:
+            held, self._held = self._held, []
+            for other in held:
+                self._advance(other)

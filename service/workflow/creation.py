@@ -76,7 +76,9 @@ def check_inputs(settings: Settings, dataset: Dataset, objects: PythonObjects) -
         notes.append(Note(f"{outliers:,} rows hold an outlier. They are not trained on, but count in the estimate."))
     dataset = replace(dataset, schema=dataset.schema.model_copy(update={"notes": notes}))
     dataset = with_zero_gaps(dataset, settings.zero_gaps)
-    settings, problem = build_problem(settings, dataset.features, target_of(dataset), scopes, objects)
+    settings, problem = build_problem(
+        settings, dataset.features, target_of(dataset), scopes, objects, groups=dataset.groups
+    )
     check_model_and_metric(problem)
     return StudyInputs(settings, dataset, problem)
 

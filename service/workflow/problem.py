@@ -31,6 +31,7 @@ def build_problem(
     scopes: list[Scope],
     objects: PythonObjects,
     classes: np.ndarray | None = None,
+    groups: np.ndarray | None = None,
 ) -> tuple[Settings, Problem]:
     """The settings come back with every default spelt out, so that a later release resumes the same search.
 
@@ -56,6 +57,7 @@ def build_problem(
         calibrates_each=settings.calibrate == "each",
         min_sensitivity=settings.min_sensitivity,
         balanced=settings.class_weight == "balanced",
+        groups=groups,
     )
     constants = algorithm.constants_for(max(target.score_columns - 1, 1)) | settings.constants
     spelt_out = settings.changed(

@@ -89,7 +89,8 @@ def finish_study(
 
 
 def _stored_study(settings: Settings, dataset: Dataset, journal: Journal, objects: PythonObjects) -> Study:
-    _, problem = build_problem(settings, dataset.features, target_of(dataset), journal.scopes(), objects)
+    target, scopes = target_of(dataset), journal.scopes()
+    _, problem = build_problem(settings, dataset.features, target, scopes, objects, groups=dataset.groups)
     if objects:
         check_same_objects(problem, journal.entries(MAIN))
     return Study(problem, build_plan(settings, dataset.schema), journal)

@@ -26,6 +26,7 @@ class SavedResult(Result):
             f"Model: {families.with_settings(self.model, self.params)}.",
             words.answer(self),
             words.verdict(self),
+            words.lost_to_linear(self),
             families.choice(self),
             families.informative_gaps(self),
         ]

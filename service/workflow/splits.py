@@ -160,9 +160,12 @@ def _check_sensitivity(dataset: Dataset, settings: Settings, scopes: list[Scope]
     if len(dataset.schema.classes) != 2:
         raise InputError("--min-sensitivity needs two classes. Name the positive ones with --positive.")
     tested = [(partition & TEST).any(axis=0) for scope in scopes for partition in scope.inner]
-    count = min(int(dataset.labels[rows].sum()) for rows in tested)
+    positive = dataset.labels == 1
+    count = min(len(np.unique(dataset.groups[rows & positive])) for rows in tested)
+    is_grouped = len(np.unique(dataset.groups[positive])) < positive.sum()
+    unit = "subjects, whose rows count as one" if is_grouped else "rows"
     if (count + 1) * (1 - wanted) < 1 - 1e-9:
         raise InputError(
             f"--min-sensitivity {wanted} cannot be vouched for: a threshold is chosen on as few as {count} positive "
-            f"rows. Use {np.floor(1000 * count / (count + 1)) / 1000} or less."
+            f"{unit}. Use {np.floor(1000 * count / (count + 1)) / 1000} or less."
         )

@@ -45,6 +45,6 @@ def test_regression_metrics_equal_scikit_learns(seed, rows, constant):
     y, predicted = np.random.default_rng(seed).normal(size=(2, rows))
     y = np.ones(rows) if constant else y
     rmse, mae = metrics.root_mean_squared_error(y, predicted), metrics.mean_absolute_error(y, predicted)
-    expected = {"r2": metrics.r2_score(y, predicted), "rmse": rmse, "mae": mae}
+    expected = {"r2": np.nan if constant else metrics.r2_score(y, predicted), "rmse": rmse, "mae": mae}
     expected |= {"neg_root_mean_squared_error": -rmse, "neg_mean_absolute_error": -mae}
-    assert measure_all(Quantity(y), predicted[:, None], predicted) == pytest.approx(expected)
+    assert measure_all(Quantity(y), predicted[:, None], predicted) == pytest.approx(expected, nan_ok=True)

@@ -1,0 +1,34 @@
+"""Has a scikit-learn scorer judge answers that are already computed, through a stand-in for the estimator."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+Answer = Callable[[], np.ndarray]
+
+
+class _Classifier(ClassifierMixin, BaseEstimator):
+    pass
+
+
+def call_scorer(scorer: Any, labels: np.ndarray, classes: np.ndarray | None, methods: dict[str, Answer]) -> float:
+    stand_in = BaseEstimator() if classes is None else _Classifier()
+    stand_in.classes_ = classes
+    for name, answer in methods.items():
+        setattr(stand_in, name, _as_method(name, answer))
+    return float(scorer(stand_in, np.empty((len(labels), 0)), labels))
+
+
+def _as_method(name: str, answer: Answer) -> Callable[[Any], np.ndarray]:
+    """Our answers have one column for two classes or a quantity, where scikit-learn's have two or are flat."""
+
+    def method(_: Any) -> np.ndarray:
+        values = answer()
+        if values.shape[1:] != (1,):
+            return values
+        return np.hstack([1 - values, values]) if name == "predict_proba" else values[:, 0]
+
+    method.__name__ = name  # Scorers go by it.
+    return method

@@ -1,0 +1,77 @@
+"""A scorer for one fold. Where the score is undefined, scikit-learn warns and gives 0, or raises. This gives NaN."""
+
+from copy import copy
+from inspect import signature
+from math import isfinite, nan
+from typing import Any
+
+import numpy as np
+
+from swarmsift.trainables.stand_in import call_scorer
+
+
+class StrictScorer:
+    """Safe to share between threads, which catching scikit-learn's warnings would not be."""
+
+    def __init__(self, scorer: Any, needs_estimator: bool) -> None:
+        self._scorer, self._needs_estimator = scorer, needs_estimator
+        self._otherwise = None if needs_estimator else _with_other_zero_division(scorer)
+        self._can_judge: dict[tuple, bool] = {}
+
+    def __call__(self, estimator: Any, X: Any, y: np.ndarray) -> float:
+        classes = getattr(estimator, "classes_", None)
+        is_whole = np.ptp(y) > 0 if classes is None else np.array_equal(np.unique(y), np.sort(classes))
+        if self._otherwise:
+            return self._unless_divided_by_zero(estimator.predict(X), y, classes) if is_whole else nan
+        if is_whole:
+            return self._scorer(estimator, X, y)
+        if not (self._needs_estimator or self._tells_answers_apart(y, classes)):
+            return nan
+        try:
+            return self._scorer(estimator, X, y)
+        except ValueError:
+            return nan
+
+    def _unless_divided_by_zero(self, predicted: np.ndarray, y: np.ndarray, classes: np.ndarray | None) -> float:
+        answers = {"predict": lambda: predicted}
+        score = call_scorer(self._scorer, y, classes, answers)
+        if np.isin(y, predicted).all() or call_scorer(self._otherwise, y, classes, answers) == score:
+            return score
+        return nan
+
+    def _tells_answers_apart(self, y: np.ndarray, classes: np.ndarray | None) -> bool:
+        """Rows on which good and bad answers score alike say nothing about a model."""
+        key = tuple(y.tolist())
+        if key not in self._can_judge:
+            try:
+                good, bad = (call_scorer(self._scorer, y, classes, _answers(y, classes, error)) for error in (0, 1))
+            except ValueError:
+                good = bad = nan
+            self._can_judge[key] = isfinite(good) and good != bad
+        return self._can_judge[key]
+
+
+def _answers(y: np.ndarray, classes: np.ndarray | None, error: int) -> dict[str, Any]:
+    """Those of a model that is off by so many classes. A quantity's are never exact, since R² has a rule for that."""
+    if classes is None:
+        return {"predict": lambda: y + 1 + error}
+    called = ((y[:, None] == classes).argmax(axis=1) + error) % len(classes)
+    probabilities = 0.9 * np.eye(len(classes))[called] + 0.1 / len(classes)
+    scores = probabilities[:, 1:] - 0.5 if len(classes) == 2 else probabilities
+    return {
+        "predict": lambda: classes[called],
+        "predict_proba": lambda: probabilities,
+        "decision_function": lambda: scores,
+    }
+
+
+def _with_other_zero_division(scorer: Any) -> Any:
+    """The scorer with 1 for 0/0, if it is one such as precision and the user has not said what 0/0 is.
+
+    scikit-learn has no public way to read a scorer's function.
+    """
+    if "zero_division" not in signature(scorer._score_func).parameters or "zero_division" in scorer._kwargs:
+        return None
+    other = copy(scorer)
+    other._kwargs = scorer._kwargs | {"zero_division": 1}
+    return other
