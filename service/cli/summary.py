@@ -92,7 +92,7 @@ def _estimate(result: Result) -> list[str]:
         label = "  also" if start == 0 else ""
         lines.append(row(label, " " + ", ".join(figures[start : start + FIGURES_PER_LINE])))
     if families.was_chosen(result):
-        lines.append(row("  by family", f" {families.scores(result)}"))
+        lines.append(row("  one family alone", f" {families.scores(result)}"))
     points = _shown_points(result)
     if len(points) > 1:
         means = families.along_front(result, points)

@@ -51,8 +51,9 @@ def choice(result: Result) -> str:
     if not was_chosen(result):
         return ""
     title = scale_of(result).title
-    measure = f"{title} on unseen rows" if result.estimate else f"The search's own {title}"
-    return f"{measure}, by model family: {scores(result)}."
+    if result.estimate:
+        return f"{title} on unseen rows, if one family were always taken: {scores(result)}."
+    return f"The search's own {title}, by model family: {scores(result)}."
 
 
 def baseline_name(result: Result) -> str:

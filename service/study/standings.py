@@ -12,9 +12,10 @@ def compare_contenders(results: dict[Contender, list[Result]], over_folds: OverF
     first_results = next(iter(results.values()))
     first = _pooled(result.estimate for result in first_results)
     standings = []
+    baselines: dict[str | None, list[float]] = {}  # A searcher can have its own ranges, so each model's first counts.
     for contender, own in results.items():
         scores = _pooled(result.estimate for result in own)
-        baseline = _pooled(result.baseline for result in own)
+        baseline = baselines.setdefault(contender.model, _pooled(result.baseline for result in own))
         standing = Standing(
             **contender._asdict(),
             estimate=over_folds.interval(scores),

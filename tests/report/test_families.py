@@ -54,7 +54,7 @@ def test_one_model_has_no_families_and_its_methods_follow_its_settings(cli):
     result = study(with_telling_gaps(), model="logistic", keep=["noise 1"], budget=10, **options)
     text = report(result).text + cli("show", "study").stdout + str(result)
     assert not any(
-        word in text for word in ("families", "by family", "marker", "A gap in", "forward steps", "LightGBM")
+        word in text for word in ("families", "one family", "marker", "A gap in", "forward steps", "LightGBM")
     )
     assert "ranked by what each explained in random trees" in text
     assert "only the chosen one was calibrated" in text

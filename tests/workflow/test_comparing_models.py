@@ -55,6 +55,13 @@ def test_models_cross_with_searchers_and_resume(table):
     assert stored("both") == stored("unbroken")
 
 
+def test_all_searchers_of_a_model_share_one_baseline():
+    options = SMALL | {"target": None, "outer": 3}
+    first, second = swarmsift.compare("iris", models="logistic", searchers="pso,correlation", **options).searchers
+    assert first.baseline == second.baseline
+    assert second.against_baseline.mean == pytest.approx(second.estimate.mean - first.baseline.mean)
+
+
 def test_a_parameter_goes_to_the_studies_that_have_it(table):
     given = {"svm": {"gamma": 0.5}, "C": 2.0}
     swarmsift.compare(table, out="both", models="svm,lda,auto", params=given, **SMALL | {"budget": 4})
