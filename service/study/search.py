@@ -4,6 +4,7 @@ import math
 import zlib
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
+from statistics import median
 from typing import Any
 
 from swarmsift.errors import StudyError
@@ -221,14 +222,17 @@ class Search:
         if limit == UNLIMITED:
             limit = plan.space.price(main.best.candidate)
             if main is not self:
-                self._matched = algorithm.choose(history, [limit])[0] or self._nearest_on_front(limit)
+                self._matched = self._answer_within(limit, algorithm, history)
         # A swarm tries too few small subsets of each family for those to stand for it.
         self._answer_by_family(algorithm, history, limit if algorithm.maps_front else plan.pick)
 
-    def _nearest_on_front(self, limit: float) -> Scored:
-        """For a search that never tried a subset within the limit."""
+    def _answer_within(self, limit: float, algorithm: Algorithm, history: list[Scored]) -> Scored:
+        """A swarm may have met small subsets only in passing. Its front then stands in, as it does if there is none."""
+        (own,) = algorithm.choose(history, [limit])
+        if own and (algorithm.maps_front or own.score >= median(one.score for one in history)):
+            return own
         within = [one for one in self.answers.values() if self.plan.space.price(one.candidate) <= limit]
-        return within[-1] if within else next(iter(self.answers.values()))
+        return within[-1] if within else own or next(iter(self.answers.values()))
 
     def _answer_by_family(self, algorithm: Algorithm, history: list[Scored], limit: float) -> None:
         space = self.plan.space
