@@ -8,6 +8,7 @@ larger subset has to earn its columns.
 import math
 from collections import deque
 from collections.abc import Sequence
+from itertools import product, zip_longest
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,7 @@ WIDENING, WIDEST = 10, 1000
 REDRAWS, REMEMBERED = 10, 500
 # The most of the budget that the ladder may take, to be scored on more partitions.
 LADDER_SHARE, FAMILY_LADDER_SHARE = 1 / 3, 0.7
-FLEXIBLE_SIZES = 4
+FLEXIBLE_SIZES = 3
 GOLDEN = (math.sqrt(5) - 1) / 2
 
 
@@ -58,8 +59,10 @@ class Sift(Algorithm[SiftConstants]):
         self._parents: list[Point] = []
         self._recent: deque[Scored] = deque(maxlen=REMEMBERED)
         self._proposed = 0
-        shifts = [span.flexible_shift() if isinstance(span, Range) else 0.0 for span in space.parameters.values()]
-        self._flexible_shift = np.array(shifts if self.constants.luck else [])
+        by_parameter = [span.flexible_shifts() if isinstance(span, Range) else [] for span in space.parameters.values()]
+        self._flexible_shifts = [np.array(shift) for shift in zip_longest(*by_parameter, fillvalue=0.0)]
+        if not self.constants.luck:
+            self._flexible_shifts = []
 
         # A search that is cut short should have seen small and large subsets alike.
         spread = [self._sizes[-1 - i] for i in np.argsort(np.arange(len(self._sizes)) * GOLDEN % 1)]
@@ -87,12 +90,16 @@ class Sift(Algorithm[SiftConstants]):
 
         Each family gets them once, at each of the sizes that lead when the ladder has been scored.
         """
-        if not (self._parents and self._flexible_shift.any()):
+        if not (self._parents and self._flexible_shifts):
             return []
-        shift, self._flexible_shift = self._flexible_shift, np.zeros(0)
+        shifts, self._flexible_shifts = self._flexible_shifts, []
         leading = dict.fromkeys(parent.candidate.rule for parent in self._parents)
-        rules = [rule for rule in leading if rule][:FLEXIBLE_SIZES]
-        return [self._point(rule.name, int(rule.level), shift, family) for rule in rules for family in self._families]
+        points = []
+        for rule, shift, family in product([*filter(None, leading)][:FLEXIBLE_SIZES], shifts, self._families):
+            flexible, typical = (self._point(rule.name, int(rule.level), own, family) for own in (shift, 0.0))
+            if flexible != typical:
+                points.append(flexible)
+        return points
 
     def _other_kinds(self) -> list[Candidate]:
         """Each value that is not a number, once. Such a list has no order, so small steps may never reach them."""

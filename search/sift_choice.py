@@ -32,7 +32,7 @@ LEADING_SHARE = 0.25
 class SiftConstants(Constants):
     population: int = Field(30, ge=2, le=10_000)
     parsimony: float = Field(0.01, ge=0, description="The size term's weight, as a share of the best score.")
-    share: float = Field(0.04, ge=0, description="What keeping every feature costs on top, in the same unit.")
+    share: float = Field(0.035, ge=0, description="What keeping every feature costs on top, in the same unit.")
     caution: float = Field(1.0, ge=0, description="More weight, in standard deviations between partitions.")
     luck: float = Field(
         24.0, ge=0, description="Standard deviations taken off a lone feature's score. At 0, scores count as they are."

@@ -16,9 +16,10 @@ TAIL = 1e-3  # Keeps an unbounded distribution finite.
 class Range:
     """The numbers from `low` to `high`, both included.
 
-    `typical` is a value that suits most tables, and `flexible` one for a table with an intricate pattern and little
-    noise. `per_feature` divides these and both ends by the subset's size, and `typical_per_feature` divides `typical`
-    alone. With `staged`, a fit at one value also gives the fits at all lower ones.
+    `typical` is a value that suits most tables, and `flexible` holds others for tables with an intricate pattern and
+    little noise. All parameters' first such values go together, and so do their second ones. `per_feature` divides
+    these and both ends by the subset's size, and `typical_per_feature` divides `typical` alone. With `staged`, a fit
+    at one value also gives the fits at all lower ones.
     """
 
     low: float
@@ -26,7 +27,7 @@ class Range:
     log: bool = False
     integer: bool = False
     typical: float | None = None
-    flexible: float | None = None
+    flexible: tuple[float, ...] = ()
     per_feature: bool = False
     typical_per_feature: bool = False
     staged: bool = False
@@ -57,11 +58,9 @@ class Range:
         typical = self.typical / size if self.typical_per_feature else self.typical
         return self.encode(min(max(typical, self.low), self.high))
 
-    def flexible_shift(self) -> float:
-        """How far the flexible value's gene lies from the typical one's."""
-        if self.flexible is None:
-            return 0.0
-        return self.encode(min(max(self.flexible, self.low), self.high)) - self.typical_gene(1)
+    def flexible_shifts(self) -> list[float]:
+        """How far each flexible value's gene lies from the typical one's."""
+        return [self.encode(min(max(value, self.low), self.high)) - self.typical_gene(1) for value in self.flexible]
 
     @cached_property
     def _ends(self) -> tuple[float, float]:

@@ -157,6 +157,16 @@ def test_it_leaves_typical_settings_that_fail_and_seldom_returns_to_them():
     assert min(successes) > 150
 
 
+def test_flexible_settings_are_tried_together_at_the_leading_size():
+    ranges = {name: Range(0.001, 1000, log=True, typical=1, flexible=(100, 0.01)) for name in "abcd"}
+
+    def score(candidate):
+        return 0.8 - 0.1 * abs(candidate.rule.level - 5) + 0.1 * (set(candidate.params.values()) == {0.01})
+
+    chosen = answer(score, space=make_space(ranges))
+    assert (chosen.size, set(chosen.params.values())) == (5, {0.01})
+
+
 FAMILIES = {"line": Family(("line",)), "curve": Family(("curve",), 0.8), "both": Family(("line", "curve"), 1.0)}
 FAMILY_SPACE = make_space({"line.C": PARAMETERS["C"], "curve.gamma": Range(0.1, 10, log=True)}, families=FAMILIES)
 

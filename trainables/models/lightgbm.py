@@ -39,10 +39,10 @@ class LightGBM(CompiledModel, classifier="lightgbm"):
 
     def parameters(self, n_features: int, max_size: int) -> dict[str, Parameter]:
         return {
-            "n_estimators": Range(20, 400, log=True, integer=True, typical=80, flexible=120, staged=True),
+            "n_estimators": Range(20, 400, log=True, integer=True, typical=80, flexible=(120,), staged=True),
             "learning_rate": Range(0.03, 0.3, log=True, typical=0.1),
-            "num_leaves": Range(2, 31, log=True, integer=True, typical=5, flexible=16),
-            "min_child_samples": Range(2, 40, log=True, integer=True, typical=4, flexible=2),
+            "num_leaves": Range(2, 31, log=True, integer=True, typical=5, flexible=(16,)),
+            "min_child_samples": Range(2, 40, log=True, integer=True, typical=4, flexible=(2,)),
         }
 
     def fixed_for(self, target: Target) -> dict[str, Choice]:

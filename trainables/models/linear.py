@@ -35,7 +35,7 @@ class Logistic(Model, classifier="logistic"):
     is_compiled = True
     complexity = 0.0
     preparation = BELL_SHAPED
-    per_feature_ranges: ClassVar = {"C": Range(0.03, 1000, log=True, typical=2, flexible=20, per_feature=True)}
+    per_feature_ranges: ClassVar = {"C": Range(0.03, 1000, log=True, typical=2, flexible=(20,), per_feature=True)}
 
     def parameters(self, n_features: int, max_size: int) -> dict[str, Parameter]:
         return {"C": Range(0.001, 100, log=True, typical=0.5)}

@@ -38,14 +38,17 @@ def weights_of(params: Params, labels: np.ndarray) -> np.ndarray | None:
 
 class SVM(CompiledModel, classifier="svm"):
     preparation = BELL_SHAPED
-    per_feature_ranges: ClassVar = {"gamma": Range(0.02, 8, log=True, typical=0.35, flexible=1, per_feature=True)}
+    # Flexible is a narrow kernel, for clusters, or a wide one with a high C, for smooth curves and products.
+    per_feature_ranges: ClassVar = {
+        "gamma": Range(0.02, 8, log=True, typical=0.35, flexible=(1, 0.2), per_feature=True)
+    }
     needs_balance = True
 
     def parameters(self, n_features: int, max_size: int) -> dict[str, Parameter]:
         # On standardised columns the usual gamma is 1 / width. Far above it the kernel sees no neighbours.
         low, high = (float(f"{gamma:.0e}") for gamma in (0.03 / n_features, min(30 / max_size, 1)))
         return {
-            "C": Range(0.1, 1000, log=True, typical=1, flexible=5),
+            "C": Range(0.1, 1000, log=True, typical=1, flexible=(3, 25)),
             "gamma": Range(low, high, log=True, typical=1, typical_per_feature=True),
         }
 
