@@ -16,6 +16,7 @@ from swarmsift.trainables.target import Classes, Target
 
 # scikit-learn's means over classes.
 MACRO = {"f1_macro", "recall_macro", "precision_macro"}
+REMEMBERED_SCORES = 200_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,8 +29,16 @@ class ScorerMetric(Metric):
         needs_estimator = not isinstance(scorer, type(make_scorer(np.dot)))
         needs: Needs = "scores" if needs_estimator else _needs_of(scorer)
 
-        def measure(truth: Target, predicted: np.ndarray) -> float:
-            return call_scorer(scorer, truth.labels, _classes_of(truth), {"predict": lambda: predicted})
+        known: dict[bytes, float] = {}
+
+        def measure(truth: Classes, predicted: np.ndarray) -> float:
+            """Choosing each candidate's threshold asks for many scores, and the same few confusion matrices recur."""
+            key = np.bincount(truth.n_classes * truth.labels + predicted).tobytes()
+            if (score := known.get(key)) is None:
+                score = call_scorer(scorer, truth.labels, truth.classes, {"predict": lambda: predicted})
+                if len(known) < REMEMBERED_SCORES:
+                    known[key] = score
+            return score
 
         return cls(
             name,
@@ -51,6 +60,8 @@ class ScorerMetric(Metric):
         return replace(self, scorer=StrictScorer(self.scorer, self.needs_estimator))
 
     def judge(self, truth: Target, answers: np.ndarray, predicted: np.ndarray) -> float:
+        if self.needs == "probabilities" and isinstance(truth, Classes) and not isinstance(self.scorer, StrictScorer):
+            truth, answers = _without_absent_classes(truth, answers)
         return self.judge_methods(truth, predict=lambda: predicted, predict_proba=lambda: answers)
 
     def judge_methods(self, truth: Target, rename: Callable[[Any], Any] = np.asarray, **methods: Answer) -> float:
@@ -83,6 +94,16 @@ def _needs_of(scorer: Any) -> Needs:
     except AttributeError:
         pass
     return "probabilities"
+
+
+def _without_absent_classes(truth: Classes, probabilities: np.ndarray) -> tuple[Classes, np.ndarray]:
+    """A search's rows can lack a very rare class, and scikit-learn wants a row for each column of probabilities."""
+    is_present = truth.sizes > 0
+    if is_present.all() or is_present.sum() < 2:
+        return truth, probabilities
+    present = truth.for_training(slice(None))
+    shares = probabilities[:, is_present] / probabilities[:, is_present].sum(axis=1, keepdims=True)
+    return Classes.numbered(present.labels), shares[:, -present.score_columns :]
 
 
 def _classes_of(truth: Target) -> np.ndarray | None:

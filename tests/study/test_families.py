@@ -87,3 +87,11 @@ def test_candidates_name_their_family_and_leave_the_others_settings_empty():
     assert (rows["svm.gamma"].notna() == (rows.model == "svm")).all()
     assert (rows["logistic.C"].notna() == (rows.model == "logistic")).all()
     assert "C" in result.params
+
+
+@pytest.mark.parametrize("metric", ["brier", "neg_log_loss"])
+def test_a_metric_of_probabilities_copes_with_a_class_of_one_row(metric):
+    table = clinic(150)
+    table.loc[40, "outcome"] = "unique"
+    result = run(table, metric=metric, budget=8, outer=3)[1]
+    assert result.estimate.mean > {"brier": -0.35, "neg_log_loss": -0.55}[metric]  # The classes' shares score less.

@@ -60,7 +60,7 @@ def stopped_study(table, out="study", after=20, **options):
 
 
 def candidates(folder="study"):
-    return pd.read_csv(f"{folder}/candidates.csv", float_precision="round_trip")
+    return pd.read_csv(f"{folder}/candidates.csv")
 
 
 def distinct_candidates(folder="study"):
