@@ -1,7 +1,8 @@
 """Folders that a release wrote. Every later release must open and resume them, so they are never made again.
 
 Both are studies of `clinic()` with the `QUICK` settings and costs. `resumed-candidates.csv` is what that
-release made of the interrupted one. A new format gets a folder of its own beside them.
+release made of the interrupted one. From format 2 on, the finished one is of an average, which holds every library.
+A new format gets a folder of its own beside them.
 """
 
 import json

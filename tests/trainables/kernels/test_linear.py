@@ -122,7 +122,9 @@ def arguments(X, y, **params):
     """For `decide` and `predict`, on half of the rows and columns."""
     target = Classes.numbered(y) if y.dtype.kind == "i" else Quantity(y)
     train_target, test_target = target.take(np.arange(0, len(y), 2)), target.take(np.arange(1, len(y), 2))
-    fold = PreparedFold(by_column(X[::2]), by_column(X[1::2]), None, None, train_target, test_target, seed=0)
+    fold = PreparedFold(
+        by_column(X[::2]), by_column(X[1::2]), None, np.zeros(X.shape[1]), train_target, test_target, seed=0
+    )
     return fold, (), np.arange(0, X.shape[1], 2), params
 
 

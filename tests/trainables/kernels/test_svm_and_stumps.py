@@ -254,7 +254,9 @@ def test_svr_and_weighted_adaboost_agree_on_real_tables():
 def kernel_and_delivered(model, X, y, **params):
     target = Classes.numbered(y) if y.dtype.kind == "i" else Quantity(y)
     train_target, test_target = target.take(np.arange(0, len(y), 2)), target.take(np.arange(1, len(y), 2))
-    fold = PreparedFold(by_column(X[::2]), by_column(X[1::2]), None, None, train_target, test_target, seed=0)
+    fold = PreparedFold(
+        by_column(X[::2]), by_column(X[1::2]), None, np.zeros(X.shape[1]), train_target, test_target, seed=0
+    )
     arguments = fold, model.index(fold), np.arange(0, X.shape[1], 2), params
     return model.decide(*arguments), Model.decide(model, *arguments)
 
