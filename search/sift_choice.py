@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from swarmsift.search.algorithm import SIZE_TIE_BREAK, Constants, complexity_charge
-from swarmsift.search.scores import pooled, smoothed, unshared_noise
+from swarmsift.search.scores import FEWEST_RIVALS, pooled, smoothed, unshared_noise
 from swarmsift.spaces import MODEL, Candidate, Scored, SearchSpace
 
 # The size term is about linear up to this many features, and logarithmic past it.
@@ -20,7 +20,7 @@ FINALISTS = 200
 # A point this many times further behind than the median one is left out of the smoothing, which it would swamp.
 DISASTER = 30
 # The scores speak clearly if a typical family's largest subset is this many units of noise behind its best.
-CLEAR_HARM = 4
+CLEAR_HARM = 3
 # A mean over partitions still holds the luck of the table's rows, which their spread does not show. In units of that
 # spread, it is taken to be this much where the scores speak clearly, and this much where they do not.
 CLEAR_ERROR, DOUBTFUL_ERROR = 2.0, 6.0
@@ -32,7 +32,7 @@ LEADING_SHARE = 0.25
 class SiftConstants(Constants):
     population: int = Field(30, ge=2, le=10_000)
     parsimony: float = Field(0.01, ge=0, description="The size term's weight, as a share of the best score.")
-    share: float = Field(0.035, ge=0, description="What keeping every feature costs on top, in the same unit.")
+    share: float = Field(0.045, ge=0, description="What keeping every feature costs on top, in the same unit.")
     caution: float = Field(1.0, ge=0, description="More weight, in standard deviations between partitions.")
     luck: float = Field(
         24.0, ge=0, description="Standard deviations taken off a lone feature's score. At 0, scores count as they are."
@@ -68,8 +68,8 @@ class Standings:
     ) -> None:
         self._space, self._constants = space, constants
         self.points: list[Point] = []
-        # The standard deviation between partitions: of a score, and of the difference between leading points.
-        self._noise = self._noise_among_leaders = 0.0
+        # The standard deviation between partitions: of a score, and of the difference between rival subsets.
+        self._noise = self._noise_among_rivals = 0.0
         grouped: dict[tuple, dict[int, Scored]] = defaultdict(dict)
         for trial in history:
             if math.isfinite(trial.score):
@@ -86,7 +86,7 @@ class Standings:
             row[list(own)] = [trial.score for trial in own.values()]
         means, counts, self._noise = pooled(scores)
         leading = means >= np.quantile(means, 1 - LEADING_SHARE)
-        self._noise_among_leaders = unshared_noise(scores[leading])
+        self._noise_among_rivals = unshared_noise(scores[self._rivals(candidates, means)])
         if constants.luck:  # A poor family's scores can be far noisier than those that matter.
             self._noise = min(self._noise, pooled(scores[leading])[2] or math.inf)
         # Every term is in the metric's own unit, whatever that is.
@@ -98,6 +98,13 @@ class Standings:
         caution_terms = constants.caution * self._noise * log_sizes
         points = map(Point, trials, charged.tolist(), size_terms.tolist(), caution_terms.tolist())
         self.points = sorted(points, key=lambda point: -point.merit)
+
+    def _rivals(self, candidates: list[Candidate], means: np.ndarray) -> list[int]:
+        """The better half of each family's best at each size. Many settings of one subset would agree too well."""
+        best: dict[tuple, int] = {}
+        for place in np.argsort(-means, kind="stable").tolist():
+            best.setdefault((self._space.family_of(candidates[place]), level_of(candidates[place])), place)
+        return list(best.values())[: max(len(best) // 2, FEWEST_RIVALS)]
 
     def choose(self, limits: Sequence[float]) -> list[Scored | None]:
         """Under a limit there is no size term: the user has said what is acceptable."""
@@ -112,7 +119,7 @@ class Standings:
             # A very small subset that leads within the noise has mostly been lucky.
             expected, luck = self._smoothed(finalists, DOUBTFUL_ERROR), self._constants.luck / sizes**LUCK_POWER
             under_a_limit = expected - luck * self._noise
-            merits = expected - luck * self._noise_among_leaders - [point.size_term for point in points]
+            merits = expected - luck * self._noise_among_rivals - [point.size_term for point in points]
 
         prices = np.array([self._space.price(point.candidate) for point in points])
         best_first = np.argsort(-under_a_limit, kind="stable")
