@@ -22,7 +22,8 @@ def genes(seed):
 
 
 def test_the_headline_of_a_wide_table_is_the_fronts_at_the_delivered_size():
-    result = result_of(genes(0), model="logistic", outer=4)
+    # The budget ends with the ladder, so the delivered size is one of the front's.
+    result = result_of(genes(0), model="logistic", outer=4, budget=15)
     assert max(map(len, result.outer_features)) <= len(result.features)
     point = [point for point in result.front if point.limit <= len(result.features)][-1]
     assert (result.estimate, result.difference) == (point.estimate, point.difference)
