@@ -12,9 +12,11 @@ from swarmsift.errors import listing
 from swarmsift.paths import shell_path
 from swarmsift.report import families, words
 from swarmsift.settings.tracking_uri import NO_TRACKING
+from swarmsift.spaces import model_of
 from swarmsift.storage.comparison import Comparison
 from swarmsift.storage.comparison_folder import studies_in
 from swarmsift.study.result import Evaluation, Interval, OutcomeShift, Point, Result
+from swarmsift.trainables.families import AVERAGE
 from swarmsift.trainables.metrics import ALIASES, METRICS, headline_metrics
 from swarmsift.trainables.metrics import describe as describe_metric
 from swarmsift.workflow.saved import SavedResult
@@ -64,7 +66,7 @@ def _choice(result: Result) -> list[str]:
                 f"{listing(result.informative_gaps)}: the model also uses whether a value is missing",
             )
         )
-    lines.append(row("Model", families.with_settings(result.model, result.params)))
+    lines.append(row("Model", _model(result)))
     if families.was_chosen(result) and not result.estimate:
         lines.append(row("Search's scores", families.scores(result)))
     if result.positive is not None:
@@ -73,6 +75,14 @@ def _choice(result: Result) -> list[str]:
             row("Positive class", f"{result.positive}, predicted from a probability of {result.threshold:.3g}{aim}")
         )
     return lines
+
+
+def _model(result: Result) -> str:
+    """An average's dozen settings would push the answer off the screen."""
+    if result.model != AVERAGE:
+        return families.with_settings(result.model, result.params)
+    members = list(dict.fromkeys(model_of(name) for name in result.params))
+    return f"average of {words.joined(members)}, with the settings in the report"
 
 
 def _estimate(result: Result) -> list[str]:

@@ -26,7 +26,7 @@ def test_run_prints_the_answer_and_show_repeats_it(cli, table):
     assert ran.code == 0
     for expected in [
         *result.features,
-        *(f"{name} = {value:g}" for name, value in result.params.items() if isinstance(value, float)),
+        result.model,
         "patient_id (identifier)",
         "Positive class     ill",
     ]:
@@ -38,6 +38,9 @@ def test_run_prints_the_answer_and_show_repeats_it(cli, table):
     assert "svg+xml" in (result.folder / "report.html").read_text()
     assert all(Path(line).read_text().count("<svg") == 1 for line in cli("figures", result.folder).stdout.split())
     assert result.features[0] in result._repr_html_()
+    alone = cli("run", table, *flags(**QUICK | {"budget": 2, "outer": 0, "model": "svm"}))
+    params = SavedResult.read(StudyFolder("studies/table-sift-svm")).params
+    assert all(f"{name} = {params[name]:g}" in alone.stdout for name in ("C", "gamma"))
     cli("run", table, *flags(**QUICK | {"budget": 2, "outer": 0}))
     assert Path("studies/table-sift-auto-2/result.json").exists()
 

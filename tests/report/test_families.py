@@ -43,7 +43,8 @@ def test_every_view_names_the_winner_the_others_and_the_gaps(cli):
 def test_an_average_is_told_member_by_member(cli, table):
     result = study(table, model="average", budget=10, outer=0)
     shown, page = flat(cli("show", "study").stdout), report(result)
-    assert f"logistic (C = {result.params['logistic.C']:g})" in shown
+    assert f"logistic (C = {result.params['logistic.C']:g})" in page.text
+    assert "average of lightgbm, logistic and svm" in shown
     assert "logistic.C" not in shown
     assert "(chosen)" not in shown
     assert "of the scores of its members (L2-penalised logistic" in page.text
