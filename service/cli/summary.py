@@ -102,7 +102,8 @@ def _estimate(result: Result) -> list[str]:
         label = "  also" if start == 0 else ""
         lines.append(row(label, " " + ", ".join(figures[start : start + FIGURES_PER_LINE])))
     if families.was_chosen(result):
-        lines.append(row("  one family alone", f" {families.scores(result)}"))
+        # The Model row names the winner, and a mark would wrap this row at 80 columns.
+        lines.append(row("  one family alone", " " + families.scores(result, winners_mark="")))
     points = _shown_points(result)
     if len(points) > 1:
         means = families.along_front(result, points)

@@ -33,7 +33,7 @@ def winner_first(result: Result) -> list[FamilyResult]:
     return sorted(result.families, key=lambda family: family.model != result.model)
 
 
-def scores(result: Result) -> str:
+def scores(result: Result, winners_mark: str = " (chosen)") -> str:
     """Such as "svm 0.91 (chosen), logistic 0.89": the estimates or, in a study without any, the search's scores."""
     scale, parts = scale_of(result), []
     for family in winner_first(result):
@@ -42,7 +42,7 @@ def scores(result: Result) -> str:
         else:
             score = "not tested" if result.estimate else scale.number(family.search_score)
         parts.append(f"{plain(family.model)} {score}")
-    parts[0] += " (chosen)"
+    parts[0] += winners_mark
     return ", ".join(parts)
 
 

@@ -193,7 +193,7 @@ def _pooling(result: Result) -> str:
 def agreement(result: Result) -> str:
     """A low index beside many columns that were always chosen makes sense only with what chance would give."""
     found, by_chance = conclusions.always_chosen(result)
-    return f"every fold chose {found:,} of the {count(len(result.features), 'column')} ({by_chance:,.0f} by chance)"
+    return f"every fold chose {found:,} of {count(len(result.features), 'column')} ({by_chance:,.0f} by chance)"
 
 
 def stability(result: Result) -> str:

@@ -55,6 +55,6 @@ def test_a_low_index_beside_many_constant_columns_is_explained(result):
     stability = Stability(frequency=dict.fromkeys(names, 1.0) | {"c0": 0.4, "c1": 0.6}, index=0.26, stand_ins={})
     update = {"features": names[:18], "available_features": 19, "outer_features": [names[:18]] * 5}
     said = words.stability(result.model_copy(update=update | {"stability": stability}))
-    assert "every fold chose 16 of the 18 columns (14 by chance)" in said
+    assert "every fold chose 16 of 18 columns (14 by chance)" in said
     assert "which few are left out" in said
     assert "one set among many" not in said
