@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal, Self
 
 import numpy as np
@@ -16,6 +16,8 @@ class Target(ABC):
     """A label for each row, and all that depends on what kind of label it is."""
 
     labels: np.ndarray
+    # How much each row counts: 2 is as much as the row given twice. By default, all count once.
+    weights: np.ndarray | None = field(default=None, kw_only=True)
 
     task: ClassVar[Literal["classification", "regression"]]
     description: ClassVar[str]
@@ -31,7 +33,11 @@ class Target(ABC):
         return len(self.labels)
 
     def take(self, rows: Rows) -> Self:
-        return replace(self, labels=self.labels[rows])
+        return replace(self, labels=self.labels[rows], weights=None if self.weights is None else self.weights[rows])
+
+    @property
+    def row_weights(self) -> np.ndarray:
+        return np.ones(len(self)) if self.weights is None else self.weights
 
     def for_training(self, rows: Rows) -> Self:
         """Some rows, as a model that is fitted on them alone sees them."""
@@ -93,9 +99,14 @@ class Classes(Target):
     def sizes(self) -> np.ndarray:
         return np.bincount(self.labels, minlength=self.n_classes)
 
+    @property
+    def totals(self) -> np.ndarray:
+        """Each class's weight. Without weights, its size."""
+        return np.bincount(self.labels, self.weights, minlength=self.n_classes)
+
     def for_training(self, rows: Rows) -> Self:
         classes, labels = np.unique(self.table_labels[rows], return_inverse=True)
-        return replace(self, labels=labels, classes=classes)
+        return replace(self.take(rows), labels=labels, classes=classes)
 
     @property
     def table_labels(self) -> np.ndarray:
