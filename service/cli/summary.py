@@ -11,10 +11,13 @@ from swarmsift.cli.layout import fitted, left_out, row, with_interval, wrap
 from swarmsift.errors import listing
 from swarmsift.paths import shell_path
 from swarmsift.report import families, words
+from swarmsift.report.part import FinishedStudy
+from swarmsift.report.parts import parts_of
 from swarmsift.settings.tracking_uri import NO_TRACKING
 from swarmsift.spaces import model_of
 from swarmsift.storage.comparison import Comparison
 from swarmsift.storage.comparison_folder import studies_in
+from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.result import Evaluation, Interval, OutcomeShift, Point, Result
 from swarmsift.trainables.families import AVERAGE
 from swarmsift.trainables.metrics import ALIASES, METRICS, headline_metrics
@@ -38,7 +41,10 @@ def describe(record: BaseModel) -> list[str]:
 
 @describe.register
 def describe_result(result: SavedResult) -> list[str]:
-    return [*_leaks(result), *_choice(result), "", *_estimate(result), *_cautions(result), "", *_next_commands(result)]
+    lines = [*_leaks(result), *_choice(result), "", *_estimate(result), *_parts(result)]
+    if result.estimate:
+        lines += ["", wrap(f"{words.verdict(result)} {words.lost_to_linear(result)}")]
+    return [*lines, *_cautions(result), "", *_next_commands(result)]
 
 
 def _leaks(result: Result) -> list[str]:
@@ -110,7 +116,12 @@ def _estimate(result: Result) -> list[str]:
         lines.append(row("  by size" if result.cost is None else "  by cost", f" {means}"))
     if result.stability and result.stability.index is not None:
         lines.append(row("  stability", f" {words.agreement(result)}, index {result.stability.index:z.2f}"))
-    return [*lines, "", wrap(f"{words.verdict(result)} {words.lost_to_linear(result)}")]
+    return lines
+
+
+def _parts(result: SavedResult) -> list[str]:
+    study = FinishedStudy(StudyFolder(result.folder), result)
+    return [row(label, text) for part in parts_of(study) for label, text in part.summary(study).items()]
 
 
 def _figure(metric: str, interval: Interval | None) -> str:

@@ -11,6 +11,7 @@ from swarmsift.report.drawing import BLUE, FULL, INK, SERIES, Drawing, Sheet, ow
 from swarmsift.report.evidence import read_history
 from swarmsift.report.names import short
 from swarmsift.report.pages import render, table_name
+from swarmsift.report.part import FinishedStudy
 from swarmsift.report.words import Scale, count, joined
 from swarmsift.storage.comparison import Comparison
 from swarmsift.storage.comparison_folder import ComparisonFolder
@@ -36,7 +37,9 @@ def write_report(folder: ComparisonFolder, comparison: Comparison) -> None:
             "scale": scale,
             "sentences": sentences(comparison, scale),
             "figures": figures,
-            "methods": methods.of_comparison(result, each_model, dataset, plan.searchers, comparison.seeds),
+            "methods": methods.of_comparison(
+                FinishedStudy(study, result), each_model, plan.searchers, comparison.seeds
+            ),
         }
     page = render(
         "comparison.html",

@@ -9,7 +9,10 @@ import numpy as np
 
 from swarmsift.report import families as family_words
 from swarmsift.report import words
+from swarmsift.report.evidence import read_budgets
 from swarmsift.report.names import inline, listed, short
+from swarmsift.report.part import FinishedStudy
+from swarmsift.report.parts import parts_of
 from swarmsift.report.sources import MODELS, RANKINGS, SEARCHERS, SHORT_NAMES
 from swarmsift.report.words import count, joined, plain
 from swarmsift.search import ALGORITHMS
@@ -44,8 +47,8 @@ SCALERS = {
 LIBRARIES = {"scikit-learn": " (Pedregosa et al., 2011)", "NumPy": "", "SciPy": "", "Numba": ""}
 
 
-def of_study(result: Result, settings: Settings, dataset: Dataset, budgets: list[int]) -> str:
-    """`budgets` are all that the study has had."""
+def of_study(study: FinishedStudy) -> str:
+    result, settings, dataset = study.result, study.settings, study.dataset
     return _paragraph(
         _table(result),
         _preparation([settings], dataset),
@@ -55,19 +58,18 @@ def of_study(result: Result, settings: Settings, dataset: Dataset, budgets: list
         _limits(settings),
         _scoring(result, settings),
         _splits(result, settings, dataset),
-        _ending(result, settings, budgets),
+        _ending(result, settings, read_budgets(study.folder)),
         _calibration(result, settings),
         _estimate(result, settings),
+        *(part.methods(study) for part in parts_of(study)),
         _final(result),
         _software([result.seed], result.version, [result.searcher], _members([settings], dataset)),
     )
 
 
-def of_comparison(
-    result: Result, each_model: list[Settings], dataset: Dataset, searchers: list[str], seeds: list[int]
-) -> str:
-    """`result` is that of any one of its studies, and `each_model` has the settings of one study of each model."""
-    settings = each_model[0]
+def of_comparison(study: FinishedStudy, each_model: list[Settings], searchers: list[str], seeds: list[int]) -> str:
+    """`study` is any one of its studies, and `each_model` has the settings of one study of each model."""
+    result, settings, dataset = study.result, each_model[0], study.dataset
     described = "; ".join(f"{name}, {SEARCHERS.get(name, 'a searcher')}" for name in searchers)
     models = [_model(one, dataset) for one in each_model]
     baseline = f"the same {'choice of families' if len(_families(settings, dataset)) > 1 else 'model'}"
@@ -93,6 +95,7 @@ def of_comparison(
         f"the best of up to {BASELINE_BUDGET} settings. Differences were paired by fold, and the folds of all "
         "seeds were pooled. Approximate 95% intervals use the corrected resampled t (Nadeau and Bengio, 2003), "
         "with no adjustment for the number of comparisons.",
+        *(part.methods(study) for part in parts_of(study) if part.in_comparisons),
         _software(seeds, result.version, searchers, _members(each_model, dataset)),
     )
 

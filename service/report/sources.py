@@ -1,5 +1,7 @@
 """How a paper would name each searcher and model, and the works behind them."""
 
+from swarmsift.report import parts
+
 SEARCHERS = {
     "sift": (
         "subsets taken from a feature ranking that was refitted within each training fold, "
@@ -86,4 +88,5 @@ WORKS = {
 
 
 def cited_in(text: str) -> list[str]:
-    return [work for key, work in WORKS.items() if f"({key})" in text]
+    works = WORKS | {key: work for part in parts.PARTS for key, work in part.works.items()}
+    return sorted(work for key, work in works.items() if key in text)

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 from swarmsift.report import words
 from swarmsift.report.pages import render, table_name
+from swarmsift.report.part import FinishedStudy, Section
+from swarmsift.report.parts import parts_of
 from swarmsift.storage.writing import write_text
 from swarmsift.study.result import Result
 
@@ -16,19 +18,19 @@ if TYPE_CHECKING:
 
 
 def write_report(folder: StudyFolder, result: Result) -> None:
-    from swarmsift.report import evidence, methods, reading
-    from swarmsift.storage.snapshot import load_snapshot
+    from swarmsift.report import methods, reading
 
-    settings, dataset = folder.read_settings(), load_snapshot(folder)
+    study = FinishedStudy(folder, result)
     page = render(
         "study.html",
         result=result,
         scale=words.scale_of(result),
-        table=table_name(settings.data),
-        figures={drawing.name: drawing for drawing in _draw(folder, result)},
-        facts=reading.facts(dataset.schema),
-        notes=reading.notes(dataset.schema),
-        methods=methods.of_study(result, settings, dataset, evidence.read_budgets(folder)),
+        table=table_name(study.settings.data),
+        figures={drawing.name: drawing for drawing in _draw(study)},
+        sections=[(section.title, _body(section, result)) for section in _sections(study)],
+        facts=reading.facts(study.dataset.schema),
+        notes=reading.notes(study.dataset.schema),
+        methods=methods.of_study(study),
     )
     write_text(folder.report_file, page)
 
@@ -36,7 +38,9 @@ def write_report(folder: StudyFolder, result: Result) -> None:
 def save_figures(folder: StudyFolder, result: Result, out: Path) -> list[Path]:
     """Each of the report's figures as an SVG file in the folder `out`."""
     out.mkdir(parents=True, exist_ok=True)
-    files = {out / f"{drawing.name}.svg": drawing.svg for drawing in _draw(folder, result)}
+    study = FinishedStudy(folder, result)
+    drawings = _draw(study) + [drawing for section in _sections(study) for drawing in section.figures]
+    files = {out / f"{drawing.name}.svg": drawing.svg for drawing in drawings}
     for path, svg in files.items():
         write_text(path, svg)
     return list(files)
@@ -47,13 +51,27 @@ def answer_html(result: Result) -> str:
     return render("answer.html", result=result, scale=words.scale_of(result))
 
 
-def _draw(folder: StudyFolder, result: Result) -> list[Drawing]:
+def _sections(study: FinishedStudy) -> list[Section]:
+    from swarmsift.report.drawing import own_style
+
+    with own_style():
+        sections = [part.section(study) for part in parts_of(study)]
+    return [section for section in sections if section]
+
+
+def _body(section: Section, result: Result) -> str:
+    values = {"result": result, "scale": words.scale_of(result), "figures": section.figures, **section.values}
+    return render(section.template, **values)
+
+
+def _draw(study: FinishedStudy) -> list[Drawing]:
     from swarmsift.report import evidence, prediction_figures, search_figures
     from swarmsift.report.drawing import own_style
 
+    folder, result = study.folder, study.result
     history = evidence.read_history(folder, result.proposals)
     with own_style():
-        landscape = search_figures.landscape(result, folder.read_settings(), history)
+        landscape = search_figures.landscape(result, study.settings, history)
         drawings = [search_figures.front(result), search_figures.frequency(result)]
         if result.estimate:
             drawings += prediction_figures.draw(result, evidence.read_predictions(folder, result))
