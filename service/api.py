@@ -88,6 +88,7 @@ def pick(
     *,
     max_features: int | None = None,
     max_cost: float | None = None,
+    register: str | None = None,
     observer: Observer | None = None,
     **given: Any,
 ) -> SavedResult:
@@ -95,7 +96,7 @@ def pick(
     objects, unknown = _take_objects(given)
     if unknown:
         raise InputError(f"Unknown setting {min(unknown)!r}. Give max_features or max_cost.")
-    return pick_point(folder, max_features, max_cost, Context(observer or Observer(), objects))
+    return pick_point(folder, max_features, max_cost, {"register": register}, Context(observer or Observer(), objects))
 
 
 def predict(folder: str | Path, data: Rows, *, trust: bool = False, **options: Any) -> pd.DataFrame:

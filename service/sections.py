@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic.fields import FieldInfo
 
 from swarmsift.errors import InputError, suggest
 
@@ -29,11 +30,16 @@ def option(default: Any, metavar: str | None, description: str, **limits: Any) -
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, serialize_by_alias=True)
 
     @classmethod
     def of(cls, values: dict[str, Any]) -> Self:
         return validated(cls, {key: value for key, value in values.items() if value is not None})
+
+
+def fields_by_key(model: type[BaseModel]) -> dict[str, FieldInfo]:
+    """By the name that users write."""
+    return {field.alias or name: field for name, field in model.model_fields.items()}
 
 
 def validated(model: type[M], values: dict[str, Any], prefix: str = "") -> M:
@@ -45,7 +51,7 @@ def validated(model: type[M], values: dict[str, Any], prefix: str = "") -> M:
         fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
     key = str(fault["loc"][0])
     if fault["type"] == "extra_forbidden":
-        raise InputError(f"Unknown setting {prefix + key!r}. {suggest(key, model.model_fields)}")
+        raise InputError(f"Unknown setting {prefix + key!r}. {suggest(key, fields_by_key(model))}")
     if fault["type"] == "missing":
         raise InputError(f"The setting {prefix + key!r} is missing.")
     reason = fault["ctx"]["error"] if fault["type"] == "value_error" else f"{fault['msg']}, not {fault['input']!r}."

@@ -106,12 +106,13 @@ def pick(
     folder: StudyPath,
     max_features: Annotated[int | None, typer.Option(metavar="N", min=1, help="The most columns.")] = None,
     max_cost: Annotated[float | None, typer.Option(metavar="X", min=0, help="The highest cost.")] = None,
+    register: Annotated[str | None, typer.Option(metavar="NAME", help="Register the model in MLflow.")] = None,
     as_json: Json = False,
 ) -> None:
     """Take another point of the front as the model, without searching. With no limit, go back to the first choice."""
     StudyFolder.existing(folder)
     limits: dict[str, Any] = {"max_features": max_features, "max_cost": max_cost}
-    _run_and_report(lambda observer: swarmsift.pick(folder, observer=observer, **limits), as_json)
+    _run_and_report(lambda observer: swarmsift.pick(folder, register=register, observer=observer, **limits), as_json)
 
 
 @app.command()

@@ -7,7 +7,7 @@ from typing import Annotated, Any, get_args, get_origin
 import typer
 from pydantic.fields import FieldInfo
 
-from swarmsift.sections import Section
+from swarmsift.sections import Section, fields_by_key
 
 
 def with_settings(section: type[Section], but: str = "") -> Callable[[Callable[..., None]], Callable[..., None]]:
@@ -17,13 +17,13 @@ def with_settings(section: type[Section], but: str = "") -> Callable[[Callable[.
     options = {
         name: _parameter(name, field, owner.__doc__)
         for owner in reversed(owners)
-        for name, field in owner.model_fields.items()
+        for name, field in fields_by_key(owner).items()
         if field.description and name != but
     }
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         *own, _ = inspect.signature(command).parameters.values()
-        parameters = [*own, *(options[name] for name in section.model_fields if name in options)]
+        parameters = [*own, *(options[name] for name in fields_by_key(section) if name in options)]
         command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return command

@@ -5,11 +5,12 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
 from swarmsift.errors import InputError
 from swarmsift.sections import Section, Text, Texts, option
 from swarmsift.settings.formats import FORMAT_VERSION, from_format_1
+from swarmsift.settings.tracking_uri import NO_TRACKING
 from swarmsift.tables.settings import TableSettings
 
 FRAME = "frame"  # Stands in `data` for a table that was given from Python.
@@ -51,6 +52,14 @@ def _address(address: str) -> str:
             "or `ray submit` or `ray job submit` from elsewhere."
         )
     return address
+
+
+def _registered_name(name: str, info: ValidationInfo) -> str:
+    if re.search(r"[/:]|^\s+$|^\.\.?$", name):
+        raise ValueError(f"MLflow does not take {name!r} as a model's name. Give one without / or :.")
+    if name and str(info.data.get("tracking_uri")).lower() == NO_TRACKING:
+        raise ValueError("a model is registered in an MLflow store. Name one with --tracking-uri.")
+    return name
 
 
 Name = BeforeValidator(_spelt_alike)
@@ -151,6 +160,10 @@ class TrackingSettings(Section):
     )
     experiment: Text = option("swarmsift", "NAME", "The MLflow experiment.", min_length=1)
     log_model: bool = option(False, None, "Send the model, which can hold table rows, to a remote store too.")
+    # Under an alias, since every pydantic class has a method called `register`.
+    registered_name: Annotated[Text, AfterValidator(_registered_name)] = option(
+        "", "NAME", "Register the model in MLflow under this name. It implies --log-model.", alias="register"
+    )
 
 
 class RunSettings(TrackingSettings):

@@ -41,7 +41,11 @@ def reopen(folder: StudyFolder, budget: int | None, options: dict[str, Any], obj
 
 
 def take_point(
-    folder: StudyFolder, max_features: int | None, max_cost: float | None, objects: PythonObjects
+    folder: StudyFolder,
+    max_features: int | None,
+    max_cost: float | None,
+    options: dict[str, Any],
+    objects: PythonObjects,
 ) -> Settings:
     """The last point within the limits becomes the answer. Without a limit, the search's own choice does."""
     if (result := folder.current_result()) is None:
@@ -49,7 +53,7 @@ def take_point(
     pick = None
     if max_features is not None or max_cost is not None:
         pick = _last_point_within(result, max_features, max_cost).limit
-    settings = reopen(folder, None, {}, objects).model_copy(update={"pick": pick})
+    settings = reopen(folder, None, options, objects).model_copy(update={"pick": pick})
     if pick != result.pick:
         objects.check_complete(settings)
         folder.reopened_file.touch()

@@ -56,12 +56,14 @@ def resume_study(folder: StudyFolder, budget: int | None, options: dict[str, Any
         return finish_study(folder, settings, context, stop, context.deadline(settings.time_limit))
 
 
-def pick_point(path: str | Path, max_features: int | None, max_cost: float | None, context: Context) -> SavedResult:
+def pick_point(
+    path: str | Path, max_features: int | None, max_cost: float | None, options: dict[str, Any], context: Context
+) -> SavedResult:
     folder = StudyFolder.existing(path)
     if ComparisonFolder(folder.path.parent).exists():
         raise InputError(f"{path} is part of a comparison, which a pick would change. Copy it elsewhere first.")
     with folder.locked(), StopSignals(folder.path) as stop:
-        settings = take_point(folder, max_features, max_cost, context.objects)
+        settings = take_point(folder, max_features, max_cost, options, context.objects)
         # Only a calibration and the other families' estimates are left, which are not worth starting Ray for.
         return finish_study(folder, settings.changed(engine="inline", address="local"), context, stop, deadline=None)
 

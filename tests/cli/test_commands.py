@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from swarmsift.cli.summary import describe_result
+from swarmsift.sections import fields_by_key
 from swarmsift.settings import Settings
 from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.intervals import OverFolds
@@ -189,7 +190,7 @@ def test_a_terminal_gets_a_progress_bar(table):
 
 def test_every_option_is_documented():
     manual = "".join((ROOT / "docs" / page).read_text() for page in ("cli.md", "tables.md"))
-    options = [name for name, field in Settings.model_fields.items() if field.description]
+    options = [name for name, field in fields_by_key(Settings).items() if field.description]
     assert [name for name in options if f"`--{name.replace('_', '-')}" not in manual] == []
 
 
