@@ -115,10 +115,12 @@ def fit_and_predict(
     epsilon: float,
     max_iterations: int,
     cache_bytes: int,
+    weights: np.ndarray | None = None,
 ) -> np.ndarray:
     """scikit-learn's `SVR.predict`."""
     count, rows = len(targets), _rows(train, test, columns, gamma, cache_bytes)
     state = np.zeros((4, rows.values.shape[1]))
-    state[RESIDUAL, :count], state[FLOOR, :count], state[CEILING, :count] = targets, -C, C
+    limits = C if weights is None else C * weights
+    state[RESIDUAL, :count], state[FLOOR, :count], state[CEILING, :count] = targets, -limits, limits
     intercept = solve(rows, state, epsilon, max_iterations)
     return intercept - state[RESIDUAL, count : count + test.shape[1]]

@@ -34,7 +34,7 @@ class AdaBoost(CompiledModel, classifier="adaboost"):
         from swarmsift.trainables.kernels import stumps
 
         rounds, learning_rate = int(params.get("n_estimators", 50)), float(params.get("learning_rate", 1))
-        weights = sample_weights(params, fold.target.labels)
+        weights = sample_weights(params, fold.target.labels, fold.target.weights)
         fitted = stumps.fit(fold.train, fold.target.labels, index, columns, rounds, learning_rate, weights)
         if not len(fitted):
             raise ValueError("AdaBoost's first stump is no better than chance")

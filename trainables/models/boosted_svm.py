@@ -1,5 +1,6 @@
 """AdaBoost over an RBF SVM."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,11 @@ def _boosting(params: Params) -> tuple[int, float]:
     """
     rate = float(params.get("learning_rate", 1))
     return int(params.get("n_estimators", 50)), 0.999999 if rate == 1 else rate
+
+
+def _with_c_for(params: Params, weights: np.ndarray | None) -> Params:
+    """AdaBoost scales the weights to a sum of 1, so C has to carry their total and not only their number."""
+    return params if weights is None else params | {"C": float(params.get("C", 1) * weights.mean())}
 
 
 class BoostedSVM(SVM, classifier="boosted-svm"):
@@ -44,10 +50,21 @@ class BoostedSVM(SVM, classifier="boosted-svm"):
     def fit_seconds(self, n_rows: int, n_columns: int) -> float:
         return 5 * super().fit_seconds(n_rows, n_columns)
 
+    def fit(
+        self,
+        params: Params,
+        table: np.ndarray,
+        labels: np.ndarray,
+        seed: int,
+        categorical: Sequence[int] = (),
+        weights: np.ndarray | None = None,
+    ) -> Any:
+        return super().fit(_with_c_for(params, weights), table, labels, seed, weights=weights)
+
     def decide(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
         from swarmsift.trainables.kernels import svm
 
-        n_rows = len(fold.target.labels)
+        n_rows, params = len(fold.target.labels), _with_c_for(params, fold.target.weights)
         return svm.boost_and_decide(
             fold.train,
             fold.target.labels,
@@ -59,5 +76,5 @@ class BoostedSVM(SVM, classifier="boosted-svm"):
             max_iterations(n_rows),
             KERNEL_CACHE_BYTES,
             *_boosting(params),
-            weights_of(params, fold.target.labels),
+            weights_of(params, fold.target.labels, fold.target.weights),
         )

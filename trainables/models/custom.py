@@ -10,6 +10,7 @@ import numpy as np
 from swarmsift.spaces import Parameter
 from swarmsift.trainables.models.adaboost import AdaBoost
 from swarmsift.trainables.models.model import Model, Params, check_constraints
+from swarmsift.trainables.models.sample_weight import fit_weighted
 from swarmsift.trainables.models.svm import SVM
 from swarmsift.trainables.preparation import Preparation
 
@@ -49,9 +50,15 @@ class CustomModel(Model):
         check_constraints(self.estimator({name: value}, 10**6, 0))
 
     def fit(
-        self, params: Params, table: np.ndarray, labels: np.ndarray, seed: int, categorical: Sequence[int] = ()
+        self,
+        params: Params,
+        table: np.ndarray,
+        labels: np.ndarray,
+        seed: int,
+        categorical: Sequence[int] = (),
+        weights: np.ndarray | None = None,
     ) -> Any:
-        return self.estimator(params, len(labels), seed).fit(table, labels)
+        return fit_weighted(self.estimator(params, len(labels), seed), table, labels, weights)
 
     def own_labels(self, labels: np.ndarray) -> np.ndarray:
         return labels if self._classes is None else self._classes[labels]

@@ -9,7 +9,7 @@ import numpy as np
 
 from swarmsift.spaces import Choice, Parameter, Range
 from swarmsift.trainables.kernels.boosting_settings import LIBRARY_SETTINGS, Settings
-from swarmsift.trainables.models.model import CompiledModel, Params, sample_weights, without_weights
+from swarmsift.trainables.models.model import CompiledModel, Params, sample_weights, without_class_weight
 from swarmsift.trainables.preparation import ColumnKind, Preparation
 from swarmsift.trainables.target import Classes, Target
 
@@ -73,10 +73,16 @@ class LightGBM(CompiledModel, classifier="lightgbm"):
         return getattr(lightgbm, self.kind)(**settings, max_bin=MAX_BIN, random_state=seed)
 
     def fit(
-        self, params: Params, table: np.ndarray, labels: np.ndarray, seed: int, categorical: Sequence[int] = ()
+        self,
+        params: Params,
+        table: np.ndarray,
+        labels: np.ndarray,
+        seed: int,
+        categorical: Sequence[int] = (),
+        weights: np.ndarray | None = None,
     ) -> Any:
-        estimator = self.estimator(without_weights(params), len(labels), seed)
-        weights = sample_weights(params, labels)
+        estimator = self.estimator(without_class_weight(params), len(labels), seed)
+        weights = sample_weights(params, labels, weights)
         return estimator.fit(table, labels, sample_weight=weights, categorical_feature=list(categorical))
 
     def index(self, fold: PreparedFold) -> tuple[np.ndarray, ...]:
@@ -90,8 +96,8 @@ class LightGBM(CompiledModel, classifier="lightgbm"):
     def decide_staged(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
         from swarmsift.trainables.kernels.boosting import boost
 
-        labels, settings = fold.target.labels, Settings(**self.defaults | without_weights(params))
-        weights = sample_weights(params, labels)
+        labels, settings = fold.target.labels, Settings(**self.defaults | without_class_weight(params))
+        weights = sample_weights(params, labels, fold.target.weights)
         return boost(index, columns, labels, self._n_classes(fold), weights, fold.seed, settings)
 
     def _n_classes(self, fold: PreparedFold) -> int:

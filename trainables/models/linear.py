@@ -52,15 +52,21 @@ class Logistic(Model, classifier="logistic"):
         return LogisticRegression(**defaults | params, random_state=seed)
 
     def fit(
-        self, params: Params, table: np.ndarray, labels: np.ndarray, seed: int, categorical: Sequence[int] = ()
+        self,
+        params: Params,
+        table: np.ndarray,
+        labels: np.ndarray,
+        seed: int,
+        categorical: Sequence[int] = (),
+        weights: np.ndarray | None = None,
     ) -> Any:
         """scikit-learn starts at the kernel's optimum, which none of its solvers reaches on badly scaled columns."""
         classes, numbers = np.unique(labels, return_inverse=True)
         if len(classes) < 2 or not _suits_kernel(params, "C", len(labels), table.shape[1], len(classes)):
-            return super().fit(params, table, labels, seed)
+            return super().fit(params, table, labels, seed, weights=weights)
         from swarmsift.trainables.kernels import linear
 
-        C, weights = float(params.get("C", 1)), sample_weights(params, labels)
+        C, weights = float(params.get("C", 1)), sample_weights(params, labels, weights)
         estimator = self.estimator({"C": C}, len(labels), seed).set_params(warm_start=True)
         train = np.asarray(table, float).T
         estimator.coef_, estimator.intercept_ = linear.logistic_coefficients(train, numbers, len(classes), C, weights)
@@ -72,7 +78,7 @@ class Logistic(Model, classifier="logistic"):
             return super().decide(fold, index, columns, params)
         from swarmsift.trainables.kernels import linear
 
-        C, weights = float(params.get("C", 1)), sample_weights(params, labels)
+        C, weights = float(params.get("C", 1)), sample_weights(params, labels, fold.target.weights)
         return linear.fit_and_decide(fold.train, labels, fold.n_classes, fold.test, columns, C, weights)
 
     def predict(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
@@ -99,5 +105,5 @@ class Ridge(Model, regressor="ridge"):
         from swarmsift.trainables.kernels import linear
 
         targets, alpha = fold.target.labels, float(params.get("alpha", 1))
-        weights = sample_weights(params, targets)
+        weights = sample_weights(params, targets, fold.target.weights)
         return linear.fit_and_predict(fold.train, targets, fold.test, columns, alpha, weights)[:, None]

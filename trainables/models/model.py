@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from swarmsift.spaces import Choice, Parameter, Range, Value
+from swarmsift.trainables.models.sample_weight import fit_weighted, weight_keywords
 from swarmsift.trainables.preparation import ColumnKind, Preparation
 from swarmsift.trainables.target import Classes, Target
 
@@ -65,6 +66,11 @@ class Model(ABC):
     def estimator(self, params: Params, n_rows: int, seed: int) -> BaseEstimator:
         """The stock scikit-learn model that is delivered, not yet fitted."""
 
+    @property
+    def takes_weights(self) -> bool:
+        """Whether it can be fitted with row weights. If not, `fit` raises when it is given any."""
+        return bool(weight_keywords(self.estimator({}, 1, 0)))
+
     def fixed_for(self, target: Target) -> dict[str, Choice]:
         """Values that suit this kind of target. They hold unless a study gives its own."""
         return {}
@@ -90,15 +96,20 @@ class Model(ABC):
         check_constraints(self.estimator({name: value}, 10**6, 0))
 
     def fit(
-        self, params: Params, table: np.ndarray, labels: np.ndarray, seed: int, categorical: Sequence[int] = ()
+        self,
+        params: Params,
+        table: np.ndarray,
+        labels: np.ndarray,
+        seed: int,
+        categorical: Sequence[int] = (),
+        weights: np.ndarray | None = None,
     ) -> BaseEstimator:
-        """`class_weight` becomes sample weights, which more estimators take.
+        """`class_weight` joins the rows' `weights` as sample weights, which more estimators take.
 
         The `categorical` columns hold codes. Only a model that prefers the "native" encoding gets any.
         """
-        estimator = self.estimator(without_weights(params), len(labels), seed)
-        weights = sample_weights(params, labels)
-        return estimator.fit(table, labels) if weights is None else estimator.fit(table, labels, sample_weight=weights)
+        estimator = self.estimator(without_class_weight(params), len(labels), seed)
+        return fit_weighted(estimator, table, labels, sample_weights(params, labels, weights))
 
     def index(self, fold: PreparedFold) -> tuple[np.ndarray, ...]:
         """Work that all candidates share on this fold. It is done once and handed to `decide`."""
@@ -126,7 +137,8 @@ class Model(ABC):
         """The fitted estimator, and the test rows as it takes them."""
         train, test = (fold.restored(table, columns) for table in (fold.train, fold.test))
         categorical = np.flatnonzero(fold.column_kind[columns] == ColumnKind.CODE).tolist()
-        return self.fit(params, train, self.own_labels(fold.target.table_labels), fold.seed, categorical), test
+        labels = self.own_labels(fold.target.table_labels)
+        return self.fit(params, train, labels, fold.seed, categorical, fold.target.weights), test
 
     def own_labels(self, labels: np.ndarray) -> np.ndarray:
         """Class numbers as the estimator and a scorer see them."""
@@ -156,15 +168,18 @@ def check_constraints(estimator: BaseEstimator) -> None:
             part._validate_params()
 
 
-def without_weights(params: Params) -> Params:
+def without_class_weight(params: Params) -> Params:
     return {name: value for name, value in params.items() if name != "class_weight"}
 
 
-def sample_weights(params: Params, labels: np.ndarray) -> np.ndarray | None:
+def sample_weights(params: Params, labels: np.ndarray, weights: np.ndarray | None) -> np.ndarray | None:
+    """The rows' own weights. Balancing gives each class the same share of their total."""
     if params.get("class_weight") is None:
-        return None
-    _, classes, counts = np.unique(labels, return_inverse=True, return_counts=True)
-    return len(labels) / (len(counts) * counts[classes])
+        return None if weights is None else np.asarray(weights, float)
+    classes = np.unique(labels, return_inverse=True)[1]
+    totals = np.bincount(classes, weights)
+    balancing = totals.sum() / (len(totals) * totals[classes])
+    return balancing if weights is None else balancing * weights
 
 
 def response_method(estimator: BaseEstimator) -> str:

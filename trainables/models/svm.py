@@ -9,7 +9,8 @@ import numpy as np
 
 from swarmsift.spaces import Parameter, Range
 from swarmsift.trainables.kernels.ties import untied
-from swarmsift.trainables.models.model import BELL_SHAPED, CompiledModel, Params, sample_weights, without_weights
+from swarmsift.trainables.models.model import BELL_SHAPED, CompiledModel, Params, sample_weights, without_class_weight
+from swarmsift.trainables.models.sample_weight import fit_weighted
 
 if TYPE_CHECKING:
     from swarmsift.trainables.prepared_fold import PreparedFold
@@ -30,9 +31,9 @@ def gamma_of(params: Params, fold: PreparedFold, columns: np.ndarray) -> float:
     return 1 / len(columns) if gamma == "auto" else float(gamma)
 
 
-def weights_of(params: Params, labels: np.ndarray) -> np.ndarray | None:
+def weights_of(params: Params, labels: np.ndarray, weights: np.ndarray | None) -> np.ndarray | None:
     """The kernel and the delivered model get the same tilt, so a threshold chosen on one holds for the other."""
-    weights = sample_weights(params, labels)
+    weights = sample_weights(params, labels, weights)
     return None if weights is None else untied(weights, np.unique(labels, return_inverse=True)[1])
 
 
@@ -61,11 +62,16 @@ class SVM(CompiledModel, classifier="svm"):
         return 1e-10 * n_rows**2 * (n_columns + 20)
 
     def fit(
-        self, params: Params, table: np.ndarray, labels: np.ndarray, seed: int, categorical: Sequence[int] = ()
+        self,
+        params: Params,
+        table: np.ndarray,
+        labels: np.ndarray,
+        seed: int,
+        categorical: Sequence[int] = (),
+        weights: np.ndarray | None = None,
     ) -> Any:
-        estimator = self.estimator(without_weights(params), len(labels), seed)
-        weights = weights_of(params, labels)
-        return estimator.fit(table, labels) if weights is None else estimator.fit(table, labels, sample_weight=weights)
+        estimator = self.estimator(without_class_weight(params), len(labels), seed)
+        return fit_weighted(estimator, table, labels, weights_of(params, labels, weights))
 
     def decide(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
         from swarmsift.trainables.kernels import svm
@@ -80,5 +86,5 @@ class SVM(CompiledModel, classifier="svm"):
             gamma_of(params, fold, columns),
             max_iterations(len(fold.target.labels)),
             KERNEL_CACHE_BYTES,
-            weights_of(params, fold.target.labels),
+            weights_of(params, fold.target.labels, fold.target.weights),
         )

@@ -1,13 +1,16 @@
 """Support vector regression with an RBF kernel, on a standardised target."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from swarmsift.spaces import Parameter, Range
 from swarmsift.trainables.models.model import Params
+from swarmsift.trainables.models.sample_weight import fit_weighted
 from swarmsift.trainables.models.svm import KERNEL_CACHE_BYTES, SVM, gamma_of, max_iterations
 from swarmsift.trainables.prepared_fold import PreparedFold
+from swarmsift.trainables.weighted import mean_and_spread
 
 
 class SVR(SVM, regressor="svm svr"):
@@ -28,11 +31,30 @@ class SVR(SVM, regressor="svm svr"):
         regressor = svm.SVR(**params, max_iter=max_iterations(n_rows))
         return TransformedTargetRegressor(regressor, transformer=StandardScaler(), check_inverse=False)
 
+    def fit(
+        self,
+        params: Params,
+        table: np.ndarray,
+        labels: np.ndarray,
+        seed: int,
+        categorical: Sequence[int] = (),
+        weights: np.ndarray | None = None,
+    ) -> Any:
+        from sklearn.frozen import FrozenEstimator
+
+        estimator = self.estimator(params, len(labels), seed)
+        if weights is not None:  # It would hand the weights to the SVR alone, and not to the target's scaler.
+            with np.errstate(invalid="ignore"):  # A constant's variance may be rounded to below 0.
+                scaler = estimator.transformer.fit(labels[:, None], sample_weight=weights)
+            estimator.set_params(transformer=FrozenEstimator(scaler))
+        return fit_weighted(estimator, table, labels, weights)
+
     def decide(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
         from swarmsift.trainables.kernels import svm
 
-        targets = fold.target.labels
-        mean, scale = targets.mean(), targets.std() if np.ptp(targets) else 1.0
+        targets, weights = fold.target.labels, fold.target.weights
+        mean, spread = mean_and_spread(targets, weights)
+        scale = spread if np.ptp(targets) else 1.0
         predicted = svm.fit_and_predict(
             fold.train,
             (targets - mean) / scale,
@@ -43,5 +65,6 @@ class SVR(SVM, regressor="svm svr"):
             float(params.get("epsilon", 0.1)),
             max_iterations(len(targets)),
             KERNEL_CACHE_BYTES,
+            weights,
         )
         return (predicted * scale + mean)[:, None]
