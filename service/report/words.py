@@ -70,6 +70,10 @@ def joined(parts: list[str], word: str = "and") -> str:
     return f" {word} ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
+def paragraph(*sentences: str) -> str:
+    return " ".join(filter(None, sentences))
+
+
 def assignments(params: dict[str, Any]) -> str:
     return ", ".join(f"{name} = {plain(value)}" for name, value in params.items())
 

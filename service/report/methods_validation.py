@@ -1,0 +1,69 @@
+"""The methods' sentences on the splits, and on the estimate for unseen rows."""
+
+import numpy as np
+
+from swarmsift.report import families as family_words
+from swarmsift.report import words
+from swarmsift.report.names import inline
+from swarmsift.report.words import count, paragraph
+from swarmsift.settings import Settings
+from swarmsift.study.references import BASELINE_BUDGET
+from swarmsift.study.result import Result
+from swarmsift.tables.dataset import Dataset
+
+
+def splits(result: Result, settings: Settings, dataset: Dataset) -> str:
+    if settings.time:
+        text = f"Splits followed the order of {inline(settings.time)}, so training rows always came before test rows"
+    else:
+        text = f"Splits were random and stratified by {'class' if result.classes else 'bands of the target'}"
+    groups = len(np.unique(dataset.groups))
+    if groups < result.rows:
+        related = f"Rows with the same {inline(settings.groups)}" if settings.groups else "Repeated or related rows"
+        text += f". {related} were never on both sides of a split ({count(groups, 'group')})"
+    return f"{text}."
+
+
+def estimate(result: Result, settings: Settings) -> str:
+    if not result.estimate:
+        return (
+            "No outer validation was run, so there is no estimate for unseen rows: a search's own score is "
+            "optimistic (Cawley and Talbot, 2010)."
+        )
+    linear = f"L2-{words.linear_model(result)}" if result.classes else words.linear_model(result)
+    baseline = "the same choice of families" if family_words.was_chosen(result) else "the same model"
+    sentences = [
+        nesting(settings),
+        _at_delivered_size(result),
+        f"The result was compared, on the same folds, with {baseline} on all columns (the best of up to "
+        f"{BASELINE_BUDGET} settings) and with {linear} on all columns.",
+        "Approximate 95% intervals for means and paired differences use the corrected resampled t "
+        "(Nadeau and Bengio, 2003).",
+    ]
+    if result.positive is not None:
+        sentences.append(
+            "Those of sensitivity, specificity, PPV and NPV were widened to cover the score interval of the pooled "
+            "counts (Wilson, 1927)."
+        )
+    if result.stability and result.stability.index is not None:
+        sentences.append("The stability of the selection was measured across the outer folds (Nogueira et al., 2018).")
+    return paragraph(*sentences)
+
+
+def nesting(settings: Settings) -> str:
+    figures = "we report the mean over folds"
+    if settings.task != "regression":
+        figures += " or, for figures of predicted classes, the pooled counts"
+    return (
+        "Because a search's own score is optimistic (Cawley and Talbot, 2010), the whole procedure was repeated "
+        f"within each of {settings.outer} outer folds and tested on the rows held out; {figures}."
+    )
+
+
+def _at_delivered_size(result: Result) -> str:
+    if result.pick is not None:
+        return ""
+    price = "number of columns" if result.cost is None else "cost"
+    if result.size_in_doubt:
+        return f"Each outer search chose its own {price}: with no clear signal, the final model's may have been lucky."
+    return f"Each outer search gave its best model within the final model's {price}."
