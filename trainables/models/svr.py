@@ -41,12 +41,13 @@ class SVR(SVM, regressor="svm svr"):
         weights: np.ndarray | None = None,
     ) -> Any:
         from sklearn.frozen import FrozenEstimator
+        from sklearn.pipeline import make_pipeline
 
         estimator = self.estimator(params, len(labels), seed)
         if weights is not None:  # It would hand the weights to the SVR alone, and not to the target's scaler.
             with np.errstate(invalid="ignore"):  # A constant's variance may be rounded to below 0.
                 scaler = estimator.transformer.fit(labels[:, None], sample_weight=weights)
-            estimator.set_params(transformer=FrozenEstimator(scaler))
+            estimator.set_params(transformer=make_pipeline(FrozenEstimator(scaler)))  # Alone, its `fit` needs a y.
         return fit_weighted(estimator, table, labels, weights)
 
     def decide(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
