@@ -1,6 +1,7 @@
 """Extremely randomised trees (Geurts, Ernst and Wehenkel, 2006), grown only for what each column explains.
 
-Tables are float32, with a row for each column and a mean of 0 in each. Targets are whole numbers.
+Tables are float32, with a row for each column and a mean of 0 in each. Targets and weights are whole numbers.
+Without weights, numba compiles a version that has none of their arithmetic.
 """
 
 import numpy as np
@@ -14,13 +15,14 @@ PATIENCE = 3
 
 
 @inner
-def _gain(values: np.ndarray, cut: float, rows: np.ndarray, target: np.ndarray) -> float:
+def _gain(values: np.ndarray, cut: float, rows: np.ndarray, target: np.ndarray, weights: np.ndarray | None) -> float:
     """The fall in the target's sum of squares, or -1 if all rows lie on one side."""
-    total = left = count = 0
+    total = left = size = count = 0
     for t in range(len(rows)):
         is_left = values[rows[t]] <= cut
-        total, left, count = total + target[t], left + (target[t] if is_left else 0), count + is_left
-    size = len(rows)
+        weight = 1 if weights is None else np.int64(weights[rows[t]])
+        total, left = total + weight * target[t], left + (weight * target[t] if is_left else 0)
+        size, count = size + weight, count + weight * is_left
     return (left - total * count / size) ** 2 * size / (count * (size - count)) if 0 < count < size else -1.0
 
 
@@ -47,6 +49,7 @@ def _varies(target: np.ndarray) -> bool:
 def tree_gains(
     table: np.ndarray,
     target: np.ndarray,
+    weights: np.ndarray | None,
     urn: np.ndarray,
     trees: int,
     cuts: int,
@@ -68,7 +71,7 @@ def tree_gains(
             for _ in range(PATIENCE * cuts):
                 column = urn[int(rng.random() * len(urn))]
                 cut = table[column, rows[int(rng.random() * len(rows))]] * TOWARDS_MEAN
-                gain = _gain(table[column], cut, rows, part)
+                gain = _gain(table[column], cut, rows, part, weights)
                 if gain > best:
                     best, best_column, best_cut = gain, column, cut
                 tried += gain >= 0

@@ -4,7 +4,6 @@ import numpy as np
 
 from swarmsift.trainables.selection import forward_ranking, tree_ranking
 from swarmsift.trainables.selection.ranks import RankedRows
-from swarmsift.trainables.selection.relevance import products
 
 # Reciprocal rank fusion (Cormack, Clarke and Buettcher, 2009). A small offset lets the first places count most.
 FORWARD_WEIGHT, OFFSET = 3, 5
@@ -25,7 +24,7 @@ def _with_the_same_twins(tree_places: np.ndarray, forward_places: np.ndarray, ro
     is_leading = np.minimum(tree_places, forward_places) < COMPARED
     columns = np.flatnonzero((is_leading & (np.bincount(owner) == 1))[owner])
     columns = columns[forward_places[owner[columns]].argsort()]
-    shared = (products(rows.table[columns], rows.table[columns]) / rows.table.shape[1]) ** 2
+    shared = rows.squared_correlations(columns)
     places = tree_places.copy()
     for first, second in owner[columns][np.argwhere(np.triu(shared > tree_ranking.TWINS, 1))].tolist():
         if places[second] < places[first]:

@@ -12,6 +12,7 @@ from swarmsift.trainables.prepared_fold import PreparedFold
 from swarmsift.trainables.selection.ranks import RankedRows
 from swarmsift.trainables.selection.relevance import Relevance, bends_of, standardised
 from swarmsift.trainables.target import Classes
+from swarmsift.trainables.weighted import design_effect, excess_design_effects, weighted
 
 # Past this many features or terms, the rest are ranked by what they offered last.
 MAX_STEPS, MAX_TERMS = 30, 150
@@ -30,14 +31,14 @@ DECIMALS = 5  # Offers are rounded, so that last bits decide no tie.
 
 def rank(rows: RankedRows, kept: np.ndarray | None = None) -> np.ndarray:
     """The features' indices, best first. Those marked as `kept` lead, so that their twins fall behind."""
-    targets = _normal_scores(rows.target_ranks)
-    terms = _Terms(rows.fold, _normal_scores(rows.ranks), targets)
+    targets = _normal_scores(rows.target_ranks, rows.weights)
+    terms = _Terms(rows.fold, _normal_scores(rows.ranks, rows.weights), targets, rows.weights)
     bonus = _bonus(rows.fold, rows.relevance)
     bonus[rows.fold.by_feature(np.abs(rows.table).max(axis=1)) == 0] = -1e9  # Constant columns come last.
     if kept is not None:
         bonus[kept] = 1e9
     order, taken = _forward(terms, targets, bonus, PENALTY)
-    unexplained = _unexplained(terms.values[taken], targets, len(terms.values))
+    unexplained = _unexplained(terms.values[taken], targets, rows.weights, len(terms.values))
     if unexplained < MOSTLY_EXPLAINED:
         order, _ = _forward(terms, targets, bonus, max(PENALTY * unexplained, LEAST_PENALTY))
     return order
@@ -46,8 +47,8 @@ def rank(rows: RankedRows, kept: np.ndarray | None = None) -> np.ndarray:
 class _Terms:
     """Each column, and each number's bend."""
 
-    def __init__(self, fold: PreparedFold, table: np.ndarray, targets: np.ndarray) -> None:
-        bends = bends_of(table)
+    def __init__(self, fold: PreparedFold, table: np.ndarray, targets: np.ndarray, weights: np.ndarray | None) -> None:
+        self.row_weights, bends = weights, bends_of(table, weights)
         is_bent = (fold.column_kind == ColumnKind.NUMBER) & bends.any(axis=1)
         n_bends, is_level = is_bent.sum(), fold.column_kind == ColumnKind.LEVEL
         levels = np.bincount(fold.column_feature, is_level).clip(2)[fold.column_feature]
@@ -59,18 +60,21 @@ class _Terms:
         self.weight = np.concatenate([np.where(is_level, (levels - 1) / levels, 1), np.ones(n_bends)])
         # A bend or a gap marker counts only if it pays for itself.
         self.is_optional = np.concatenate([fold.column_kind == ColumnKind.GAP, np.ones(n_bends, bool)])
-        # A rare value that happens to meet a rare class has a far larger chi-square than it is worth.
-        self.inflation = np.ones((len(targets), len(self.values)))
+        # How many times too large each term's chi-square is, for each target.
+        excess = np.outer(excess_design_effects(targets, weights), excess_design_effects(self.values, weights))
+        self.inflation = np.full((len(targets), len(self.values)), design_effect(weights) * excess, np.float32)
         if isinstance(fold.target, Classes):
-            fourth_moments = np.einsum("tr,cr->tc", np.square(targets), np.square(self.values)) / targets.shape[1]
-            self.inflation = np.sqrt(fourth_moments.clip(1))
+            # A rare value that happens to meet a rare class has a far larger chi-square than it is worth.
+            squares = np.square(weighted(targets, weights))
+            fourth_moments = np.einsum("tr,cr->tc", squares, np.square(self.values)) / targets.shape[1]
+            self.inflation *= np.sqrt((fourth_moments / self.inflation).clip(1))
 
 
 class _Ridge:
     """A ridge regression that takes in one term at a time, by a growing Cholesky factor."""
 
-    def __init__(self, values: np.ndarray, targets: np.ndarray, penalty: float) -> None:
-        self._values, self._n_rows, self._penalty = values, values.shape[1], penalty
+    def __init__(self, values: np.ndarray, targets: np.ndarray, weights: np.ndarray | None, penalty: float) -> None:
+        self._values, self._n_rows, self._weights, self._penalty = values, values.shape[1], weights, penalty
         self._factor = np.empty((0, len(values)))
         # For each term: its covariance with each residual, its variance that is left, and its closest taken term.
         self._covariances = np.array([self._with(target) for target in targets])
@@ -101,12 +105,12 @@ class _Ridge:
 
     def _with(self, series: np.ndarray) -> np.ndarray:
         # Not through BLAS, whose sums depend on its threads.
-        return np.einsum("ij,j->i", self._values, series).astype(float) / self._n_rows
+        return np.einsum("ij,j->i", self._values, weighted(series, self._weights)).astype(float) / self._n_rows
 
 
 def _forward(terms: _Terms, targets: np.ndarray, bonus: np.ndarray, penalty: float) -> tuple[np.ndarray, list[int]]:
     """All the features in order, and the terms that were taken."""
-    ridge = _Ridge(terms.values, targets, penalty)
+    ridge = _Ridge(terms.values, targets, terms.row_weights, penalty)
     order: list[int] = []
     taken: list[int] = []
     while True:
@@ -130,18 +134,18 @@ def _bonus(fold: PreparedFold, tested: Relevance) -> np.ndarray:
     return fold.by_feature(in_pair + 4 * unlikely)
 
 
-def _unexplained(taken: np.ndarray, targets: np.ndarray, n_terms: int) -> float:
+def _unexplained(taken: np.ndarray, targets: np.ndarray, weights: np.ndarray | None, n_terms: int) -> float:
     """The least share that the first terms leave, once what choosing them among so many gains by chance is added."""
-    n_rows = targets.shape[1]
-    ridge, shares = _Ridge(taken, targets, LEAST_PENALTY), [1.0]
+    n_rows = round(targets.shape[1] / design_effect(weights))
+    ridge, shares = _Ridge(taken, targets, weights, LEAST_PENALTY), [1.0]
     for term in range(min(len(taken), n_rows // 10)):
         ridge.take(term)
         shares.append(ridge.unexplained.mean() * np.exp(2 * (term + 1) * np.log(n_terms) / n_rows))
     return float(min(shares))
 
 
-def _normal_scores(ranks: np.ndarray) -> np.ndarray:
-    """Ranks are whole or half numbers, so a small table holds all their scores."""
+def _normal_scores(ranks: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+    """Ranks are whole or half numbers, or with weights are rounded to them, so a small table holds all their scores."""
     n_rows = ranks.shape[1]
-    scores = ndtri(np.arange(2 * n_rows).clip(1) / (2 * n_rows)).astype(np.float32)
-    return standardised(scores[np.rint(2 * ranks).astype(np.intp)])
+    scores = ndtri(np.arange(2 * n_rows + 1).clip(1, 2 * n_rows - 1) / (2 * n_rows)).astype(np.float32)
+    return standardised(scores[np.rint(2 * ranks).astype(np.intp)], weights)

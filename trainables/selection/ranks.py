@@ -3,8 +3,9 @@
 import numpy as np
 
 from swarmsift.trainables.prepared_fold import PreparedFold
-from swarmsift.trainables.selection.relevance import BLOCK, relevance, standardised
+from swarmsift.trainables.selection.relevance import BLOCK, products, relevance, standardised
 from swarmsift.trainables.target import Classes, Target
+from swarmsift.trainables.weighted import relative, weighted
 
 # A long table is sampled down to this many cells, within these numbers of rows.
 MAX_CELLS, MIN_ROWS, MAX_ROWS = 4_000_000, 1_000, 20_000
@@ -17,11 +18,18 @@ class RankedRows:
     def __init__(self, fold: PreparedFold) -> None:
         self.fold, self.rng = fold, np.random.default_rng(fold.seed)
         rows = _sample(fold, self.rng)
+        target = fold.target.take(rows)
+        self.weights = weights = relative(target.weights, np.float32)
         blocks = range(0, len(fold.train), BLOCK)
-        self.ranks = np.concatenate([_as_ranks(fold.train[start : start + BLOCK, rows]) for start in blocks])
-        self.target_ranks = _as_ranks(_targets(fold.target.take(rows)))
-        self.table, self.targets = standardised(self.ranks), standardised(self.target_ranks)
-        self.relevance = relevance(self.table, self.targets, fold.column_feature)
+        self.ranks = np.concatenate([_as_ranks(fold.train[start : start + BLOCK, rows], weights) for start in blocks])
+        self.target_ranks = _as_ranks(_targets(target), weights)
+        self.table, self.targets = standardised(self.ranks, weights), standardised(self.target_ranks, weights)
+        self.relevance = relevance(self.table, self.targets, fold.column_feature, weights)
+
+    def squared_correlations(self, columns: np.ndarray) -> np.ndarray:
+        """Of each of these columns with each."""
+        table = self.table[columns]
+        return (products(weighted(table, self.weights), table) / table.shape[1]) ** 2
 
 
 def _sample(fold: PreparedFold, rng: np.random.Generator) -> np.ndarray | slice:
@@ -43,18 +51,23 @@ def _targets(target: Target) -> np.ndarray:
     if target.score_columns == 1:
         return labels[None]
     sizes = np.bincount(labels)
-    largest = np.argsort(-sizes, kind="stable")[:MAX_CLASSES]
-    return labels == largest[sizes[largest] >= min(RARE_CLASS, sizes.max()), None]
+    largest = np.argsort(-np.bincount(labels, target.weights), kind="stable")[:MAX_CLASSES]
+    return labels == largest[sizes[largest] >= min(RARE_CLASS, sizes[largest].max()), None]
 
 
-def _as_ranks(table: np.ndarray) -> np.ndarray:
-    """Ranks make outliers and units harmless. Ties share their mean rank."""
+def _as_ranks(table: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+    """Ranks make outliers and units harmless. Ties share their mean rank, and a row spans as many as it weighs."""
     order = table.argsort(axis=1)
     ordered, is_first = np.take_along_axis(table, order, axis=1), np.ones(table.shape, bool)
     is_first[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
     starts = np.flatnonzero(is_first)
     lengths = np.diff(starts, append=table.size)
-    middles = (starts % table.shape[1] + lengths / 2).astype(np.float32)
+    if weights is None:
+        middles = starts % table.shape[1] + lengths / 2
+    else:
+        spans = weights.astype(float)[order]
+        ends = spans.cumsum(axis=1).ravel()
+        middles = (ends[starts] - spans.ravel()[starts] + ends[starts + lengths - 1]) / 2
     ranks = np.empty(table.shape, np.float32)
-    np.put_along_axis(ranks, order, middles.repeat(lengths).reshape(table.shape), axis=1)
+    np.put_along_axis(ranks, order, middles.astype(np.float32).repeat(lengths).reshape(table.shape), axis=1)
     return ranks

@@ -2,12 +2,16 @@
 
 Tables have a row for each column, with mean 0 and variance 1. Each test is a chi-square on one degree of
 freedom, turned into a Bayes factor. No sum depends on how many threads BLAS has.
+
+Weights have a mean of 1. With them, a chi-square is that of the effective sample size.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
+
+from swarmsift.trainables.weighted import design_effect, excess_design_effects, weighted
 
 # What a real effect may add to the expected chi-square of 1. A pair has to be strong to stand out among so many.
 EFFECTS, PAIR_EFFECTS = (1, 4, 16), (32,)
@@ -23,10 +27,12 @@ EM_ROUNDS = 30
 FIXED_POINT = 1024.0
 
 
-def standardised(table: np.ndarray) -> np.ndarray:
+def standardised(table: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
     """A constant column becomes all 0."""
-    centred = table - table.mean(axis=-1, keepdims=True)
-    spread = np.sqrt(np.square(centred).mean(axis=-1, keepdims=True))
+    if weights is not None:  # Else rounding would set a constant apart from its weighted mean.
+        table = table - table[..., [weights.argmax()]]
+    centred = table - weighted(table, weights).mean(axis=-1, keepdims=True)
+    spread = np.sqrt(weighted(np.square(centred), weights).mean(axis=-1, keepdims=True))
     return (centred / np.where(spread > 1e-4, spread, np.inf)).astype(np.float32, copy=False)
 
 
@@ -49,18 +55,20 @@ class Relevance(NamedTuple):
         return self.alone + self.in_pair - self.alone * self.in_pair
 
 
-def bends_of(table: np.ndarray) -> np.ndarray:
+def bends_of(table: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
     """The part of each column's square that its slope does not hold."""
     squares = np.square(table)
-    return standardised(squares - table * (squares * table).mean(axis=1, keepdims=True))
+    return standardised(squares - table * weighted(squares * table, weights).mean(axis=1, keepdims=True), weights)
 
 
-def relevance(table: np.ndarray, targets: np.ndarray, owner: np.ndarray) -> Relevance:
+def relevance(
+    table: np.ndarray, targets: np.ndarray, owner: np.ndarray, weights: np.ndarray | None = None
+) -> Relevance:
     """`owner` gives each column's feature."""
-    bends = bends_of(table)
-    evidence, residuals = zip(*(_alone(table, bends, target) for target in targets), strict=True)
+    bends = bends_of(table, weights)
+    evidence, residuals = zip(*(_alone(table, bends, target, weights) for target in targets), strict=True)
     by_column = np.logaddexp.reduce(evidence) - np.log(len(targets))
-    linked, paired, n_pairs = _in_pairs(table, np.array(residuals), owner, by_column)
+    linked, paired, n_pairs = _in_pairs(table, np.array(residuals), owner, by_column, weights)
 
     widths, total = np.bincount(owner), np.full(owner.max() + 1, -np.inf)
     np.logaddexp.at(total, owner, by_column)
@@ -71,11 +79,16 @@ def relevance(table: np.ndarray, targets: np.ndarray, owner: np.ndarray) -> Rele
     return Relevance(alone, in_pair, paired, shares[groups][owner])
 
 
-def _alone(table: np.ndarray, bends: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _alone(
+    table: np.ndarray, bends: np.ndarray, target: np.ndarray, weights: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
     """Each column's log Bayes factor, and what the clearest effects leave of the target."""
+    by_shape = np.array([excess_design_effects(shape, weights) for shape in (table, bends)]).reshape(2, -1)
+    variances = len(target) * design_effect(weights) * by_shape
 
     def chi_squares(values: np.ndarray) -> np.ndarray:
-        return np.array([np.einsum("ij,j->i", shape, values) for shape in (table, bends)], float) ** 2 / len(values)
+        sums = np.array([np.einsum("ij,j->i", shape, weighted(values, weights)) for shape in (table, bends)], float)
+        return sums**2 / (variances * excess_design_effects(values, weights))
 
     marginal = current = chi_squares(target)
     taken, residual = np.zeros_like(marginal), target
@@ -84,7 +97,7 @@ def _alone(table: np.ndarray, bends: np.ndarray, target: np.ndarray) -> tuple[np
         if current[best] < 2 * np.log(current.size) + STEP_MARGIN:
             break
         taken[best], shape = max(taken[best], current[best]), (table, bends)[best[0]][best[1]]
-        residual = standardised(residual - shape * (shape * residual).mean())
+        residual = standardised(residual - shape * weighted(shape * residual, weights).mean(), weights)
         current = chi_squares(residual)
     both = np.array([marginal, np.maximum(current, taken)])
     slope, bend = _log_bayes_factor(both, EFFECTS).swapaxes(0, 1)
@@ -93,7 +106,7 @@ def _alone(table: np.ndarray, bends: np.ndarray, target: np.ndarray) -> tuple[np
 
 
 def _in_pairs(
-    table: np.ndarray, residuals: np.ndarray, owner: np.ndarray, promise: np.ndarray
+    table: np.ndarray, residuals: np.ndarray, owner: np.ndarray, promise: np.ndarray, weights: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """Whether each column is correlated with another feature, its best product's chi-square, and the tests made."""
     width, n_rows = table.shape
@@ -107,12 +120,16 @@ def _in_pairs(
         best[anchors] = np.maximum(best[anchors], statistics.max(axis=1))
 
     for block in (slice(start, start + BLOCK) for start in range(0, width, BLOCK)):
-        note(closest, block, products(table[anchors], table[block]) ** 2 / n_rows)
+        note(
+            closest,
+            block,
+            products(weighted(table[anchors], weights), table[block]) ** 2 / (n_rows * design_effect(weights)),
+        )
         for residual in residuals:
-            weighted = table[anchors] * residual
+            factors = table[anchors] * weighted(residual, weights)
             # The observed variance, since a product of sparse or correlated columns has heavy tails.
-            variance = products(weighted**2, table[block] ** 2)
-            note(paired, block, products(weighted, table[block]) ** 2 / (variance + 1))
+            variance = products(factors**2, table[block] ** 2)
+            note(paired, block, products(factors, table[block]) ** 2 / (variance + 1))
     return closest > 2 * np.log(width) + LINK_MARGIN, paired, len(residuals) * len(anchors) * width / 2
 
 

@@ -13,6 +13,7 @@ from swarmsift.trainables.prepared_fold import PreparedFold
 from swarmsift.trainables.selection import combined_ranking, correlations, forward_ranking, tree_ranking
 from swarmsift.trainables.selection.ranks import RankedRows
 from swarmsift.trainables.target import Classes
+from swarmsift.trainables.weighted import mean_and_spread
 
 # From a fold, and the features that must be kept, to all the features' indices, best first.
 Ranking = Callable[[RankedRows, np.ndarray], np.ndarray]
@@ -86,23 +87,23 @@ class Thrifty(Top):
 
 
 class L1(SelectionRule):
-    """The features with a weight in an L1-penalised linear SVM, or for a quantity in a lasso. The level is C."""
+    """The features with a coefficient in an L1-penalised linear SVM, or for a quantity in a lasso. The level is C."""
 
     def select(self, level: float) -> Selection:
         from sklearn.linear_model import Lasso
         from sklearn.svm import LinearSVC
 
         fold = self._rows.load_fold()
-        labels = fold.target.labels
+        labels, weights = fold.target.labels, fold.target.weights
         if isinstance(fold.target, Classes):
             model = LinearSVC(penalty="l1", dual=False, C=level, random_state=fold.seed)
         else:  # The same objective, with the squared error of a standardised target for the squared hinge.
-            model = Lasso(alpha=1 / (2 * level * len(labels)))
-            labels = labels / (labels.std() or 1)
+            model = Lasso(alpha=1 / (2 * level * fold.target.row_weights.sum()))
+            labels = labels / (mean_and_spread(labels, weights)[1] or 1)
         with _LIBLINEAR:
-            model.fit(fold.train.T.astype(float), labels)
-        weights = fold.by_feature(np.abs(np.atleast_2d(model.coef_)).max(axis=0))
-        return Selection(weights > 0, _preference(np.lexsort((-correlations.with_target(fold), -weights))))
+            model.fit(fold.train.T.astype(float), labels, sample_weight=weights)
+        sizes = fold.by_feature(np.abs(np.atleast_2d(model.coef_)).max(axis=0))
+        return Selection(sizes > 0, _preference(np.lexsort((-correlations.with_target(fold), -sizes))))
 
 
 class Correlation(SelectionRule):

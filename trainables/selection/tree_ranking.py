@@ -7,7 +7,7 @@ what each explains beside the others. Features are then taken in turn, less what
 import numpy as np
 
 from swarmsift.trainables.selection.ranks import RankedRows
-from swarmsift.trainables.selection.relevance import FIXED_POINT, products
+from swarmsift.trainables.selection.relevance import FIXED_POINT
 
 # A short table's trees are small, so it gets more: enough to hold this many rows together.
 TREES, FOREST_ROWS, MIN_TREES_A_CLASS = 100, 40_000, 20
@@ -22,31 +22,34 @@ TWINS = 0.8
 def rank(rows: RankedRows, kept: np.ndarray | None = None) -> np.ndarray:
     """The features' indices, best first. Those marked as `kept` lead, so that their twins fall behind."""
     table, chances = rows.table, rows.relevance.chance
-    worth = _explained(table, rows.targets, chances, rows.rng) + 1e-3 * chances  # The chances order those never drawn.
-    return _in_turn(table, worth * table.any(axis=1), rows.fold.column_feature, kept)
+    worth = _explained(rows) + 1e-3 * chances  # The chances order those never drawn.
+    return _in_turn(rows, worth * table.any(axis=1), kept)
 
 
-def _explained(table: np.ndarray, targets: np.ndarray, chances: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _explained(rows: RankedRows) -> np.ndarray:
     from swarmsift.trainables.kernels.trees import tree_gains
 
+    table, targets, chances = rows.table, rows.targets, rows.relevance.chance
     n_rows = table.shape[1]
     urn = chances.cumsum().searchsorted((np.arange(URN) + 0.5) / URN * chances.sum())
     trees = max(max(TREES, FOREST_ROWS // n_rows) // len(targets), MIN_TREES_A_CLASS)
     cuts, smallest = max(int(np.sqrt(chances.sum() / chances.max())), MIN_CUTS), n_rows // MAX_LEAVES
     whole = np.rint(targets * FIXED_POINT).astype(np.int32)
-    gains = [tree_gains(table, target, urn, trees, cuts, smallest, rng) for target in whole]
-    return np.sum(gains, axis=0) / FIXED_POINT**2
+    weights = None if rows.weights is None else np.rint(rows.weights * FIXED_POINT).clip(1).astype(np.int32)
+    gains = [tree_gains(table, target, weights, urn, trees, cuts, smallest, rows.rng) for target in whole]
+    return np.sum(gains, axis=0) / FIXED_POINT ** (2 if weights is None else 3)
 
 
-def _in_turn(table: np.ndarray, worth: np.ndarray, owner: np.ndarray, kept: np.ndarray | None) -> np.ndarray:
+def _in_turn(rows: RankedRows, worth: np.ndarray, kept: np.ndarray | None) -> np.ndarray:
     """A column offers its own worth and its twins', since the trees divide the credit between them.
 
     Once it is taken, every other column loses the share of its worth that their squared correlation gives.
     """
+    owner = rows.fold.column_feature
     first = [] if kept is None else np.flatnonzero(kept).tolist()
     compared = np.lexsort((-worth, ~np.isin(owner, first)))[:COMPARED]
     owners = owner[compared]
-    shared = ((products(table[compared], table[compared]) / table.shape[1]) ** 2).clip(max=ALMOST_ALL)
+    shared = rows.squared_correlations(compared).clip(max=ALMOST_ALL)
     twins = shared * (shared > TWINS) * (owners[:, None] != owners)
     spent, offered, order = np.zeros(len(compared)), worth.copy(), list[int]()
     while True:

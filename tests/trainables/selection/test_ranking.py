@@ -1,5 +1,7 @@
 """The rankings, on tables whose true columns are known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.stats import rankdata, zscore
@@ -15,9 +17,10 @@ from swarmsift.trainables.target import Classes, Quantity
 
 @pytest.fixture(params=RANKINGS)
 def rank(request):
-    def order_of(table, target, owner=None, kept=None):
+    def order_of(table, target, owner=None, kept=None, weights=None):
         table, owner = np.asarray(table, np.float32), np.arange(len(table)) if owner is None else np.array(owner)
         target = Quantity(target) if target.dtype.kind == "f" else Classes.numbered(target.astype(int))
+        target = replace(target, weights=weights)
         kinds = np.where(np.bincount(owner)[owner] > 1, ColumnKind.LEVEL, ColumnKind.NUMBER)
         fold = PreparedFold(table, table[:, :0], owner, kinds, target, target, seed=0)
         order = RANKINGS[request.param](RankedRows(fold), kept).tolist()
@@ -133,3 +136,54 @@ def test_a_rare_flag_that_meets_a_rare_class_does_not_beat_a_broad_signal(rank, 
     target = np.arange(700) < 40
     flag, broad = np.arange(700) < 2, zscore(rng.normal(size=700)) + 0.95 * target
     assert rank([flag, broad, *rng.normal(size=(5, 700))], target)[0] == 1
+
+
+@pytest.mark.parametrize("classes", [0, 2, 4])
+def test_the_slopes_bends_and_pairs_of_the_heavy_rows_lead(rank, rng, classes):
+    x, is_heavy = rng.normal(size=(50, 1200)), np.arange(1200) < 600
+    target = np.where(is_heavy, x[10] + 0.8 * (x[20] ** 2 - 1) + 1.5 * x[30] * x[40], 3 * x[5]) + 0.3 * x[0]
+    if classes:
+        target = target.argsort().argsort() * classes // 1200
+    assert rank(x[1:], target)[0] == 4
+    assert set(rank(x[1:], target, weights=np.where(is_heavy, 2, 0.002))[:5]) > {9, 19, 29, 39}
+
+
+def test_columns_are_twins_by_the_heavy_rows(rank, rng):
+    x, is_heavy = rng.normal(size=(30, 800)), np.arange(800) < 400
+    x[1, is_heavy] = x[0, is_heavy] + 0.1 * x[1, is_heavy]
+    target = 2 * x[0] + x[2] > rng.logistic(size=800)
+    assert rank(x, target, weights=np.where(is_heavy, 2, 0.002))[:2] in ([0, 2], [1, 2])
+
+
+@pytest.mark.filterwarnings("error")
+def test_constant_columns_come_last_however_uneven_the_weights(rank, rng):
+    x = rng.normal(size=(8, 3000))
+    x[[0, 4]] = 7
+    assert set(rank(x, x[1] > 0, weights=rng.lognormal(0, 6, 3000))[-2:]) == {0, 4}
+
+
+def ranked_rows(table, labels, weights):
+    table, owner = table.astype(np.float32), np.arange(len(table))
+    target = replace(Classes.numbered(labels.astype(int)), weights=weights)
+    return RankedRows(PreparedFold(table, table[:, :0], owner, np.zeros(len(table)), target, target, seed=0))
+
+
+def test_whole_number_weights_give_the_ranks_of_repeated_rows(rng):
+    x, labels, counts = rng.normal(size=(5, 80)).round(1), np.arange(80) % 3, rng.integers(1, 5, 80)
+    repeated = ranked_rows(x.repeat(counts, axis=1), labels.repeat(counts), None)
+    weighted = ranked_rows(x, labels, counts.astype(float))
+    np.testing.assert_allclose(weighted.table.repeat(counts, axis=1), repeated.table, atol=1e-5)
+    np.testing.assert_allclose(weighted.targets.repeat(counts, axis=1), repeated.targets, atol=1e-5)
+
+
+def test_uneven_weights_do_not_lift_noise_above_the_floor(rng):
+    rows = ranked_rows(rng.normal(size=(300, 400)), np.arange(400) % 2, rng.lognormal(0, 1.2, 400))
+    assert rows.relevance.chance.mean() < 0.15
+
+
+def test_the_light_cases_of_a_case_control_sample_keep_their_evidence(rng):
+    x, is_case = rng.normal(size=(50, 400)), np.arange(400) % 2 == 1
+    x[7] += 0.7 * is_case
+    plain, weighted = (ranked_rows(x, is_case, weights).relevance for weights in (None, np.where(is_case, 0.02, 2)))
+    assert weighted.chance[7] == pytest.approx(plain.chance[7], abs=0.05)
+    assert weighted.chance.argmax() == 7

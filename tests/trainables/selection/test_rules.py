@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,9 +8,9 @@ from sklearn.svm import LinearSVC
 from swarmsift.spaces import Costs, Rule, SearchSpace
 from swarmsift.trainables.preparation import CodedTable, Preparation
 from swarmsift.trainables.prepared_fold import prepare_fold
-from swarmsift.trainables.selection.rules import RANKINGS, TrainingRows
+from swarmsift.trainables.selection.rules import RANKINGS, RULES, TrainingRows
 from swarmsift.trainables.selection.selector import Selector
-from swarmsift.trainables.target import Classes
+from swarmsift.trainables.target import Classes, Quantity
 
 
 @pytest.fixture(scope="module")
@@ -50,3 +52,21 @@ def test_the_thrifty_ranking_puts_off_a_dear_feature(fold):
     costs = Costs(6, [(100, [0]), *((1, [feature]) for feature in range(1, 6))])
     assert picked(fold, Rule("top", 1), costs=costs) == "a"
     assert picked(fold, Rule("thrifty", 1), costs=costs) in "bc"
+
+
+@pytest.mark.parametrize("is_quantity", [False, True])
+@pytest.mark.parametrize("rule", [Rule("l1", 0.002), Rule("l1", 0.02), Rule("correlation")])
+def test_whole_number_weights_select_as_repeated_rows_do(fold, rule, is_quantity):
+    a, _, _, _, e, _ = fold.train.astype(float)
+    is_heavy = np.arange(399) < 80
+    labels, counts = np.where(is_heavy, e, a), np.where(is_heavy, 12, 1)
+    target = Quantity(labels) if is_quantity else Classes.numbered((labels > 0).astype(int))
+
+    def selection(**fields):
+        rows = TrainingRows(lambda: replace(fold, **fields), SearchSpace("abcdef"), RANKINGS["combined"])
+        return RULES[rule.name](rows).select(rule.level)
+
+    weighted = selection(target=replace(target, weights=counts.astype(float)))
+    rows = np.arange(399).repeat(counts)
+    np.testing.assert_array_equal(weighted, selection(train=fold.train[:, rows], target=target.take(rows)))
+    assert (weighted.preference.argmax(), selection(target=target).preference.argmax()) == (4, 0)
