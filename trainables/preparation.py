@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from swarmsift.trainables import normal_scores
+from swarmsift.trainables import normal_scores, target_means
 from swarmsift.trainables.gaps import informative_gaps
 from swarmsift.trainables.target import Target
 
@@ -85,7 +85,7 @@ class Preparation:
         return list(dict.fromkeys(chosen + [self.impute_by[name] for name in chosen if name in self.impute_by]))
 
     def transformer(self, training: pd.DataFrame, target: Target, chosen: list[str]) -> ColumnTransformer:
-        """Of stock parts, to be fitted on these rows. It finds its columns by name."""
+        """Of stock parts, to be fitted on these rows. It finds its columns by name. With weights, use `fitted`."""
         from sklearn.compose import ColumnTransformer
         from sklearn.pipeline import make_pipeline
 
@@ -100,6 +100,21 @@ class Preparation:
         transformers = list(zip([part.name for part in parts], pipelines, columns, strict=True))
         return ColumnTransformer(transformers, transformer_weights=weights or None)
 
+    def fitted(self, training: pd.DataFrame, target: Target, chosen: list[str]) -> tuple[ColumnTransformer, np.ndarray]:
+        """The `transformer`, fitted with the target's weights, and the training rows as a model should get them."""
+        transformer = self.transformer(training, target, chosen)
+        prepared = transformer.fit_transform(training, target.labels)
+        if target.weights is None:
+            return transformer, prepared
+        # A `ColumnTransformer` cannot hand weights to all the steps that count them, so each is fitted again.
+        blocks = []
+        for name, _, columns in transformer.transformers:
+            values = training[columns]
+            for _, step in transformer.named_transformers_[name].steps:
+                values = fit_step(step, values, target)
+            blocks.append(values * (transformer.transformer_weights or {}).get(name, 1))
+        return transformer, np.hstack(blocks)
+
     def code_columns(self, fitted: ColumnTransformer) -> list[int]:
         """Which of the columns that a `transformer` gives hold categories' codes."""
         columns = fitted.output_indices_.get("codes", slice(0, 0))
@@ -109,19 +124,19 @@ class Preparation:
         """What suits these training rows. `chosen` is a mask over the features. Codes come last."""
         is_helped = np.array([name in self.impute_by for name in training.names], bool)
         parts = [
-            self._numbers(training, np.flatnonzero(chosen & training.is_number & ~is_helped)),
+            self._numbers(training, target, np.flatnonzero(chosen & training.is_number & ~is_helped)),
             *self._categories(training, target, np.flatnonzero(chosen & ~training.is_number)),
-            *(self._grouped(training, position) for position in np.flatnonzero(chosen & is_helped).tolist()),
+            *(self._grouped(training, target, position) for position in np.flatnonzero(chosen & is_helped).tolist()),
         ]
         if self.gaps == "mark":
             parts.append(_gap_markers(training, target, chosen))
         return sorted((part for part in parts if len(part.inputs)), key=lambda part: part.kind == ColumnKind.CODE)
 
-    def _numbers(self, training: CodedTable, inputs: np.ndarray) -> Part:
+    def _numbers(self, training: CodedTable, target: Target, inputs: np.ndarray) -> Part:
         steps = [_imputer(self.imputer)]
         if self.gaps == "native":
             steps = [_as_array(), _NewGapFiller(self.imputer, training.values[:, inputs])]
-        return Part("numbers", [*steps, *self._scaling(training.values[:, inputs])], inputs)
+        return Part("numbers", [*steps, *self._scaling(training.values[:, inputs], target)], inputs)
 
     def _categories(self, training: CodedTable, target: Target, inputs: np.ndarray) -> list[Part]:
         from sklearn.preprocessing import OneHotEncoder
@@ -140,14 +155,14 @@ class Preparation:
             Part("many categories", [_as_array(), _target_means(target), self._scaler()], inputs[has_many]),
         ]
 
-    def _grouped(self, training: CodedTable, position: int) -> Part:
+    def _grouped(self, training: CodedTable, target: Target, position: int) -> Part:
         by = training.names.index(self.impute_by[training.names[position]])
-        steps = [*_grouped_mean(training.is_number[by]), *self._scaling(training.values[:, [position]])]
+        steps = [*_grouped_mean(training.is_number[by]), *self._scaling(training.values[:, [position]], target)]
         return Part(f"grouped {position}", steps, np.array([position, by]), helped=True)
 
-    def _scaling(self, numbers: np.ndarray) -> list[Any]:
+    def _scaling(self, numbers: np.ndarray, target: Target) -> list[Any]:
         if self.scaler == "normal-scores":
-            return [_NormalScores(normal_scores.find_knots(numbers)), self._scaler()]
+            return [_NormalScores(normal_scores.find_knots(numbers, target.weights)), self._scaler()]
         return [self._scaler()]
 
     def _scaler(self) -> Any:
@@ -156,6 +171,21 @@ class Preparation:
         if self.scaler == "min-max":
             return MinMaxScaler()
         return StandardScaler(with_mean=self.scaler != "none", with_std=self.scaler != "none")
+
+
+def fit_step(step: Any, values: Any, target: Target) -> np.ndarray:
+    """Fit one step of a part, and return its training rows. Scaling and target means count the rows' weights."""
+    from sklearn.frozen import FrozenEstimator
+    from sklearn.preprocessing import StandardScaler, TargetEncoder
+
+    if isinstance(step, FrozenEstimator):
+        return step.transform(values)
+    if target.weights is not None and isinstance(step, StandardScaler):
+        with np.errstate(invalid="ignore"):  # A constant's variance may be rounded to below 0.
+            return step.fit(values, sample_weight=target.weights).transform(values)
+    if target.weights is not None and isinstance(step, TargetEncoder):
+        return target_means.fit_transform(step, values, target)
+    return step.fit_transform(values, target.labels)
 
 
 class _NormalScores(NamedTuple):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from swarmsift.trainables.preparation import CodedTable, ColumnKind, Part, Preparation
+from swarmsift.trainables.preparation import CodedTable, ColumnKind, Part, Preparation, fit_step
 from swarmsift.trainables.target import Classes, Target
 
 # A column is shifted if it lies this many times further from 0 than it is wide.
@@ -83,7 +83,7 @@ def _run(part: Part, train: np.ndarray, target: Target, test: np.ndarray) -> np.
     for step in part.steps:
         if isinstance(step, SimpleImputer) and not (np.isnan(train).any() or np.isnan(test).any()):
             continue
-        train = step.fit_transform(train, target.labels)
+        train = fit_step(step, train, target)
         test = step.transform(test) if len(test) else train[:0]
     return np.vstack([train, test]) * part.weight
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -49,16 +51,20 @@ def prepared(table, target, preparation):
     return prepare_fold(CodedTable.of(table), target, preparation, TRAIN, TEST, seed=0)
 
 
+def with_weights(target, weights):
+    return replace(target, weights=np.asarray(weights, float))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("weights", [None, np.random.default_rng(0).lognormal(size=260)], ids=["plain", "weighted"])
 @pytest.mark.parametrize("preparation", PREPARATIONS)
-def test_prepared_folds_are_what_the_delivered_transformer_gives(preparation):
+def test_prepared_folds_are_what_the_delivered_transformer_gives(preparation, weights):
     table, target = messy()
+    target = replace(target, weights=weights)
     fold, training = prepared(table, target, preparation), table.iloc[TRAIN]
     for number, name in enumerate(table):
-        transformer, columns = (
-            preparation.transformer(training, target.take(TRAIN), [name]),
-            fold.column_feature == number,
-        )
-        expected = transformer.fit_transform(training, target.labels[TRAIN]), transformer.transform(table.iloc[TEST])
+        transformer, training_rows = preparation.fitted(training, target.take(TRAIN), [name])
+        expected, columns = (training_rows, transformer.transform(table.iloc[TEST])), fold.column_feature == number
         for side, theirs in zip((fold.train, fold.test), expected, strict=True):
             np.testing.assert_allclose(fold.restored(side, columns.nonzero()[0]), theirs, atol=1e-5, rtol=1e-6)
 
@@ -122,3 +128,57 @@ def test_target_means_of_many_categories_do_not_give_a_training_row_its_own_labe
     fold = prepared(table, target, NORMAL_SCORES)
     (means,) = fold.train[fold.column_feature == 1]
     assert abs(np.corrcoef(means, fold.target.labels)[0, 1]) < 0.25  # About 0.6 with the row's own label in them.
+
+
+@pytest.mark.parametrize("n_classes", [0, 2, 3])
+def test_equal_weights_prepare_a_table_as_none_do(n_classes):
+    """So the weighted target means are scikit-learn's own, for the rows in training and for new ones."""
+    table, target = messy()
+    table["other code"] = table.code[::-1].to_numpy()
+    table.loc[::9, "code"] = np.nan
+    target = Classes.numbered(np.arange(260) % n_classes) if n_classes else Quantity(table.age.fillna(0).to_numpy())
+
+    def all_rows(target):
+        transformer, training_rows = NORMAL_SCORES.fitted(table.iloc[TRAIN], target.take(TRAIN), list(table))
+        return np.vstack([training_rows, transformer.transform(table.iloc[TEST])])
+
+    np.testing.assert_allclose(all_rows(with_weights(target, np.full(260, 3))), all_rows(target), atol=1e-9)
+
+
+@given(st.integers(0, 10**6), st.sampled_from(["standard", "normal-scores"]))
+def test_whole_number_weights_scale_a_column_as_repeated_rows_do(seed, scaler):
+    table, target = messy(seed)
+    table, preparation = table[["age", "dose", "fixed", "stays"]], Preparation(scaler=scaler, gaps="native")
+    table, counts = table.fillna({"stays": 0}), np.random.default_rng(seed).integers(1, 5, 260)
+    repeated = prepare_fold(CodedTable.of(table), target, preparation, TRAIN.repeat(counts[TRAIN]), TEST, seed=0)
+    np.testing.assert_allclose(
+        prepared(table, with_weights(target, counts), preparation).test, repeated.test, atol=1e-5
+    )
+
+
+def test_target_means_follow_the_heavy_rows():
+    rng = np.random.default_rng(0)
+    codes, is_heavy = rng.integers(40, size=2000), rng.random(2000) < 0.3
+    target = with_weights(Classes.numbered(((codes < 20) == is_heavy).astype(int)), np.where(is_heavy, 3, 0.01))
+    table = pd.DataFrame({"code": codes.astype(str)})
+    transformer, training_rows = NORMAL_SCORES.fitted(table, target, ["code"])
+    for means in (training_rows, transformer.transform(table)):
+        assert np.corrcoef(means[:, 0], codes < 20)[0, 1] > 0.99
+
+
+@pytest.mark.parametrize("weights_follow", ["nothing", "label", "gaps"])
+def test_with_weights_too_gaps_at_random_are_called_informative_about_once_in_twenty(weights_follow):
+    rng, found = np.random.default_rng(0), []
+    for _ in range(1000):
+        labels, is_gap = rng.integers(2, size=400), rng.random((400, 1)) < 0.3
+        is_heavy = {"nothing": rng.random(400) < 0.2, "label": labels == 0, "gaps": is_gap[:, 0]}[weights_follow]
+        found.append(informative_gaps(is_gap, with_weights(Classes.numbered(labels), np.where(is_heavy, 10, 1))))
+    assert np.mean(found) == pytest.approx(0.05, abs=0.025)
+
+
+def test_a_gap_is_informative_by_what_it_says_of_the_heavy_rows():
+    labels, is_heavy = np.arange(200) % 2, np.arange(200) < 100
+    is_gap = np.column_stack([(labels == 1) == is_heavy, np.where(is_heavy, np.arange(200) % 4 < 2, labels == 1)])
+    target = Classes.numbered(labels)
+    assert informative_gaps(is_gap, target).tolist() == [False, True]
+    assert informative_gaps(is_gap, with_weights(target, np.where(is_heavy, 2, 0.01))).tolist() == [True, False]
