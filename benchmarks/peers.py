@@ -20,7 +20,7 @@ from swarmsift.storage.snapshot import load_snapshot
 from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.journal import Journal
 from swarmsift.trainables.models import CLASSIFIERS
-from swarmsift.workflow.problem import build_problem, target_of
+from swarmsift.workflow.problem import build_problem
 
 CORES = 2
 ESTIMATORS = {"svm": SVC, "adaboost": AdaBoostClassifier}
@@ -36,7 +36,7 @@ def joblib_on_candidates(path, sample):
     folder = StudyFolder(path)
     settings, dataset = folder.read_settings(), load_snapshot(folder)
     with Journal.open(folder.journal_file) as journal:
-        _, problem = build_problem(settings, dataset.features, target_of(dataset), journal.scopes(), PythonObjects())
+        _, problem = build_problem(settings, dataset.features, dataset.target, journal.scopes(), PythonObjects())
     (model,) = problem.models.values()
     rows = pd.read_csv(folder.candidates_file).drop(columns="index").drop_duplicates().dropna(subset="score")
     drawn, jobs = rows.sample(min(sample, len(rows)), random_state=0), []

@@ -29,17 +29,18 @@ class Calibration(NamedTuple):
     @classmethod
     def fit(cls, out_of_fold: OutOfFold, target: Classes, rule: DecisionRule) -> "Calibration":
         """`target` is the whole table's."""
-        rows, scores = out_of_fold
+        is_counted = target.row_weights[out_of_fold.rows] > 0
+        rows, scores = out_of_fold.rows[is_counted], out_of_fold.scores[is_counted]
         known, seen = ~np.isnan(scores), target.take(rows)
         typical = np.nansum(scores, axis=0) / known.sum(axis=0).clip(1)
         # A class that no test fold held gets one typical row, so that it has its column of probabilities.
         absent = np.flatnonzero(seen.sizes == 0)
         padded = np.vstack([np.where(known, scores, typical), np.tile(typical, (len(absent), 1))])
-        labels, weights = np.concatenate([seen.labels, absent]), np.ones(target.n_classes)
+        labels, weights = np.append(seen.labels, absent), np.append(seen.row_weights, np.ones(len(absent)))
         if rule.equal_classes and not target.is_binary:
-            weights = len(seen) / target.n_classes / seen.sizes.clip(FEW_ROWS)
+            weights *= (seen.totals.sum() / target.n_classes / seen.totals.clip(FEW_ROWS))[labels]
         fit = _fit_multinomial if rule.multinomial and not target.is_binary else _fit_one_slope
-        calibration = cls(*fit(padded, labels, weights[labels]), typical)
+        calibration = cls(*fit(padded, labels, weights), typical)
         if not target.is_binary:
             return calibration
         return calibration._replace(threshold=rule.threshold(calibration.probabilities(scores)[:, 0], seen, rows))

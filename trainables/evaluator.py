@@ -3,9 +3,8 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cached_property
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 from sklearn import config_context
@@ -18,7 +17,7 @@ from swarmsift.trainables.models.model import Model, labels_by_score
 from swarmsift.trainables.problem import Problem
 from swarmsift.trainables.score_store import ScoreStore
 from swarmsift.trainables.scorers import ScorerMetric
-from swarmsift.trainables.stand_in import Answer
+from swarmsift.trainables.stand_in import Answer, weight_keyword
 from swarmsift.trainables.target import Classes, Target
 from swarmsift.trainables.tasks import Assessment, Outcome, OutOfFold, Purpose, Task
 
@@ -58,12 +57,11 @@ class Evaluator:
         if task.purpose == Purpose.CALIBRATE:
             return Outcome(0.0, out_of_fold=self._out_of_fold(task))
         fits = [self._fit(task, fold_id) for fold_id in self._inner(task, task.candidate.partition)]
-        return self._measure(fits)
+        return self._measure(fits, self._folds.target_in(task.scope))
 
-    def _measure(self, fits: list["_Fit"]) -> Outcome:
+    def _measure(self, fits: list["_Fit"], target: Target) -> Outcome:
         """The mean over the folds. If any has no score, such as the AUC of one class, that of all their rows."""
-        problem, pooled = self._problem, _Pooled(fits)
-        target, metric = problem.target, problem.metric
+        problem, metric, pooled = self._problem, self._problem.metric, _Pooled(fits, target)
         calibration = None
         if problem.calibrates_each and isinstance(target, Classes) and metric.feels_calibration(target):
             calibration = Calibration.fit(_out_of_fold(fits), target, problem.decision_rule)
@@ -83,7 +81,7 @@ class Evaluator:
         return Outcome(score, fold_scores=scores)
 
     def _assess(self, task: Task) -> Assessment:
-        target, metric = self._problem.target, self._fold_metric
+        target, metric = self._folds.target_in(task.scope), self._fold_metric
         fit = self._fit(task, FoldId(task.scope))
         if isinstance(target, Classes):
             calibration = Calibration.fit(self._out_of_fold(task), target, self._problem.decision_rule)
@@ -155,11 +153,10 @@ class _Fit:
         """Without calibration."""
         if not isinstance(metric, ScorerMetric):
             return metric(self.truth, self.predicted() if metric.needs == "labels" else self.scores())
-        _, model, params, _ = self._members[0]
+        model = self.model
         if metric.needs_estimator or metric.needs == "probabilities" or not model.is_compiled:
-            fold, _ = self._folds.get(self._fold_id, model)
-            estimator, test = model.fit_fold(fold, fold.columns_of(self._mask), params)
-            return float(metric.scorer(estimator, test, model.own_labels(self.truth.labels)))
+            weights = weight_keyword(self.truth.weights)
+            return float(metric.scorer(*self._fitted, model.own_labels(self.truth.labels), **weights))
         return metric.judge_methods(
             self.truth, model.own_labels, predict=self.own_predictions, decision_function=self.scores
         )
@@ -168,13 +165,18 @@ class _Fit:
     def model(self) -> Model:
         return self._members[0].model
 
+    @cached_property
+    def _fitted(self) -> tuple[Any, np.ndarray]:
+        """The lone model's own estimator, and the test rows as it takes them."""
+        fold, _ = self._folds.get(self._fold_id, self.model)
+        return self.model.fit_fold(fold, fold.columns_of(self._mask), self._members[0].params)
+
     def own_predictions(self) -> np.ndarray:
         """The predictions, as a scorer sees them."""
         return self.model.own_labels(self.predicted())
 
     def own_probabilities(self) -> np.ndarray:
-        fold, _ = self._folds.get(self._fold_id, self.model)
-        estimator, test = self.model.fit_fold(fold, fold.columns_of(self._mask), self._members[0].params)
+        estimator, test = self._fitted
         probabilities = np.zeros((len(test), cast(Classes, self.truth).n_classes))
         probabilities[:, cast(Classes, self._trained_on).classes] = estimator.predict_proba(test)
         return probabilities
@@ -183,12 +185,12 @@ class _Fit:
 class _Pooled:
     """The test rows of several folds, as if they were one."""
 
-    def __init__(self, fits: list[_Fit]) -> None:
-        self._fits = fits
+    def __init__(self, fits: list[_Fit], target: Target) -> None:
+        self._fits, self._target = fits, target
 
     @cached_property
     def truth(self) -> Target:
-        return replace(self._fits[0].truth, labels=self._joined(lambda fit: fit.truth.labels))
+        return self._target.take(self._joined(lambda fit: fit.rows))
 
     def scores(self, absent: float = 0.0) -> np.ndarray:
         return self._joined(lambda fit: fit.scores(absent))

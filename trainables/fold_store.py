@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Hashable
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,6 +40,7 @@ class FoldStore:
         self._kept: LRUCache = LRUCache(PREPARED_FOLDS_BYTES, getsizeof=self._cache_share)
         self._selectors: dict[FoldId, Selector] = {}
         self._lock = threading.RLock()
+        self.target_in = cache(problem.target_in)
 
     def rows(self, fold_id: FoldId) -> tuple[np.ndarray, np.ndarray]:
         scope = self._problem.scopes[fold_id.scope]
@@ -63,8 +64,8 @@ class FoldStore:
     def _prepared(self, fold_id: FoldId, preparation: Preparation) -> PreparedFold:
         def prepare() -> PreparedFold:
             train, test = self.rows(fold_id)
-            seed = self._problem.seed_of(*fold_id)
-            return prepare_fold(self._table, self._problem.target, preparation, train, test, seed)
+            target, seed = self.target_in(fold_id.scope), self._problem.seed_of(*fold_id)
+            return prepare_fold(self._table, target, preparation, target.counted(train), test, seed)
 
         return self._cached((fold_id, preparation), prepare)
 

@@ -47,20 +47,26 @@ class TooFewRowsError(ValueError):
 
 @dataclass(frozen=True)
 class Splitter:
-    """Stratified splits that keep each group whole. With `times`, training rows come before test rows."""
+    """Stratified splits that keep each group whole. With `times`, training rows come before test rows.
+
+    With `sites`, each is an outer fold's test rows.
+    """
 
     target: Target
     groups: np.ndarray
     times: np.ndarray | None = None
     # Which of some rows may be trained on.
     inliers: Callable[[np.ndarray], np.ndarray] = lambda rows: rows
+    sites: np.ndarray | None = None
 
     def scopes(self, folds: int, outer: int, seed: int, repeats: int = 1, holdout: float | None = None) -> list[Scope]:
         """`holdout` is the share of a single test split, which then stands in for the inner folds."""
         everything = np.arange(len(self.target))
         partitions = PARTITIONS if self.times is None and len(everything) <= LONG_TABLE else 1
         outer_splits = [as_splits(len(everything), [(everything, everything[:0])])[0]]
-        if outer:
+        if outer and self.sites is not None:
+            outer_splits += list(self._by_site(self.sites))
+        elif outer:
             outer_splits += list(self._split(everything, outer, None, np.random.default_rng([seed, 0])))
         scopes = []
         for number, split in enumerate(outer_splits, start=1):
@@ -70,6 +76,14 @@ class Splitter:
             whole = as_splits(len(everything), [(rows, held_out)])[0]
             scopes.append(Scope(whole, np.reshape(inner, (partitions, -1, len(everything)))))
         return scopes
+
+    def _by_site(self, sites: np.ndarray) -> np.ndarray:
+        """In the order of their names. A subject who is tested at one site is not trained on at another."""
+        tests = [sites == site for site in np.unique(sites)]
+        pairs = [(~np.isin(self.groups, self.groups[test]), test) for test in tests]
+        if not all(self.target.take(train).is_learnable for train, _ in pairs):
+            raise TooFewRowsError
+        return as_splits(len(sites), pairs)
 
     def _split(self, rows: np.ndarray, count: int, holdout: float | None, rng: np.random.Generator) -> np.ndarray:
         # Uneven groups can leave a fold with one class by bad luck alone.

@@ -11,6 +11,7 @@ from typing import Any, Literal
 import numpy as np
 
 from swarmsift.trainables import measures
+from swarmsift.trainables.follow_up import FollowUp, concordance
 from swarmsift.trainables.target import Classes, Quantity, Target
 
 Needs = Literal["labels", "scores", "probabilities", "values"]
@@ -30,7 +31,7 @@ class Metric:
     lowest: float = 0.0
     highest: float = 1.0
     # From the classes' sizes, what a model that ignores the columns would score. None if that is not known.
-    chance: Callable[[Sequence[int]], float | None] = lambda sizes: None
+    chance: Callable[[Sequence[float]], float | None] = lambda sizes: None
     meaning: str = "higher is better"
     threshold_rule: ThresholdRule = "even"
     # Whether it asks for more than two classes to be predicted as if they were equally common.
@@ -50,10 +51,11 @@ class Metric:
     equals_scorer: Callable[[Any], bool] = lambda target: False
     # For a scorer that may look inside the estimator, or at the table.
     needs_estimator: bool = False
+    needs_durations: bool = False
 
     def __call__(self, truth: Target, given: np.ndarray) -> float:
         """`given` is what the metric `needs`. NaN where it is undefined, such as the AUC of one class."""
-        if not np.ptp(truth.labels) and not self.judges_one_label(truth):
+        if not truth.has_varied_labels and not (len(truth.counted_labels) and self.judges_one_label(truth)):
             return nan
         return float(self.measure(truth, given))
 
@@ -69,10 +71,12 @@ class Metric:
 
     def or_by_chance(self, score: float, truth: Target) -> float:
         """A model that calls no row positive has no PPV even over all the rows. It then ranks with a guess."""
-        chance = self.chance(truth.sizes.tolist()) if isnan(score) and isinstance(truth, Classes) else None
+        chance = self.chance(truth.totals.tolist()) if isnan(score) and isinstance(truth, Classes) else None
         return score if chance is None or self.needs != "labels" else chance
 
     def suits(self, target: Target) -> bool:
+        if self.needs_durations:
+            return isinstance(target, FollowUp)
         return (self.needs == "values") == isinstance(target, Quantity)
 
     def feels_calibration(self, target: Classes) -> bool:
@@ -84,11 +88,13 @@ class Metric:
         return self(truth, predicted if self.needs == "labels" else answers)
 
     def counts(self, truth: Target, predicted: np.ndarray) -> tuple[int, int] | None:
-        """For a rate of two classes, its numerator and denominator."""
+        """For a rate of two classes, its numerator and denominator. With weights, in rows that say as much."""
         if self.rate is None or not (isinstance(truth, Classes) and truth.is_binary):
             return None
         part, whole = self.rate(measures.Counts.of(truth, predicted))
-        return int(part[1]), int(whole[1])
+        _, squares = self.rate(measures.Counts.of(replace(truth, weights=truth.row_weights**2), predicted))
+        rows_a_weight = whole[1] / squares[1] if squares[1] else 0  # As in Kish's effective size.
+        return round(part[1] * rows_a_weight), round(whole[1] * rows_a_weight)
 
     def negated(self, name: str) -> Metric:
         def measure(truth: Target, given: np.ndarray) -> float:
@@ -124,7 +130,7 @@ def _is_binary(target: Target) -> bool:
 
 
 def _only_class(label: int) -> Callable[[Target], bool]:
-    return lambda truth: _is_binary(truth) and truth.labels[0] == label
+    return lambda truth: _is_binary(truth) and truth.counted_labels[0] == label
 
 
 def _over_classes(name: str, title: str, terms: Callable[..., np.ndarray], **more: Any) -> Metric:
@@ -147,15 +153,15 @@ def _loss(name: str, title: str, measure: Callable[..., float], **more: Any) -> 
     return Metric(name, title, measure, meaning="lower is better", is_loss=True, judges_one_label=_always, **more)
 
 
-def _share_of_positives(sizes: Sequence[int]) -> float | None:
+def _share_of_positives(sizes: Sequence[float]) -> float | None:
     return sizes[1] / sum(sizes) if len(sizes) == 2 else None
 
 
-def _share_of_negatives(sizes: Sequence[int]) -> float | None:
+def _share_of_negatives(sizes: Sequence[float]) -> float | None:
     return sizes[0] / sum(sizes) if len(sizes) == 2 else 1 - 1 / len(sizes)
 
 
-def _brier_by_chance(sizes: Sequence[int]) -> float:
+def _brier_by_chance(sizes: Sequence[float]) -> float:
     """Of giving every row the classes' shares."""
     spread = 1 - sum((size / sum(sizes)) ** 2 for size in sizes)
     return spread / 2 if len(sizes) == 2 else spread
@@ -173,6 +179,16 @@ _ALL = [
         equals_scorer=_is_binary,
     ),
     _ranking("average_precision", "average precision", measures.average_precision, chance=_share_of_positives),
+    Metric(
+        "concordance",
+        "Harrell's C",
+        concordance,
+        "scores",
+        chance=lambda sizes: 0.5,
+        meaning="0.5 is chance and 1 is perfect",
+        judges_one_label=_always,
+        needs_durations=True,
+    ),
     # With calibrated probabilities, a cut at 0.5 is right most often.
     Metric(
         "accuracy",
@@ -229,6 +245,7 @@ METRICS: dict[str, Metric] = {metric.name: metric for metric in _ALL}
 ALIASES = {
     "auc": "roc_auc",
     "brier": "neg_brier_score",
+    "c_index": "concordance",
     "recall": "sensitivity",
     "ppv": "precision",
     "matthews_corrcoef": "mcc",
@@ -248,7 +265,7 @@ def describe(name: str) -> Metric:
     return replace(unknown, highest=0.0) if name.startswith("neg_") else unknown
 
 
-def headline_metrics(class_sizes: Sequence[int]) -> list[Metric]:
+def headline_metrics(class_sizes: Sequence[float]) -> list[Metric]:
     """The few that a short summary states beside the study's own. A quantity has no class sizes."""
     if not class_sizes:
         return [METRICS["r2"], _RMSE, _MAE]

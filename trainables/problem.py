@@ -1,6 +1,6 @@
 """Everything that a worker needs. It is sent once, whatever the number of candidates."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -33,6 +33,18 @@ class Problem:
     min_sensitivity: float | None = None
     balanced: bool = False  # Whether balanced class weights were asked for.
     groups: np.ndarray | None = None  # For each row, its subject. By default, each is its own.
+    # Whether the outer folds test other sites or periods than they train on, whose rows are followed up differently.
+    tests_elsewhere: bool = False
+
+    def target_in(self, scope: int) -> Target:
+        """All the rows, with any weights that have to be learnt as one scope's search and test see them."""
+        training_rows, test_rows = rows_of(self.scopes[scope].outer)
+        target = self.target.weighed_by(training_rows)
+        if not self.tests_elsewhere or target is self.target or not len(test_rows):
+            return target
+        weights = target.row_weights.copy()
+        weights[test_rows] = self.target.weighed_by(test_rows).row_weights[test_rows]
+        return replace(target, weights=weights)
 
     @property
     def decision_rule(self) -> DecisionRule:
@@ -52,9 +64,9 @@ class Problem:
         """Those of its features whose gaps bear on the target, unless its models only ever see them filled."""
         if all(self.preparation_for(member.model).gaps == "fill" for member in self.members(candidate)):
             return []
-        rows = rows_of(self.scopes[0].outer)[0]
+        rows, target = self.target.fitting_rows(rows_of(self.scopes[0].outer)[0])
         is_gap = self.features[candidate.feature_names(self.space.features)].iloc[rows].isna()
-        return is_gap.columns[informative_gaps(is_gap.to_numpy(), self.target.for_training(rows))].tolist()
+        return is_gap.columns[informative_gaps(is_gap.to_numpy(), target)].tolist()
 
     def preparation_for(self, model: Model) -> Preparation:
         return self.preparation.completed_by(model.preparation)

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.metrics import make_scorer
 
 from swarmsift.trainables.metrics import Metric, Needs, describe
-from swarmsift.trainables.stand_in import Answer, call_scorer
+from swarmsift.trainables.stand_in import Answer, call_scorer, weight_keyword
 from swarmsift.trainables.strict_scorer import StrictScorer
 from swarmsift.trainables.target import Classes, Target
 
@@ -33,9 +33,10 @@ class ScorerMetric(Metric):
 
         def measure(truth: Classes, predicted: np.ndarray) -> float:
             """Choosing each candidate's threshold asks for many scores, and the same few confusion matrices recur."""
-            key = np.bincount(truth.n_classes * truth.labels + predicted).tobytes()
+            key = np.bincount(truth.n_classes * truth.labels + predicted, truth.weights).tobytes()
             if (score := known.get(key)) is None:
-                score = call_scorer(scorer, truth.labels, truth.classes, {"predict": lambda: predicted})
+                methods = {"predict": lambda: predicted}
+                score = call_scorer(scorer, truth.labels, truth.classes, methods, **weight_keyword(truth.weights))
                 if len(known) < REMEMBERED_SCORES:
                     known[key] = score
             return score
@@ -66,8 +67,8 @@ class ScorerMetric(Metric):
 
     def judge_methods(self, truth: Target, rename: Callable[[Any], Any] = np.asarray, **methods: Answer) -> float:
         """`methods` are named as an estimator's. `rename` turns class numbers into the labels that the scorer sees."""
-        classes = _classes_of(truth)
-        return call_scorer(self.scorer, rename(truth.labels), None if classes is None else rename(classes), methods)
+        classes = rename(truth.classes) if isinstance(truth, Classes) else None
+        return call_scorer(self.scorer, rename(truth.labels), classes, methods, **weight_keyword(truth.weights))
 
     def is_of_counts(self) -> bool:
         return self.name in MACRO
@@ -103,8 +104,4 @@ def _without_absent_classes(truth: Classes, probabilities: np.ndarray) -> tuple[
         return truth, probabilities
     present = truth.for_training(slice(None))
     shares = probabilities[:, is_present] / probabilities[:, is_present].sum(axis=1, keepdims=True)
-    return Classes.numbered(present.labels), shares[:, -present.score_columns :]
-
-
-def _classes_of(truth: Target) -> np.ndarray | None:
-    return truth.classes if isinstance(truth, Classes) else None
+    return replace(present, classes=np.arange(present.n_classes)), shares[:, -present.score_columns :]

@@ -13,12 +13,20 @@ class _Classifier(ClassifierMixin, BaseEstimator):
     pass
 
 
-def call_scorer(scorer: Any, labels: np.ndarray, classes: np.ndarray | None, methods: dict[str, Answer]) -> float:
+def call_scorer(
+    scorer: Any, labels: np.ndarray, classes: np.ndarray | None, methods: dict[str, Answer], **weights: np.ndarray
+) -> float:
+    """`weights` are as `weight_keyword` gives them."""
     stand_in = BaseEstimator() if classes is None else _Classifier()
     stand_in.classes_ = classes
     for name, answer in methods.items():
         setattr(stand_in, name, _as_method(name, answer))
-    return float(scorer(stand_in, np.empty((len(labels), 0)), labels))
+    return float(scorer(stand_in, np.empty((len(labels), 0)), labels, **weights))
+
+
+def weight_keyword(weights: np.ndarray | None) -> dict[str, np.ndarray]:
+    """Nothing without weights, since not every scorer takes them."""
+    return {} if weights is None else {"sample_weight": weights}
 
 
 def _as_method(name: str, answer: Answer) -> Callable[[Any], np.ndarray]:

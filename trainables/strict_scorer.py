@@ -18,24 +18,31 @@ class StrictScorer:
         self._otherwise = None if needs_estimator else _with_other_zero_division(scorer)
         self._can_judge: dict[tuple, bool] = {}
 
-    def __call__(self, estimator: Any, X: Any, y: np.ndarray) -> float:
+    def __call__(self, estimator: Any, X: Any, y: np.ndarray, **weights: np.ndarray) -> float:
         classes = getattr(estimator, "classes_", None)
-        is_whole = np.ptp(y) > 0 if classes is None else np.array_equal(np.unique(y), np.sort(classes))
+        counted = y[weights["sample_weight"] > 0] if weights else y
+        if not len(counted):
+            return nan
+        is_whole = np.ptp(counted) > 0 if classes is None else np.array_equal(np.unique(counted), np.sort(classes))
         if self._otherwise:
-            return self._unless_divided_by_zero(estimator.predict(X), y, classes) if is_whole else nan
+            return self._unless_divided_by_zero(estimator.predict(X), y, classes, **weights) if is_whole else nan
         if is_whole:
-            return self._scorer(estimator, X, y)
-        if not (self._needs_estimator or self._tells_answers_apart(y, classes)):
+            return self._scorer(estimator, X, y, **weights)
+        if not (self._needs_estimator or self._tells_answers_apart(counted, classes)):
             return nan
         try:
-            return self._scorer(estimator, X, y)
+            return self._scorer(estimator, X, y, **weights)
         except ValueError:
             return nan
 
-    def _unless_divided_by_zero(self, predicted: np.ndarray, y: np.ndarray, classes: np.ndarray | None) -> float:
+    def _unless_divided_by_zero(
+        self, predicted: np.ndarray, y: np.ndarray, classes: np.ndarray | None, **weights: np.ndarray
+    ) -> float:
         answers = {"predict": lambda: predicted}
-        score = call_scorer(self._scorer, y, classes, answers)
-        if np.isin(y, predicted).all() or call_scorer(self._otherwise, y, classes, answers) == score:
+        score = call_scorer(self._scorer, y, classes, answers, **weights)
+        if (not weights and np.isin(y, predicted).all()) or call_scorer(
+            self._otherwise, y, classes, answers, **weights
+        ) == score:
             return score
         return nan
 

@@ -11,6 +11,11 @@ import numpy as np
 Rows = np.ndarray | slice
 
 
+def effective_size(weights: np.ndarray) -> float:
+    """Kish's (1965): how many rows of equal weight would give as steady a mean."""
+    return float(weights.sum() ** 2 / (weights @ weights)) if weights.any() else 0.0
+
+
 @dataclass(frozen=True, eq=False)
 class Target(ABC):
     """A label for each row, and all that depends on what kind of label it is."""
@@ -42,6 +47,38 @@ class Target(ABC):
     def for_training(self, rows: Rows) -> Self:
         """Some rows, as a model that is fitted on them alone sees them."""
         return self.take(rows)
+
+    def weighed_by(self, rows: Rows) -> Self:
+        """All the rows. Any weights that have to be learnt are learnt from these."""
+        return self
+
+    def counted(self, rows: np.ndarray) -> np.ndarray:
+        """Those of some rows whose weight is not 0."""
+        return rows if self.weights is None else rows[self.weights[rows] > 0]
+
+    def fitting_rows(self, rows: np.ndarray) -> tuple[np.ndarray, Self]:
+        """Those of some training rows that a model is fitted on, and their target."""
+        counted = self.counted(rows)
+        return counted, self.weighed_by(rows).for_training(counted)
+
+    def for_testing(self, rows: np.ndarray, training_rows: np.ndarray) -> Self:
+        return self.weighed_by(training_rows).take(rows)
+
+    def mean(self, values: np.ndarray) -> float:
+        """Of a value for each row."""
+        return values.mean() if self.weights is None else values @ self.weights / self.weights.sum()
+
+    def variance(self, values: np.ndarray) -> float:
+        return self.mean(np.square(values - self.mean(values)))
+
+    @property
+    def counted_labels(self) -> np.ndarray:
+        return self.labels if self.weights is None else self.labels[self.weights > 0]
+
+    @property
+    def has_varied_labels(self) -> bool:
+        labels = self.counted_labels
+        return len(labels) > 1 and np.ptp(labels) > 0
 
     @property
     def table_labels(self) -> np.ndarray:
@@ -97,7 +134,7 @@ class Classes(Target):
 
     @property
     def sizes(self) -> np.ndarray:
-        return np.bincount(self.labels, minlength=self.n_classes)
+        return np.bincount(self.counted_labels, minlength=self.n_classes)
 
     @property
     def totals(self) -> np.ndarray:
@@ -126,7 +163,7 @@ class Classes(Target):
 
     @property
     def is_learnable(self) -> bool:
-        return len(self) > 1 and np.ptp(self.labels) > 0
+        return self.has_varied_labels
 
     def strata(self, bands: int) -> np.ndarray:
         return self.labels

@@ -5,8 +5,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
+from swarmsift.trainables.measures import weight_below
 from swarmsift.trainables.metrics import METRICS, Metric, ThresholdRule
-from swarmsift.trainables.target import Classes
+from swarmsift.trainables.target import Classes, effective_size
 
 CUTS, NEIGHBOURS = 40, 5
 
@@ -34,13 +35,14 @@ class DecisionRule(NamedTuple):
         if self.min_sensitivity is not None:
             positive = truth.labels == 1
             subjects = rows if self.groups is None else self.groups[rows]
-            return _holding_sensitivity(probabilities[positive], subjects[positive], self.min_sensitivity)
+            counts = subject_counts(subjects[positive], truth.row_weights[positive])
+            return _holding_sensitivity(probabilities[positive], counts, self.min_sensitivity)
         values = np.unique(probabilities.round(9))
         if self.threshold_rule == "half" or len(values) == 1:
             return 0.5
         cuts = (values[1:] + values[:-1]) / 2
         if self.threshold_rule == "even":
-            return _even(cuts, probabilities, truth.labels)
+            return _even(cuts, probabilities, truth)
         return self._best(cuts, probabilities, truth)
 
     def _best(self, cuts: np.ndarray, probabilities: np.ndarray, truth: Classes) -> float:
@@ -53,23 +55,31 @@ class DecisionRule(NamedTuple):
         return float(cuts[steady.argmax()])
 
 
-def _even(cuts: np.ndarray, probabilities: np.ndarray, labels: np.ndarray) -> float:
+def _even(cuts: np.ndarray, probabilities: np.ndarray, truth: Classes) -> float:
     """Where sensitivity and specificity come closest to each other."""
-    specificity, missed = (np.sort(probabilities[labels == k]).searchsorted(cuts) / (labels == k).sum() for k in (0, 1))
+    specificity, missed = (
+        weight_below(cuts, probabilities[rows], truth.row_weights[rows]) / truth.row_weights[rows].sum()
+        for rows in (truth.labels == 0, truth.labels == 1)
+    )
     return float(cuts[np.abs(1 - missed - specificity).argmin()])
 
 
-def _holding_sensitivity(positives: np.ndarray, subjects: np.ndarray, sensitivity: float) -> float:
-    """A new subject scores below the kth lowest of n with a chance of k / (n + 1).
+def subject_counts(subjects: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """For each row, its part of a count of independent subjects.
 
-    A subject's rows share one count among them, which keeps that bound on the share of its rows that is missed.
+    A subject's rows share one count among them. With unequal weights, the counts add up to the effective size.
     """
     _, subject, sizes = np.unique(subjects, return_inverse=True, return_counts=True)
-    rank = int((len(sizes) + 1) * (1 - sensitivity) + 1e-9)
+    shares = weights / sizes[subject]
+    return shares * effective_size(np.bincount(subject, shares)) / shares.sum()
+
+
+def _holding_sensitivity(positives: np.ndarray, counts: np.ndarray, sensitivity: float) -> float:
+    """A new subject scores below the kth lowest of n with a chance of k / (n + 1)."""
+    rank = int((counts.sum() + 1) * (1 - sensitivity) + 1e-9)
     if not rank:
         return 0.0
     order = positives.argsort(kind="stable")
-    missed = np.cumsum(1 / sizes[subject[order]])
-    first_kept = order[missed.searchsorted(rank - 1 + 1e-9, "right")]
+    first_kept = order[counts[order].cumsum().searchsorted(rank - 1 + 1e-9, "right")]
     # A hair lower, so that tied scores still pass when scikit-learn computes them in place of a kernel.
     return float(positives[first_kept] * (1 - 1e-6))

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from math import isnan
 
 import numpy as np
@@ -23,7 +22,7 @@ from swarmsift.tables.read.sources import Data
 from swarmsift.tables.settings import FileSettings
 from swarmsift.trainables.metrics import METRICS, Metric, describe, measure_all
 from swarmsift.trainables.scorers import ScorerMetric
-from swarmsift.trainables.target import Classes, Quantity, Target
+from swarmsift.trainables.target import Target
 
 RESAMPLES, FEWEST_RESAMPLES, RESAMPLED_ROWS = 1000, 200, 5_000_000
 FEW_GROUPS = 30  # Below this, drawing whole groups understates the spread. One group has none at all.
@@ -37,24 +36,24 @@ def evaluate(
     new = model.read(data, settings, labelled=True)
     for remark in new.notes:
         note(remark.text)
-    assert new.labels is not None
+    assert new.outcomes is not None
     answers, predicted = model.apply(new.features[result.inputs])
     units = _units(identifier_keys(new.identifiers, schema, new.decimal), len(predicted), note)
-    target = Classes.numbered(new.labels, len(schema.classes)) if schema.classes else Quantity(new.labels)
+    target = new.outcomes.as_target(schema)
     copies, same_identifier = seen_before(training, new)
     return Evaluation(
         rows=len(predicted),
         metric=result.metric,
         metrics=_measure(target, answers, predicted, units, result.metric),
         estimates=result.metrics,
-        classes={name: int((new.labels == number).sum()) for number, name in enumerate(schema.classes)},
+        classes={name: int((target.counted_labels == number).sum()) for number, name in enumerate(schema.classes)},
         positive=result.positive,
         threshold=result.threshold,
         rows_in_training=copies,
         identifiers_in_training=same_identifier,
         shifts=find_shifts(training.features[result.inputs], new.features),
         outcome_shift=find_outcome_shift(
-            replace(target, labels=training.labels), target, answers, list(schema.classes), not result.equal_classes
+            training.target, target, answers, list(schema.classes), not result.equal_classes
         ),
     )
 

@@ -24,8 +24,9 @@ STACKED_ROWS = 5
 
 def fit_member(problem: Problem, member: Member, chosen: list[str]) -> Pipeline:
     """prepare -> estimator. It finds its columns by name."""
-    rows, preparation = rows_of(problem.scopes[0].outer)[0], problem.preparation_for(member.model)
-    table, target = problem.features[preparation.inputs(chosen)].iloc[rows], problem.target.for_training(rows)
+    rows, target = problem.target.fitting_rows(rows_of(problem.scopes[0].outer)[0])
+    preparation = problem.preparation_for(member.model)
+    table = problem.features[preparation.inputs(chosen)].iloc[rows]
     preparer = preparation.transformer(table, target, chosen)
     prepared = preparer.fit_transform(table, target.labels)
     categorical = preparation.code_columns(preparer)

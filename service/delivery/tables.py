@@ -11,6 +11,7 @@ from swarmsift.study.estimate import HeldOut
 from swarmsift.tables.dataset import Dataset
 from swarmsift.tables.schema import Schema
 from swarmsift.text import inert_cell
+from swarmsift.trainables.follow_up import FollowUp
 
 
 def prediction_table(
@@ -26,10 +27,15 @@ def prediction_table(
 
 def out_of_fold_table(dataset: Dataset, held_out: HeldOut) -> pd.DataFrame:
     schema, identifiers = dataset.schema, dataset.identifiers.iloc[held_out.rows]
-    actual = _named(schema, held_out.labels)
-    return prediction_table(
-        schema, identifiers, held_out.answers, held_out.predicted, fold=held_out.folds, actual=actual
-    )
+    truth, before = held_out.truth, {}
+    actual = _named(schema, truth.labels)
+    if isinstance(truth, FollowUp):
+        before = {"duration": truth.durations, "event": truth.events.astype(int)}
+        actual[truth.is_censored] = ""
+    if truth.weights is not None:
+        before["weight"] = truth.weights
+    before |= {"fold": held_out.folds, "actual": actual}
+    return prediction_table(schema, identifiers, held_out.answers, held_out.predicted, **before)
 
 
 def as_csv(table: pd.DataFrame) -> str:

@@ -1,13 +1,14 @@
 """The cleaned table as a study keeps it, so that neither the file nor the reader can change under it."""
 
 import json
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.storage.writing import replacing, write_text
-from swarmsift.tables.dataset import Dataset
+from swarmsift.tables.dataset import Dataset, feature_frame
 
 
 def save_snapshot(folder: StudyFolder, dataset: Dataset) -> None:
@@ -17,6 +18,9 @@ def save_snapshot(folder: StudyFolder, dataset: Dataset) -> None:
         pd.Index(categories[name]).get_indexer(column) if categories[name] else column.to_numpy()
         for name, column in dataset.features.items()
     ]
+    sites = None if dataset.sites is None else dataset.sites.astype(str)
+    arrays = {"weights": dataset.weights, "durations": dataset.durations, "sites": sites}
+    optional: dict[str, Any] = {name: array for name, array in arrays.items() if array is not None}
     with replacing(folder.table_file) as draft, draft.open("wb") as file:
         np.savez(
             file,
@@ -25,7 +29,9 @@ def save_snapshot(folder: StudyFolder, dataset: Dataset) -> None:
             labels=dataset.labels,
             groups=dataset.groups,
             times=np.empty(0) if dataset.times is None else dataset.times,
-            identifiers=np.frombuffer(json.dumps(dataset.identifiers.to_dict("list")).encode(), np.uint8),
+            identifiers=_as_bytes(dataset.identifiers),
+            covariates=_as_bytes(dataset.covariates),
+            **optional,
         )
     write_text(folder.schema_file, dataset.schema.model_dump_json(indent=1, exclude_defaults=True))
 
@@ -38,7 +44,28 @@ def load_snapshot(folder: StudyFolder) -> Dataset:
         labels, groups = stored["labels"], stored["groups"]
         times = stored["times"] if stored["times"].size else None
         identifiers = pd.DataFrame(json.loads(stored["identifiers"].tobytes()))
+        weights, durations, sites = (stored.get(name) for name in ("weights", "durations", "sites"))
+        covariates = json.loads(stored["covariates"].tobytes()) if "covariates" in stored else {}
     for name in schema.named("category"):
         texts = np.array([*categories[name], np.nan], dtype=object)  # A gap's code is -1.
         features[name] = pd.Series(texts[features[name].to_numpy(int)], dtype=object)
-    return Dataset(schema, features, labels, groups, times, identifiers)
+    return Dataset(
+        schema,
+        features,
+        labels,
+        groups,
+        times,
+        identifiers,
+        weights=weights,
+        durations=durations,
+        sites=None if sites is None else sites.astype(object),
+        covariates=feature_frame({name: _as_column(values) for name, values in covariates.items()}, len(labels)),
+    )
+
+
+def _as_bytes(frame: pd.DataFrame) -> np.ndarray:
+    return np.frombuffer(json.dumps(frame.to_dict("list")).encode(), np.uint8)
+
+
+def _as_column(values: list[Any]) -> np.ndarray:
+    return np.array(values, object if any(isinstance(value, str) for value in values) else float)

@@ -38,11 +38,11 @@ class StabilityBand(Enum):
 
 def chance_level(result: Result) -> float | None:
     """What a model that ignores the columns would score, where that is known."""
-    return describe(result.metric).chance(list(result.classes.values()))
+    return describe(result.metric).chance(result.class_totals)
 
 
 def brier_by_chance(result: Result) -> float | None:
-    return METRICS["brier"].chance(list(result.classes.values()))
+    return METRICS["brier"].chance(result.class_totals)
 
 
 def may_be_chance(result: Result) -> bool:

@@ -1,6 +1,7 @@
 """The estimate for unseen rows: how the outer searches' answers did on the rows that they left out."""
 
 import warnings
+from dataclasses import replace
 from functools import cached_property
 from math import isnan
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from swarmsift.study.search import Search
 from swarmsift.trainables.folds import rows_of
 from swarmsift.trainables.metrics import METRICS, Metric
 from swarmsift.trainables.problem import Problem
+from swarmsift.trainables.target import Target
 from swarmsift.trainables.tasks import Assessment, Outcome
 
 
@@ -31,7 +33,7 @@ class HeldOut(NamedTuple):
 
     rows: np.ndarray
     folds: np.ndarray
-    labels: np.ndarray
+    truth: Target  # With the weights that the figures give them.
     answers: np.ndarray  # Probabilities, with one column for two classes; or a numeric target's values.
     predicted: np.ndarray
 
@@ -42,6 +44,7 @@ class OuterValidation:
     def __init__(self, problem: Problem, folds: list[OuterFold], in_time_order: bool) -> None:
         self._problem = problem
         self._test_rows = [rows_of(scope.outer)[1] for scope in problem.scopes[1:]]
+        self._truths = [problem.target_in(fold).take(rows) for fold, rows in enumerate(self._test_rows, start=1)]
         self._over_folds = OverFolds.of(problem.metric.name, len(folds), in_time_order)
         self.searches = [fold.search for fold in folds]
         self.baseline = self._interval([fold.baseline.ending() for fold in folds], problem.metric)
@@ -67,7 +70,7 @@ class OuterValidation:
 
     def metrics(self) -> dict[str, Interval]:
         """Every metric that fits the target, unless it is undefined even on all the tested rows together."""
-        own, truth = self._problem.metric, self._problem.target.take(self.held_out.rows)
+        own, truth = self._problem.metric, self.held_out.truth
         share = self._independent_share()
         intervals = {}
         for name in _assessments(self._outcomes)[0].metrics:
@@ -107,15 +110,22 @@ class OuterValidation:
         assessments = _assessments(self._outcomes)
         rows = np.concatenate(self._test_rows)
         folds = np.concatenate([np.full(len(tested), fold) for fold, tested in enumerate(self._test_rows, start=1)])
-        labels = self._problem.target.labels[rows]
         answers = np.concatenate([assessment.answers for assessment in assessments])
         predicted = np.concatenate([assessment.predicted for assessment in assessments])
         order = rows.argsort()
-        return HeldOut(rows[order], folds[order], labels[order], answers[order], predicted[order])
+        return HeldOut(rows[order], folds[order], self._tested.take(order), answers[order], predicted[order])
+
+    @cached_property
+    def _tested(self) -> Target:
+        """The test rows, fold after fold."""
+        tested = self._problem.target.take(np.concatenate(self._test_rows))
+        if tested.weights is None:
+            return tested
+        return replace(tested, weights=np.concatenate([truth.row_weights for truth in self._truths]))
 
     def _independent_share(self) -> float:
         """Of the tested rows. Those of a group that has one label throughout, as a subject does, count as one."""
-        groups, labels = self._problem.groups, self.held_out.labels
+        groups, labels = self._problem.groups, self.held_out.truth.labels
         if groups is None:
             return 1.0
         by_group = pd.Series(labels).groupby(groups[self.held_out.rows])
@@ -133,20 +143,20 @@ class OuterValidation:
         elif metric.is_of_counts() or is_undefined.any():
             return self._over_folds.interval(self._pooled(assessments, metric), metric.name)
         else:
-            terms = np.array([self._terms(*fold, metric) for fold in zip(self._test_rows, assessments, strict=True)])
+            terms = np.array([self._terms(*fold, metric) for fold in zip(self._truths, assessments, strict=True)])
         if np.isnan(terms).any():
             by_fold = with_equal_classes(terms)
         return self._over_folds.interval(by_fold, metric.name)
 
-    def _terms(self, rows: np.ndarray, assessment: Assessment, metric: Metric) -> np.ndarray:
+    def _terms(self, truth: Target, assessment: Assessment, metric: Metric) -> np.ndarray:
         """NaN for a class that the fold cannot judge."""
         if metric.terms is None:
             return np.array([assessment.metrics[metric.name]])
-        return metric.terms(self._problem.target.take(rows), assessment.answers)
+        return metric.terms(truth, assessment.answers)
 
     def _pooled(self, assessments: list[Assessment], metric: Metric) -> list[float]:
         """A figure for each fold. Their mean is the metric of all the tested rows, as a confusion matrix has it."""
-        truth = self._problem.target.take(np.concatenate(self._test_rows))
+        truth = self._tested
         fold_of_row = np.repeat(np.arange(len(assessments)), [len(rows) for rows in self._test_rows])
         answers = np.concatenate([assessment.answers for assessment in assessments])
         predicted = np.concatenate([assessment.predicted for assessment in assessments])

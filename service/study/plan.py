@@ -12,6 +12,9 @@ class Description:
     class_names: list[str] = field(default_factory=list)  # By default, the classes' numbers.
     left_out: dict[str, str] = field(default_factory=dict)
     leaks: dict[str, str] = field(default_factory=dict)
+    # The columns that have these roles.
+    weights: str | None = None
+    duration: str | None = None
 
 
 @dataclass(frozen=True)

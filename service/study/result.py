@@ -7,6 +7,11 @@ from pydantic import BaseModel, Field
 Verdict = Literal["better", "no clear difference", "worse"]
 
 
+def _is_absent(value: Any) -> bool:
+    """A part that does not apply is left out of the file, so that a stored result is shown as it was stored."""
+    return value is None
+
+
 class Interval(BaseModel):
     """A figure with an approximate 95% interval. In a study it is the mean over the outer `folds`."""
 
@@ -34,7 +39,7 @@ class Point(BaseModel):
     limit: float
     features: list[str]
     # A result of format 1 has only its own `model`, and is shown as it was stored.
-    model: str | None = Field(default=None, exclude_if=lambda model: model is None)
+    model: str | None = Field(default=None, exclude_if=_is_absent)
     params: dict[str, Any]
     cost: float | None
     search_score: float
@@ -66,6 +71,19 @@ class Stability(BaseModel):
     index: float | None
     # For a chosen column, the others that follow it closely, with their rank correlation.
     stand_ins: dict[str, dict[str, float]]
+
+
+class Weighting(BaseModel):
+    column: str
+    effective_rows: float  # How many rows of equal weight would say as much.
+
+
+class Horizon(BaseModel):
+    """With follow-up, the positive class is the event by this time."""
+
+    column: str
+    time: float
+    censored: int  # The rows whose follow-up ended earlier, without the event. They are in neither class.
 
 
 class Result(BaseModel):
@@ -100,6 +118,10 @@ class Result(BaseModel):
     target: str
     task: Literal["classification", "regression"]
     classes: dict[str, int]
+    # With weights or follow-up, the share that each class stands for.
+    class_shares: list[float] | None = Field(default=None, exclude_if=_is_absent)
+    weighting: Weighting | None = Field(default=None, exclude_if=_is_absent)
+    horizon: Horizon | None = Field(default=None, exclude_if=_is_absent)
     positive: str | None = None
     threshold: float | None = None
     threshold_rule: Literal["even", "half", "metric", "sensitivity"] | None = None
@@ -117,6 +139,11 @@ class Result(BaseModel):
     stopped_by: str | None  # "time limit" or "stall", if the budget was not used up.
     failed_candidates: int
     version: str
+
+    @property
+    def class_totals(self) -> list[float]:
+        """In proportion to what each class stands for."""
+        return self.class_shares or list(self.classes.values())
 
     @property
     def price(self) -> float:

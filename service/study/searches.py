@@ -52,7 +52,7 @@ class Searches:
 
     @cached_property
     def calibration(self) -> Calibration | None:
-        target = self._problem.target
+        target = self._problem.target_in(0)
         if self._plan.choice_only or not isinstance(target, Classes):
             return None
         out_of_fold = self.main.ending().out_of_fold

@@ -13,14 +13,15 @@ from swarmsift.study.front import describe_choice, trace_front
 from swarmsift.study.journal import CUTS, MAIN, Entry, Journal
 from swarmsift.study.observer import SearchObserver
 from swarmsift.study.plan import Plan
-from swarmsift.study.result import Result
+from swarmsift.study.result import Horizon, Result, Weighting
 from swarmsift.study.search import Search
 from swarmsift.study.searches import Searches
 from swarmsift.study.stability import stability
 from swarmsift.study.workload import Workload
 from swarmsift.trainables.calibration import Calibration
+from swarmsift.trainables.follow_up import FollowUp
 from swarmsift.trainables.problem import Problem
-from swarmsift.trainables.target import Classes
+from swarmsift.trainables.target import Classes, effective_size
 
 # About how many tasks each search still has once a deadline has cut it.
 CLOSING_TASKS = 5
@@ -128,11 +129,25 @@ class Study:
             failed_candidates=main.failures,
             version=__version__,
         )
+        self._add_weighting(result)
         if searches.calibration:
             self._add_decision_rule(result, searches.calibration)
         if searches.validation:
             self._add_estimate(result, searches.validation)
         return result
+
+    def _add_weighting(self, result: Result) -> None:
+        target, description = self.problem.target, self.plan.description
+        if target.weights is None:
+            return
+        if isinstance(target, Classes):
+            result.class_shares = (target.totals / target.totals.sum()).tolist()
+        weights = target.weights
+        if isinstance(target, FollowUp):
+            censored, weights = int(target.is_censored.sum()), target.case_weights
+            result.horizon = Horizon(column=description.duration or "time", time=target.horizon, censored=censored)
+        if description.weights:
+            result.weighting = Weighting(column=description.weights, effective_rows=effective_size(weights))
 
     def _add_decision_rule(self, result: Result, calibration: Calibration) -> None:
         rule = self.problem.decision_rule

@@ -9,8 +9,9 @@ import pandas as pd
 
 from swarmsift.errors import InputError, listing
 from swarmsift.tables import format_1
-from swarmsift.tables.dataset import feature_frame, labelled_rows
+from swarmsift.tables.dataset import feature_frame
 from swarmsift.tables.names import caseless
+from swarmsift.tables.outcomes import Outcomes, read_outcomes
 from swarmsift.tables.read.categories import UNTICKED, by_value, category_key
 from swarmsift.tables.read.cells import Cells
 from swarmsift.tables.read.columns import read_numbers
@@ -28,7 +29,7 @@ TRUTHS = {"true": 1.0, "false": 0.0}
 class NewRows:
     features: pd.DataFrame  # In the file's row order.
     identifiers: pd.DataFrame  # The study's identifier and --groups columns that the file has, as text.
-    labels: np.ndarray | None
+    outcomes: Outcomes | None
     notes: list[Note]
     lines: np.ndarray  # Of each row in the file. A frame's rows count from 1.
     decimal: str
@@ -61,7 +62,7 @@ def read_new_rows(
             grid.notes.append(Note(f"Line {empty}: every value is missing, so the prediction is for a typical row."))
         else:
             grid.notes.append(Note(f"Skipped empty rows, on line {empty}."))
-    grid, labels = _labelled_rows(grid, schema) if labelled else (grid, None)
+    grid, outcomes = _labelled_rows(grid, schema) if labelled else (grid, None)
     features = {name: read_feature(grid, columns[name], grid.notes, is_flag) for name in names}
     for name in schema.named(*FEATURES):
         if labelled and name in grid and name not in features:
@@ -69,7 +70,7 @@ def read_new_rows(
                 features[name] = read_feature(grid, columns[name], [], is_flag)
     frame = feature_frame(features, len(grid.lines))
     identifiers = {name: grid.text(name) for name in schema.named("identifier", "groups") if name in grid}
-    return NewRows(frame, pd.DataFrame(identifiers, frame.index), labels, grid.notes, grid.lines, grid.decimal)
+    return NewRows(frame, pd.DataFrame(identifiers, frame.index), outcomes, grid.notes, grid.lines, grid.decimal)
 
 
 def read_feature(
@@ -104,7 +105,7 @@ def identifier_keys(identifiers: pd.DataFrame, schema: Schema, decimal: str) -> 
     return keys
 
 
-def _labelled_rows(grid: Grid, schema: Schema) -> tuple[Grid, np.ndarray]:
+def _labelled_rows(grid: Grid, schema: Schema) -> tuple[Grid, Outcomes]:
     target = next(column for column in schema.columns if column.kind == "target")
     if target.name not in grid:
         raise InputError(f"{grid.source} lacks the target column {target.name!r}.")
@@ -116,7 +117,15 @@ def _labelled_rows(grid: Grid, schema: Schema) -> tuple[Grid, np.ndarray]:
         if (unknown := np.isnan(labels) & ~cells.is_gap[cells.codes]).any():
             known = listing([repr(label) for label in schema.labels], 20)
             raise InputError(f"{grid.locate(target.name, unknown)}, which is none of the study's labels: {known}.")
-    return labelled_rows(grid, labels, target.name, schema.task == "classification")
+    weights, duration = schema.column_for("weights"), schema.column_for("duration")
+    if duration and duration.name not in grid:
+        raise InputError(
+            f"{grid.source} lacks the column {duration.name!r}, which says how long each row was followed."
+        )
+    if weights and weights.name not in grid:
+        grid.notes.append(Note(f"There is no column {weights.name!r} of weights, so all rows count alike."))
+        weights = None
+    return read_outcomes(grid, labels, target.name, schema.task == "classification", weights, duration)
 
 
 def _name_as_in_study(grid: Grid, schema: Schema) -> Grid:

@@ -8,7 +8,20 @@ from pydantic import BaseModel, BeforeValidator
 from swarmsift.tables.settings import DateOrder
 
 Kind = Literal[
-    "number", "category", "target", "groups", "time", "identifier", "text", "date", "constant", "empty", "dropped"
+    "number",
+    "category",
+    "target",
+    "groups",
+    "time",
+    "weights",
+    "duration",
+    "sites",
+    "identifier",
+    "text",
+    "date",
+    "constant",
+    "empty",
+    "dropped",
 ]
 Type = Literal["number", "category", "text"]  # What a source or an option can declare a column to be.
 TargetKind = Literal["classification", "regression"]
@@ -23,6 +36,9 @@ WHY_LEFT_OUT: dict[Kind, str] = {
     "dropped": "--drop",
     "groups": "--groups",
     "time": "--time",
+    "weights": "--weights",
+    "duration": "--duration",
+    "sites": "--sites",
 }
 
 
@@ -61,6 +77,7 @@ class Schema(BaseModel):
     # Empty for regression. With two classes, the second is the positive one.
     classes: dict[str, int] = {}
     labels: dict[str, int] = {}  # Each label's class number. --positive puts several in one class.
+    horizon: float | None = None  # With a column of durations, the time by which the event is predicted.
     decimal: str = "."
     keep: list[str] = []
     leaks: dict[str, str] = {}  # Features that give the target away, each with the reason.
@@ -68,6 +85,10 @@ class Schema(BaseModel):
 
     def named(self, *kinds: Kind) -> list[str]:
         return [column.name for column in self.columns if column.kind in kinds]
+
+    def column_for(self, kind: Kind) -> Column | None:
+        """The column that has a role such as the weights."""
+        return next((column for column in self.columns if column.kind == kind), None)
 
     @property
     def positive(self) -> str | None:

@@ -83,9 +83,10 @@ def slow_search_warning(problem: Problem, settings: Settings) -> str | None:
 def _error_on_a_sample(problem: Problem) -> str | None:
     """The last error, if each of a few candidates fails on a few rows."""
     # Every class on both sides, and the same rows: only the fit between the parts is being tried.
-    rows = np.random.default_rng(0).permutation(len(problem.target))[:SAMPLE_ROWS]
+    counted = problem.target.counted(np.arange(len(problem.target)))
+    rows = np.random.default_rng(0).permutation(counted)[:SAMPLE_ROWS]
     if isinstance(problem.target, Classes):
-        rows = np.union1d(rows, np.unique(problem.target.labels, return_index=True)[1])
+        rows = np.union1d(rows, counted[np.unique(problem.target.labels[counted], return_index=True)[1]])
     split = np.full(len(rows), TRAIN | TEST, np.int8)
     scopes = [Scope(split, split[None, None])]
     sample = replace(problem, features=problem.features.iloc[rows], target=problem.target.take(rows), scopes=scopes)

@@ -23,7 +23,6 @@ from swarmsift.workflow.context import Context
 from swarmsift.workflow.creation import check_inputs, gather_settings, read_table, write_study
 from swarmsift.workflow.lookup import find_metric, find_searcher
 from swarmsift.workflow.models import find_models
-from swarmsift.workflow.problem import target_of
 from swarmsift.workflow.reopening import reopen
 from swarmsift.workflow.running import finish_study
 from swarmsift.workflow.tabulation import tabulate
@@ -135,7 +134,7 @@ def _shared_out_params(
     """By model. A parameter goes to those that search the family which it names or, if it names none, that have it."""
     if not models:
         return {}
-    target = target_of(dataset)
+    target = dataset.target
     metric = find_metric(settings.metric, target, objects)
     params = flat_params(settings.params, ",".join(models))
     shares, known = {}, []

@@ -21,7 +21,7 @@ from swarmsift.tables.schema import Note
 from swarmsift.trainables.problem import Problem
 from swarmsift.workflow.checks import check_model_and_metric
 from swarmsift.workflow.prices import read_prices, unpriced
-from swarmsift.workflow.problem import build_problem, target_of
+from swarmsift.workflow.problem import build_problem
 from swarmsift.workflow.splits import folds_for_groups, name_columns, split, trained_rows, with_zero_gaps
 
 
@@ -67,6 +67,8 @@ def check_inputs(settings: Settings, dataset: Dataset, objects: PythonObjects) -
         data=source.absolute() if source.exists() else settings.data,
         tracking_uri=resolve_uri(settings.tracking_uri),
     )
+    if dataset.sites is not None and settings.outer:
+        settings = settings.changed(outer=len(set(dataset.sites)))
     if fewer := folds_for_groups(dataset, settings):
         settings = settings.changed(**fewer)
         options = f"--folds {settings.folds} --outer {settings.outer}"
@@ -77,7 +79,7 @@ def check_inputs(settings: Settings, dataset: Dataset, objects: PythonObjects) -
     dataset = replace(dataset, schema=dataset.schema.model_copy(update={"notes": notes}))
     dataset = with_zero_gaps(dataset, settings.zero_gaps)
     settings, problem = build_problem(
-        settings, dataset.features, target_of(dataset), scopes, objects, groups=dataset.groups
+        settings, dataset.features, dataset.target, scopes, objects, groups=dataset.groups
     )
     check_model_and_metric(problem)
     return StudyInputs(settings, dataset, problem)

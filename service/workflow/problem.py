@@ -9,7 +9,6 @@ from swarmsift.settings import Settings
 from swarmsift.settings.objects import PythonObjects
 from swarmsift.spaces import SearchSpace
 from swarmsift.study.plan import Description, Plan
-from swarmsift.tables.dataset import Dataset
 from swarmsift.tables.schema import Schema
 from swarmsift.trainables.folds import Scope
 from swarmsift.trainables.preparation import Preparation
@@ -18,10 +17,6 @@ from swarmsift.trainables.target import Target
 from swarmsift.workflow.lookup import find_metric, find_searcher
 from swarmsift.workflow.models import SearchedModels, find_models
 from swarmsift.workflow.prices import as_costs
-
-
-def target_of(dataset: Dataset) -> Target:
-    return Target.of(dataset.schema.task, dataset.labels)
 
 
 def build_problem(
@@ -58,6 +53,7 @@ def build_problem(
         min_sensitivity=settings.min_sensitivity,
         balanced=settings.class_weight == "balanced",
         groups=groups,
+        tests_elsewhere=bool(settings.sites or settings.time),
     )
     constants = algorithm.constants_for(max(target.score_columns - 1, 1)) | settings.constants
     spelt_out = settings.changed(
@@ -75,6 +71,8 @@ def build_plan(settings: Settings, schema: Schema) -> Plan:
         class_names=list(schema.classes),
         left_out=schema.left_out,
         leaks=schema.leaks,
+        weights=settings.weights,
+        duration=settings.duration,
     )
     return _plan(settings, description, choice_only=False)
 

@@ -26,7 +26,7 @@ from swarmsift.tracking.tracker import tracking
 from swarmsift.workflow.checks import check_same_objects, slow_search_warning
 from swarmsift.workflow.context import Context
 from swarmsift.workflow.creation import check_inputs, gather_settings, read_table, write_study
-from swarmsift.workflow.problem import build_plan, build_problem, target_of
+from swarmsift.workflow.problem import build_plan, build_problem
 from swarmsift.workflow.reopening import reopen, take_point
 from swarmsift.workflow.saved import SavedResult
 
@@ -91,7 +91,7 @@ def finish_study(
 
 
 def _stored_study(settings: Settings, dataset: Dataset, journal: Journal, objects: PythonObjects) -> Study:
-    target, scopes = target_of(dataset), journal.scopes()
+    target, scopes = dataset.target, journal.scopes()
     _, problem = build_problem(settings, dataset.features, target, scopes, objects, groups=dataset.groups)
     if objects:
         check_same_objects(problem, journal.entries(MAIN))

@@ -12,7 +12,8 @@ from swarmsift.tables.dataset import Dataset
 from swarmsift.tables.names import caseless, split_entries
 from swarmsift.trainables.folds import TEST, TRAIN, Scope, Splitter, TooFewRowsError
 from swarmsift.trainables.outliers import inliers
-from swarmsift.workflow.problem import target_of
+from swarmsift.trainables.target import Classes
+from swarmsift.trainables.thresholds import subject_counts
 
 FEW_GROUPS = 30
 
@@ -28,6 +29,10 @@ def name_columns(settings: Settings, dataset: Dataset) -> dict[str, Any]:
             raise InputError(f"{option}: the table has no {wanted} {name!r}. {suggest(name, known.values())}")
         return known[caseless(name)]
 
+    def covariates(entries: list[str]) -> list[str]:
+        known = {caseless(name): name for name in dataset.covariates}
+        return list(dict.fromkeys(known[caseless(name)] for name in split_entries(entries, known)))
+
     impute_by = {
         find(name, "--impute-by", "number"): find(by, "--impute-by", "number", "category")
         for name, by in settings.impute_by.items()
@@ -41,6 +46,9 @@ def name_columns(settings: Settings, dataset: Dataset) -> dict[str, Any]:
         "target": schema.named("target")[0],
         "task": schema.task,
         "keep": schema.keep,
+        **{role: schema.named(role)[0] for role in ("sites", "weights", "duration") if schema.named(role)},
+        "by": covariates(settings.by),
+        "reference": covariates(settings.reference),
         "impute_by": impute_by,
         "zero_gaps": [find(name, "--zero-gaps", "number") for name in zero_gaps],
     }
@@ -60,9 +68,9 @@ def with_zero_gaps(dataset: Dataset, names: list[str]) -> Dataset:
 def folds_for_groups(dataset: Dataset, settings: Settings) -> dict[str, int]:
     """Fewer `folds` and `outer` folds, if the groups are too few for those asked for. Else nothing."""
     count = int(dataset.groups.max()) + 1
-    if settings.time or count >= min(dataset.schema.rows / 2, FEW_GROUPS):
+    if settings.time or settings.sites or count >= min(dataset.schema.rows / 2, FEW_GROUPS):
         return {}
-    splitter = Splitter(target_of(dataset), dataset.groups, None)
+    splitter = Splitter(dataset.target, dataset.groups, None)
     for outer in range(min(settings.outer, count), 1, -1) or [settings.outer]:
         for folds in range(min(settings.folds, count), 1, -1):
             if _try_split(splitter, settings, folds, outer):
@@ -73,8 +81,10 @@ def folds_for_groups(dataset: Dataset, settings: Settings) -> dict[str, int]:
 def split(dataset: Dataset, settings: Settings) -> list[Scope]:
     if settings.time and settings.repeats > 1:
         raise InputError("Folds in order of --time are the same on every repeat. Use more --folds instead.")
-    target = target_of(dataset)
-    splitter = Splitter(target, dataset.groups, dataset.times)
+    if settings.time and settings.sites:
+        raise InputError("--time and --sites each decide the outer folds. Give one, and --drop the other's column.")
+    target = dataset.target
+    splitter = Splitter(target, dataset.groups, dataset.times, sites=dataset.sites)
     if settings.outliers == "iqr":
         numbers = dataset.features.select_dtypes("number").to_numpy()
         splitter = replace(splitter, inliers=partial(inliers, numbers, target))
@@ -94,6 +104,8 @@ def _try_split(splitter: Splitter, settings: Settings, inner: int, outer: int) -
 
 
 def _too_few_rows_error(dataset: Dataset, settings: Settings, splitter: Splitter) -> InputError:
+    if dataset.sites is not None and _try_split(splitter, settings, settings.folds, 0):
+        return _site_error(dataset, settings)
     advice = _fewer_folds_advice(splitter, settings)
     ungrouped = replace(splitter, groups=np.arange(dataset.schema.rows))
     can_ungroup = settings.groups or not settings.independent
@@ -108,6 +120,20 @@ def _too_few_rows_error(dataset: Dataset, settings: Settings, splitter: Splitter
         f"Too few rows for {inner} --outer {settings.outer}: each {part} needs two {needed}, "
         f"and there are {_describe_rows(dataset, settings, splitter)}. {advice.strip() or 'More rows are needed.'}"
     )
+
+
+def _site_error(dataset: Dataset, settings: Settings) -> InputError:
+    assert dataset.sites is not None
+    sites, groups, target = dataset.sites, dataset.groups, dataset.target
+    training = {site: target.take(~np.isin(groups, groups[sites == site])) for site in np.unique(sites)}
+    sizes = {site: left.sizes if isinstance(left, Classes) else [len(left)] for site, left in training.items()}
+    site = min(sizes, key=lambda site: min(sizes[site]))
+    cause = f"without {site!r}, {len(training[site])} rows are left"
+    if dataset.schema.classes:
+        cause += f", with {min(sizes[site])} of their rarest class"
+    if len(training[site]) < (sites != site).sum():
+        cause += f". Its subjects, by {_quoted(dataset.grouped_by) or 'their values'}, are at other sites too"
+    return InputError(f"--sites leaves too few rows for --folds {settings.folds}: {cause}.")
 
 
 def _fewer_folds_advice(splitter: Splitter, settings: Settings) -> str:
@@ -160,10 +186,13 @@ def _check_sensitivity(dataset: Dataset, settings: Settings, scopes: list[Scope]
     if len(dataset.schema.classes) != 2:
         raise InputError("--min-sensitivity needs two classes. Name the positive ones with --positive.")
     tested = [(partition & TEST).any(axis=0) for scope in scopes for partition in scope.inner]
-    positive = dataset.labels == 1
-    count = min(len(np.unique(dataset.groups[rows & positive])) for rows in tested)
+    positive, weights = dataset.target.labels == 1, dataset.target.row_weights
+    counts = (subject_counts(dataset.groups[rows & positive], weights[rows & positive]).sum() for rows in tested)
+    count = int(min(counts) + 1e-9)
     is_grouped = len(np.unique(dataset.groups[positive])) < positive.sum()
     unit = "subjects, whose rows count as one" if is_grouped else "rows"
+    if dataset.target.weights is not None:
+        unit += ", given their unequal weights"
     if (count + 1) * (1 - wanted) < 1 - 1e-9:
         raise InputError(
             f"--min-sensitivity {wanted} cannot be vouched for: a threshold is chosen on as few as {count} positive "

@@ -38,8 +38,8 @@ def _rank(values: pd.Series) -> tuple[np.ndarray, np.ndarray]:
 
 def _role(table: Table, column: Column, distinct: np.ndarray, present: int, options: ColumnOptions) -> Kind:
     name, rows = column.name, len(table.frame)
-    if name in (options.groups, options.time):
-        return "groups" if name == options.groups else "time"
+    if role := options.role_of(name):
+        return role
     is_wanted = name in options.categorical or name in options.numeric or name in options.keep
     if not is_wanted and not column.unit and column.kind != "date":
         is_whole = distinct.dtype == object or not (distinct % 1).any()

@@ -21,6 +21,7 @@ from swarmsift.tables.settings import TableSettings
 MAX_CLASSES, RARE_CLASS = 100, 5
 # Between these counts of different whole numbers, their spread tells classes from a quantity.
 FEW_CODES, MANY_CODES = 10, 30
+POSITIVE_IS_GUESSED = Note("The labels do not show which class is positive, so it is the rarer one. See --positive.")
 _NEGATION = r"(?:no|non|not|without)"
 
 
@@ -86,7 +87,7 @@ def _find_classes(name: str, counts: pd.Series, positive: list[str], notes: list
         for no, yes in (labels, labels[::-1]):
             if _negates(no, yes):
                 return [[no], [yes]]
-        notes.append(Note("The labels do not show which class is positive, so it is the rarer one. See --positive."))
+        notes.append(POSITIVE_IS_GUESSED)
         return [[label] for label in sorted(labels, key=lambda label: -counts[label])]
     if len(labels) > min(MAX_CLASSES, counts.sum() / 2):
         raise InputError(

@@ -118,7 +118,7 @@ def test_new_labels_are_the_studys_classes():
     dataset = load(clinic().assign(outcome=["a", "b|c", "d"] * 40), positive="b|c,d")
     new = clinic(4).assign(outcome=["D", "", "a", "b|c"])
     rows = new_rows(new, dataset, ["glucose"], labelled=True)
-    assert rows.labels.tolist() == [1, 0, 1]
+    assert rows.outcomes.labels.tolist() == [1, 0, 1]
     assert rows.identifiers.patient_id.tolist() == new.patient_id.drop(1).astype(str).tolist()
     assert "Left out 1 of 4" in rows.notes[0].text
     with pytest.raises(InputError, match="line 2: column 'outcome' holds 'b'"):

@@ -1,0 +1,78 @@
+"""What belongs to a row's outcome beside its label: its weight, and how long it was followed."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from swarmsift.errors import InputError
+from swarmsift.tables.read.columns import detect_type, read_numbers
+from swarmsift.tables.read.grid import Grid
+from swarmsift.tables.schema import Column, Note, Schema
+from swarmsift.trainables.follow_up import FollowUp
+from swarmsift.trainables.target import Classes, Quantity, Target
+
+
+class Outcomes(NamedTuple):
+    labels: np.ndarray  # Class numbers, or floats for regression. With durations, 1 is the event, at any time.
+    weights: np.ndarray | None = None
+    durations: np.ndarray | None = None
+
+    def as_target(self, schema: Schema) -> Target:
+        """Weights are scaled to a mean of 1, so that their unit changes nothing."""
+        weights = None if self.weights is None else self.weights / self.weights.mean()
+        if self.durations is not None and schema.horizon is not None:
+            return FollowUp.until(schema.horizon, self.durations, self.labels == 1, weights)
+        if schema.task == "regression":
+            return Quantity(self.labels, weights=weights)
+        return Classes(self.labels, np.arange(len(schema.classes) or 1), weights=weights)
+
+
+def read_outcomes(
+    grid: Grid, labels: np.ndarray, target: str, are_classes: bool, weights: Column | None, duration: Column | None
+) -> tuple[Grid, Outcomes]:
+    """Rows with no label (NaN), no duration or a weight of 0 are left out, and counted in a note."""
+    grid, labels = _leave_out(grid, labels, np.isnan(labels), f"have no {target}")
+    if duration:
+        grid, labels = _leave_out(grid, labels, np.isnan(_durations(grid, duration)), f"have no {duration.name}")
+    if weights:
+        grid, labels = _leave_out(grid, labels, _weights(grid, weights) == 0, "have a weight of 0")
+    return grid, Outcomes(
+        labels.astype(int if are_classes else float),
+        _weights(grid, weights) if weights else None,
+        _durations(grid, duration) if duration else None,
+    )
+
+
+def _leave_out(grid: Grid, labels: np.ndarray, unwanted: np.ndarray, reason: str) -> tuple[Grid, np.ndarray]:
+    if unwanted.all():
+        raise InputError(f"{grid.source} has no row left: all {reason}.")
+    if not unwanted.any():
+        return grid, labels
+    grid.notes.append(Note(f"Left out {unwanted.sum():,} of {len(labels):,} rows, which {reason}."))
+    return grid.rows(~unwanted), labels[~unwanted]
+
+
+def _weights(grid: Grid, column: Column) -> np.ndarray:
+    weights = _amounts(grid, column, "--weights")
+    _refuse(grid, column, ~(weights >= 0), "--weights needs a number of 0 or more in every row")
+    return weights
+
+
+def _durations(grid: Grid, column: Column) -> np.ndarray:
+    durations = _amounts(grid, column, "--duration")
+    _refuse(grid, column, durations < 0, "--duration cannot be negative")
+    return durations
+
+
+def _amounts(grid: Grid, column: Column, option: str) -> np.ndarray:
+    column, cells = column.model_copy(update={"kind": "number"}), grid.cells(column.name, column.missing)
+    detect_type(grid, column, cells, None)
+    if column.date_order:
+        raise InputError(f"{option} needs numbers, and column {column.name!r} holds dates.")
+    return read_numbers(grid, column, cells, f"{option} needs numbers. Correct it, or see --missing and --skip-lines.")
+
+
+def _refuse(grid: Grid, column: Column, faulty: np.ndarray, rule: str) -> None:
+    if faulty.any():
+        line = grid.lines[faulty.argmax()]
+        raise InputError(f"{grid.locate(column.name, faulty)}, but {rule}. Correct it, or use --skip-lines {line}.")
