@@ -27,12 +27,11 @@ def fit_member(problem: Problem, member: Member, chosen: list[str]) -> Pipeline:
     rows, target = problem.target.fitting_rows(rows_of(problem.scopes[0].outer)[0])
     preparation = problem.preparation_for(member.model)
     table = problem.features[preparation.inputs(chosen)].iloc[rows]
-    preparer = preparation.transformer(table, target, chosen)
-    prepared = preparer.fit_transform(table, target.labels)
+    preparer, prepared = preparation.fitted(table, target, chosen)
     categorical = preparation.code_columns(preparer)
     labels = member.model.own_labels(target.table_labels)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # The search had the same cap.
-        estimator = member.model.fit(member.params, prepared, labels, problem.seed_of(0), categorical)
+        estimator = member.model.fit(member.params, prepared, labels, problem.seed_of(0), categorical, target.weights)
     return Pipeline([("prepare", preparer), ("model", estimator)])
 
 
