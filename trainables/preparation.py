@@ -102,8 +102,11 @@ class Preparation:
 
     def fitted(self, training: pd.DataFrame, target: Target, chosen: list[str]) -> tuple[ColumnTransformer, np.ndarray]:
         """The `transformer`, fitted with the target's weights, and the training rows as a model should get them."""
+        from sklearn import config_context
+
         transformer = self.transformer(training, target, chosen)
-        prepared = transformer.fit_transform(training, target.labels)
+        with config_context(enable_metadata_routing=False):  # With it on, `TargetEncoder` fails for want of groups.
+            prepared = transformer.fit_transform(training, target.labels)
         if target.weights is None:
             return transformer, prepared
         # A `ColumnTransformer` cannot hand weights to all the steps that count them, so each is fitted again.

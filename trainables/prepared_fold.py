@@ -55,7 +55,7 @@ def prepare_fold(
     training, train_target = table.take(train), target.for_training(train)
     test_values = table.values[test]
     blocks, owners, kinds = [], [], []
-    with config_context(skip_parameter_validation=True, transform_output="default"):
+    with config_context(skip_parameter_validation=True, transform_output="default", enable_metadata_routing=False):
         for part in preparation.parts(training, train_target, np.ones(len(table.names), bool)):
             blocks.append(_run(part, training.values[:, part.inputs], train_target, test_values[:, part.inputs]))
             owners.append(_owners(part, blocks[-1].shape[1]))

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import skew
+from sklearn import config_context
 
 from swarmsift.trainables.gaps import informative_gaps
 from swarmsift.trainables.preparation import CodedTable, ColumnKind, Preparation
@@ -154,6 +155,17 @@ def test_whole_number_weights_scale_a_column_as_repeated_rows_do(seed, scaler):
     np.testing.assert_allclose(
         prepared(table, with_weights(target, counts), preparation).test, repeated.test, atol=1e-5
     )
+
+
+def test_target_means_are_the_same_with_metadata_routing_on():
+    table, target = messy()
+
+    def both_ways():
+        return prepared(table, target, NORMAL_SCORES).train.T, NORMAL_SCORES.fitted(table, target, list(table))[1]
+
+    with config_context(enable_metadata_routing=True):
+        routed = both_ways()
+    np.testing.assert_array_equal(np.vstack(routed), np.vstack(both_ways()))
 
 
 def test_target_means_follow_the_heavy_rows():
