@@ -161,7 +161,8 @@ def test_target_means_are_the_same_with_metadata_routing_on():
     table, target = messy()
 
     def both_ways():
-        return prepared(table, target, NORMAL_SCORES).train.T, NORMAL_SCORES.fitted(table, target, list(table))[1]
+        _, delivered = NORMAL_SCORES.fitted(table.iloc[TRAIN], target.take(TRAIN), list(table))
+        return prepared(table, target, NORMAL_SCORES).train.T, delivered
 
     with config_context(enable_metadata_routing=True):
         routed = both_ways()
