@@ -25,12 +25,21 @@ class StepCurve(NamedTuple):
         return np.append(1.0, self.values)[self.times.searchsorted(times, "left")]
 
 
+class LifeTable(NamedTuple):
+    """At each time that occurs, the weight of the rows that are still followed, and of those that end there."""
+
+    times: np.ndarray
+    at_risk: np.ndarray
+    events: np.ndarray
+    censored: np.ndarray
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class FollowUp(Classes):
     """The label says whether the event came by the horizon.
 
     A row that was censored before then has no known label, and weight 0. The other rows stand in for it: each is
-    weighted by the inverse of its chance of staying uncensored (Robins and Rotnitzky, 1992).
+    weighted by the inverse of its chance of staying uncensored (Vock et al., 2016).
     """
 
     durations: np.ndarray
@@ -74,20 +83,20 @@ class FollowUp(Classes):
 
     def survival(self) -> StepCurve:
         """Kaplan and Meier's (1958) estimate of the share that is still free of the event."""
-        times, at_risk, events, _ = self._life_table()
+        times, at_risk, events, _ = self.life_table()
         return StepCurve(times, np.cumprod(1 - events / at_risk))
 
     def censoring(self) -> StepCurve:
         """The same for the share that is still followed. At one time, events come before censoring."""
-        times, at_risk, events, censored = self._life_table()
+        times, at_risk, events, censored = self.life_table()
         left = np.maximum(at_risk - events, censored)
         return StepCurve(times, np.cumprod(1 - censored / np.where(censored, left, 1)))
 
-    def _life_table(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    def life_table(self) -> LifeTable:
         times, time_of_row = np.unique(self.durations, return_inverse=True)
         events = np.bincount(time_of_row, self.case_weights * self.events)
         censored = np.bincount(time_of_row, self.case_weights * ~self.events)
-        return times, (events + censored)[::-1].cumsum()[::-1], events, censored
+        return LifeTable(times, (events + censored)[::-1].cumsum()[::-1], events, censored)
 
     def strata(self, bands: int) -> np.ndarray:
         return np.where(self.is_censored, CENSORED, self.labels)

@@ -78,12 +78,27 @@ class Weighting(BaseModel):
     effective_rows: float  # How many rows of equal weight would say as much.
 
 
+class RiskGroup(BaseModel):
+    """Rows that were given a similar risk, by a model that had not seen them."""
+
+    name: str
+    rows: int
+    events: int  # By the horizon, as are the two risks.
+    predicted: float
+    observed: Interval
+    # The Kaplan-Meier curve, and the rows that were still followed.
+    times: list[float]
+    event_free: list[float]
+    at_risk: list[int]
+
+
 class Horizon(BaseModel):
     """With follow-up, the positive class is the event by this time."""
 
     column: str
     time: float
     censored: int  # The rows whose follow-up ended earlier, without the event. They are in neither class.
+    risk_groups: list[RiskGroup] = []
 
 
 class Result(BaseModel):

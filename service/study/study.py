@@ -14,6 +14,7 @@ from swarmsift.study.journal import CUTS, MAIN, Entry, Journal
 from swarmsift.study.observer import SearchObserver
 from swarmsift.study.plan import Plan
 from swarmsift.study.result import Horizon, Result, Weighting
+from swarmsift.study.risk_groups import risk_groups
 from swarmsift.study.search import Search
 from swarmsift.study.searches import Searches
 from swarmsift.study.stability import stability
@@ -169,6 +170,9 @@ class Study:
         result.verdict = result.difference.verdict
         result.linear = validation.linear
         result.linear_difference = validation.difference(result.estimate, result.linear)
+        held_out = validation.held_out
+        if result.horizon and isinstance(held_out.truth, FollowUp):
+            result.horizon.risk_groups = risk_groups(held_out.truth, held_out.answers[:, 0])
         outer_choices = [answer.candidate for answer in validation.answers]
         result.outer_features = [candidate.feature_names(self.problem.space.features) for candidate in outer_choices]
         result.stability = stability(self.problem, self.best.candidate, outer_choices)

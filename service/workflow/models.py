@@ -10,7 +10,7 @@ from swarmsift.settings.objects import PythonObjects
 from swarmsift.settings.params import family_names, flat_params
 from swarmsift.spaces import Family, Parameter, model_of, qualified
 from swarmsift.trainables.families import AUTO, AVERAGE, auto_families, describe_families, member_names
-from swarmsift.trainables.metrics import Metric
+from swarmsift.trainables.metrics import OBJECT_PREFIX, Metric
 from swarmsift.trainables.models import Model
 from swarmsift.trainables.target import Classes, Target
 from swarmsift.workflow.lookup import find_model, find_searcher
@@ -38,6 +38,8 @@ def find_models(
         raise InputError(f"The metric {metric.name} needs one estimator, which an average is not. Name other models.")
     members = dict.fromkeys(member for family in families.values() for member in family.members)
     models = {name: find_model(name, target, objects, classes) for name in members}
+    if target.weights is not None:
+        _refuse_unweighted(models, "--duration" if settings.duration else "--weights")
     flat = flat_params(settings.params, settings.model)
     if AUTO in named and "svm" not in models:
         _refuse_svm_params(flat, models)
@@ -68,6 +70,16 @@ def _expand(named: list[str], settings: Settings, target: Target, metric: Metric
     chosen = {family for name in named for family in (automatic if name == AUTO else [name])}
     usual = [name for name in [*member_names(target), AVERAGE] if name in chosen]
     return usual + sorted(chosen.difference(usual), key=lambda name: (name.lower(), name))
+
+
+def _refuse_unweighted(models: dict[str, Model], option: str) -> None:
+    """All of `auto` take weights."""
+    for name, model in models.items():
+        if not model.takes_weights:
+            raise InputError(
+                f"{option} gives the rows weights, and the model {name.removeprefix(OBJECT_PREFIX)} cannot be fitted "
+                "with any. Use auto, or another model."
+            )
 
 
 def _needs_one_estimator(metric: Metric, settings: Settings, target: Target) -> bool:

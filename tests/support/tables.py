@@ -38,3 +38,13 @@ def clinic(rows=120, seed=0):
 def save(table, path="table.csv", **options):
     table.to_csv(path, index=False, **options)
     return str(path)
+
+
+def cohort(rows=240, seed=0, horizon=5):
+    """Follow-up in years, with about 40% censored before the horizon. Also each row's true risk by then."""
+    rng = np.random.default_rng(seed)
+    table = clinic(rows, seed).drop(columns="outcome")
+    hazard = 0.08 * np.exp((table.glucose - 100) / 20 + 0.8 * (table.smoker == "yes"))
+    event, censoring = rng.exponential(1 / hazard), rng.exponential(horizon * 1.3, rows)
+    table["years"], table["outcome"] = np.minimum(event, censoring), (event <= censoring).astype(int)
+    return table, 1 - np.exp(-horizon * hazard.to_numpy())
