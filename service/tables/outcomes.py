@@ -65,8 +65,8 @@ def _durations(grid: Grid, column: Column) -> np.ndarray:
 
 
 def _amounts(grid: Grid, column: Column, option: str) -> np.ndarray:
-    column, cells = column.model_copy(update={"kind": "number"}), grid.cells(column.name, column.missing)
-    detect_type(grid, column, cells, None)
+    column, cells = column.model_copy(), grid.cells(column.name, column.missing)
+    detect_type(grid, column, cells, "number")
     if column.date_order:
         raise InputError(f"{option} needs numbers, and column {column.name!r} holds dates.")
     return read_numbers(grid, column, cells, f"{option} needs numbers. Correct it, or see --missing and --skip-lines.")
