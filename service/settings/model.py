@@ -57,7 +57,7 @@ def _address(address: str) -> str:
 def _registered_name(name: str, info: ValidationInfo) -> str:
     if re.search(r"[/:]|^\s+$|^\.\.?$", name):
         raise ValueError(f"MLflow does not take {name!r} as a model's name. Give one without / or :.")
-    if name and str(info.data.get("tracking_uri")).lower() == NO_TRACKING:
+    if name and (info.data.get("tracking_uri") or "").lower() == NO_TRACKING:
         raise ValueError("a model is registered in an MLflow store. Name one with --tracking-uri.")
     return name
 
