@@ -3,12 +3,6 @@
 import numpy as np
 
 
-def mean_and_spread(values: np.ndarray, weights: np.ndarray | None) -> tuple[float, float]:
-    """The spread is the standard deviation."""
-    mean = np.average(values, weights=weights)
-    return mean, np.sqrt(np.average((values - mean) ** 2, weights=weights))
-
-
 def weighted(values: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
     return values if weights is None else values * weights
 

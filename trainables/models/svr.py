@@ -10,7 +10,6 @@ from swarmsift.trainables.models.model import Params
 from swarmsift.trainables.models.sample_weight import fit_weighted
 from swarmsift.trainables.models.svm import KERNEL_CACHE_BYTES, SVM, gamma_of, max_iterations
 from swarmsift.trainables.prepared_fold import PreparedFold
-from swarmsift.trainables.weighted import mean_and_spread
 
 
 class SVR(SVM, regressor="svm svr"):
@@ -54,8 +53,7 @@ class SVR(SVM, regressor="svm svr"):
         from swarmsift.trainables.kernels import svm
 
         targets, weights = fold.target.labels, fold.target.weights
-        mean, spread = mean_and_spread(targets, weights)
-        scale = spread if np.ptp(targets) else 1.0
+        mean, scale = fold.target.mean(targets), np.sqrt(fold.target.variance(targets)) if np.ptp(targets) else 1.0
         predicted = svm.fit_and_predict(
             fold.train,
             (targets - mean) / scale,

@@ -13,7 +13,6 @@ from swarmsift.trainables.prepared_fold import PreparedFold
 from swarmsift.trainables.selection import combined_ranking, correlations, forward_ranking, tree_ranking
 from swarmsift.trainables.selection.ranks import RankedRows
 from swarmsift.trainables.target import Classes
-from swarmsift.trainables.weighted import mean_and_spread
 
 # From a fold, and the features that must be kept, to all the features' indices, best first.
 Ranking = Callable[[RankedRows, np.ndarray], np.ndarray]
@@ -99,7 +98,7 @@ class L1(SelectionRule):
             model = LinearSVC(penalty="l1", dual=False, C=level, random_state=fold.seed)
         else:  # The same objective, with the squared error of a standardised target for the squared hinge.
             model = Lasso(alpha=1 / (2 * level * fold.target.row_weights.sum()))
-            labels = labels / (mean_and_spread(labels, weights)[1] or 1)
+            labels = labels / (np.sqrt(fold.target.variance(labels)) or 1)
         with _LIBLINEAR:
             model.fit(fold.train.T.astype(float), labels, sample_weight=weights)
         sizes = fold.by_feature(np.abs(np.atleast_2d(model.coef_)).max(axis=0))
