@@ -1,5 +1,6 @@
 """What a study answers. `Result` is the layout of `result.json`."""
 
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
@@ -101,6 +102,77 @@ class Horizon(BaseModel):
     risk_groups: list[RiskGroup] = []
 
 
+class CalibrationCheck(BaseModel):
+    """Whether predictions mean what they say. Of more than two classes, the probability of the predicted one."""
+
+    observed: Interval  # The share that had the outcome, or a quantity's mean.
+    expected: float  # The mean probability, or the mean prediction.
+    ratio: Interval | None = None  # Observed over expected. A quantity has none.
+    intercept: Interval | None = None  # With the slope held at 1. Above 0, the predictions are too low.
+    slope: Interval | None = None  # Below 1, they are too extreme.
+    by_class: dict[str, "CalibrationCheck"] | None = Field(default=None, exclude_if=_is_absent)
+
+
+class NetBenefit(BaseModel):
+    """Of treating the rows whose probability reaches a threshold. Treating none has 0."""
+
+    threshold: float
+    model: Interval
+    treat_all: float
+    lead: Interval  # Over the better of treating all and treating none.
+    lead_over_reference: Interval | None = None
+
+
+class DecisionCurve(BaseModel):
+    """The net benefit at each threshold, and at a few of them with intervals."""
+
+    thresholds: list[float]
+    model: list[float]
+    treat_all: list[float]
+    reference: list[float] | None = None
+    marks: list[NetBenefit]
+
+
+class ReferenceModel(BaseModel):
+    """A basic model on the --reference columns, tested on the same rows as the study's."""
+
+    columns: list[str]
+    model: str
+    params: dict[str, Any]  # As tuned on the study's whole table.
+    metrics: dict[str, Interval]
+    added: dict[str, Interval]  # The study's model minus this one, paired.
+
+
+class Subgroup(BaseModel):
+    name: str
+    withheld: Literal["too small", "followed too briefly"] | None = None  # Why it has no figures.
+    rows: int | None = None
+    positives: int | None = None
+    # Whether it also holds a few rows of groups that are too small, which subtraction would else give away.
+    holds_others: bool = False
+    metrics: dict[str, Interval] = {}
+    calibration: CalibrationCheck | None = None
+
+
+class Spread(BaseModel):
+    """Of one figure, over the groups that have it."""
+
+    groups: int
+    lowest: float
+    highest: float
+    sd: float
+    p_value: float  # Of Cochran's Q: how often chance alone would spread them as far.
+
+
+class Breakdown(BaseModel):
+    """The results for each subgroup of a column, or for each site."""
+
+    column: str
+    overall: Subgroup  # All the rows, measured as a group is.
+    groups: list[Subgroup]  # Empty if, beside those of earlier columns, they would give a few rows away.
+    spread: dict[str, Spread] = {}  # By metric, and for "ratio", "intercept" and "slope".
+
+
 class Result(BaseModel):
     """The chosen columns and parameters, and how well that way of choosing does on unseen rows."""
 
@@ -154,6 +226,12 @@ class Result(BaseModel):
     stopped_by: str | None  # "time limit" or "stall", if the budget was not used up.
     failed_candidates: int
     version: str
+
+    calibration: CalibrationCheck | None = Field(default=None, exclude_if=_is_absent)
+    decision_curve: DecisionCurve | None = Field(default=None, exclude_if=_is_absent)
+    reference: ReferenceModel | None = Field(default=None, exclude_if=_is_absent)
+    sites: Breakdown | None = Field(default=None, exclude_if=_is_absent)
+    subgroups: list[Breakdown] | None = Field(default=None, exclude_if=_is_absent)
 
     @property
     def class_totals(self) -> list[float]:
@@ -214,3 +292,12 @@ class Evaluation(BaseModel):
     identifiers_in_training: dict[str, int]
     shifts: dict[str, str]
     outcome_shift: OutcomeShift | None = None
+    # With follow-up, `classes` leaves out the censored rows.
+    horizon: Horizon | None = Field(default=None, exclude_if=_is_absent)
+    weighting: Weighting | None = Field(default=None, exclude_if=_is_absent)
+    calibration: CalibrationCheck | None = Field(default=None, exclude_if=_is_absent)
+    decision_curve: DecisionCurve | None = Field(default=None, exclude_if=_is_absent)
+    reference: ReferenceModel | None = Field(default=None, exclude_if=_is_absent)
+    sites: Breakdown | None = Field(default=None, exclude_if=_is_absent)
+    subgroups: list[Breakdown] | None = Field(default=None, exclude_if=_is_absent)
+    report: Path | None = Field(default=None, exclude_if=_is_absent)
