@@ -10,7 +10,7 @@ from swarmsift.cli.advice import reference_command
 from swarmsift.cli.layout import fitted, left_out, row, with_interval, wrap
 from swarmsift.errors import listing
 from swarmsift.paths import shell_path
-from swarmsift.report import families, words
+from swarmsift.report import families, panels, standings, words
 from swarmsift.report.part import FinishedStudy
 from swarmsift.report.parts import parts_of
 from swarmsift.settings.tracking_uri import NO_TRACKING
@@ -21,7 +21,6 @@ from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.result import Evaluation, Interval, OutcomeShift, Point, Result
 from swarmsift.trainables.families import AVERAGE
 from swarmsift.trainables.metrics import ALIASES, METRICS, headline_metrics
-from swarmsift.trainables.metrics import describe as describe_metric
 from swarmsift.workflow.saved import SavedResult
 from swarmsift.workflow.status import Status
 
@@ -95,7 +94,7 @@ def _estimate(result: Result) -> list[str]:
     if not (result.estimate and result.baseline and result.difference and result.metrics and result.linear):
         return ["There is no estimate for unseen rows, since --outer was 0."]
     scale, folds = words.scale_of(result), len(result.estimate.folds)
-    others = [metric for metric in headline_metrics(list(result.classes.values())) if metric.name != result.metric]
+    others = [metric for metric in headline_metrics(list(result.classes.values())) if metric.title != scale.title]
     figures = [f"{metric.title} {_figure(metric.name, result.metrics.get(metric.name))}" for metric in others]
     difference = with_interval(result.difference, scale, "+")
     lines = [
@@ -108,8 +107,7 @@ def _estimate(result: Result) -> list[str]:
         label = "  also" if start == 0 else ""
         lines.append(row(label, " " + ", ".join(figures[start : start + FIGURES_PER_LINE])))
     if families.was_chosen(result):
-        # The Model row names the winner, and a mark would wrap this row at 80 columns.
-        lines.append(row("  one family alone", " " + families.scores(result, winners_mark="")))
+        lines.append(row("  one family alone", " " + families.scores(result)))
     points = _shown_points(result)
     if len(points) > 1:
         means = families.along_front(result, points)
@@ -134,8 +132,8 @@ def _shown_points(result: Result) -> list[Point]:
     at_round_sizes = [point for point in result.front if point.limit in ROUND_SIZES]
     if result.cost is None and len(at_round_sizes) > 2:
         return at_round_sizes
-    step = max(math.ceil(len(result.front) / SHOWN_POINTS), 1)
-    return result.front[::step]
+    points = panels.points(result)
+    return points[:: max(math.ceil(len(points) / SHOWN_POINTS), 1)]
 
 
 def _cautions(result: Result) -> list[str]:
@@ -149,9 +147,9 @@ def _next_commands(result: SavedResult) -> list[str]:
         "Predict": f"swarmsift predict {folder} NEW_ROWS.csv",
         **reference_command(result),
     }
-    if smaller := [point for point in _shown_points(result) if point.limit < result.price]:
+    if smaller := [place for place in map(panels.place, _shown_points(result)) if place < result.price]:
         label, option = ("Fewer columns", "--max-features") if result.cost is None else ("Lower cost", "--max-cost")
-        commands[label] = f"swarmsift pick {folder} {option} {smaller[-1].limit:.15g}"
+        commands[label] = f"swarmsift pick {folder} {option} {smaller[-1]:.15g}"
     longer = "--time-limit 0" if result.stopped_by == "time limit" else f"--budget {2 * result.budget}"
     commands["Search longer"] = f"swarmsift resume {folder} {longer}"
     return [row(label, "") + command for label, command in commands.items()] + _browse(result.folder)
@@ -177,7 +175,8 @@ def describe_evaluation(evaluation: Evaluation) -> list[str]:
     for name, interval in evaluation.metrics.items():
         if name not in NEGATED_LOSSES:
             expected = _figure(name, estimates[name]) if name in estimates else ""
-            lines.append((row(describe_metric(name).title, "") + f"{_figure(name, interval):32}{expected}").rstrip())
+            title = words.Scale.of(name, interval.mean).title
+            lines.append((row(title, "") + f"{_figure(name, interval):32}{expected}").rstrip())
     cautions = [f"Column {name!r} has shifted: {change}." for name, change in evaluation.shifts.items()]
     if evaluation.outcome_shift:
         cautions.insert(0, _outcome_shift(evaluation.outcome_shift))
@@ -229,16 +228,20 @@ def describe_status(status: Status) -> list[str]:
         lines.append(row("For the estimate", f"{sum(outer):,} of {len(outer) * status.budget:,} candidates"))
     if status.search_score is not None and status.model:
         lines += [
-            row("Best so far", f"{status.search_score:#.3g} (optimistic)"),
+            row("Best so far", f"{_search_score(status, status.search_score)} (optimistic)"),
             row("Its model", families.with_settings(status.model, status.params)),
             row("Its columns", fitted(status.features, NAMES_LETTERS)),
         ]
     if len(status.family_scores) > 1:
-        scores = [f"{model} {score:#.3g}" for model, score in status.family_scores.items()]
+        scores = [f"{model} {_search_score(status, score)}" for model, score in status.family_scores.items()]
         lines.append(row("Best by family", ", ".join(scores)))
     if status.state == "stopped":
         lines.append(f"Carry on with: swarmsift resume {shell_path(status.folder)}")
     return lines
+
+
+def _search_score(status: Status, score: float) -> str:
+    return words.Scale.of(status.metric, score).number(score)
 
 
 @describe.register
@@ -255,20 +258,18 @@ def describe_comparison(comparison: Comparison) -> list[str]:
 
 def _standings(comparison: Comparison, baseline: Interval) -> list[str]:
     scale = words.Scale.of(comparison.metric, baseline.mean)
-    first = comparison.searchers[0].name
-    table = [["", scale.title, "minus all columns", f"minus {first}", "columns"]]
-    for standing in comparison.searchers:
-        leads = standing.against_baseline, standing.against_first
-        gaps = [with_interval(lead, scale, "+") if lead else "" for lead in leads]
+    table = [["", scale.title, f"minus {comparison.best}", "minus all columns", "columns"]]
+    for standing in comparison.ranked:
+        differences = comparison.against_best.get(standing.name), standing.against_baseline
+        gaps = [with_interval(gap, scale, "+") if gap else "" for gap in differences]
         table.append([standing.name, scale.number(standing.estimate.mean), *gaps, f"{standing.n_features:.1f}"])
     for model, own in comparison.baselines.items():
         table.append([", ".join(filter(None, [model, "all columns"])), scale.number(own.mean), "", "", ""])
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    clear = [one.name for one in comparison.searchers if one.against_first and one.against_first.is_clear]
     seeds = words.count(len(comparison.seeds), "seed")
     return [
         f"Estimated {scale.title} on unseen rows ({seeds} on shared folds, approximate 95% intervals)",
         *("   ".join(map(str.ljust, cells, widths)).rstrip() for cells in table),
         "",
-        f"Clearly different from {first}: {listing(clear) or 'none'}.",
+        wrap(standings.best(comparison, scale) or standings.against_all_columns(comparison, scale)),
     ]

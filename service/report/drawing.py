@@ -1,6 +1,7 @@
 """Matplotlib, set up to give small SVG files whose bytes depend on the data alone."""
 
 import io
+import math
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
@@ -26,7 +27,9 @@ SERIES: list[dict[str, Any]] = [
 ]
 CHOSEN: dict[str, Any] = {"marker": "*", "markersize": 13, "color": ORANGE, "mec": INK, "mew": 0.7, "ls": ""}
 # In inches.
-FULL, HALF = 7.6, 3.7
+FULL, HALF, PHONE = 7.6, 3.7, 4.0
+LETTER = 0.072  # About the width of one.
+LEGEND_ROW, LEAST_PLOT = 0.17, 1.3
 MOST_POINTS = 400
 
 _STYLE: dict[Any, Any] = {
@@ -62,6 +65,7 @@ class Drawing(NamedTuple):
     caption: str
     svg: str
     wide: bool
+    narrow_svg: str | None = None  # What a phone shows in place of a wide one.
 
 
 @contextmanager
@@ -79,6 +83,8 @@ class Sheet:
 
     def __init__(self, width: float = HALF, height: float = 3.1) -> None:
         self._figure, self._width, self._height = Figure(figsize=(width, height)), width, height
+        self._entries: Sequence[tuple[Any, ...]] = []
+        self._legend_columns = 1
 
     def axes(
         self, x: str, y: str = "", left: float = 0.65, right: float = 0.15, bottom: float = 0.45, top: float = 0.42
@@ -98,14 +104,41 @@ class Sheet:
 
     def legend(self, entries: Sequence[tuple[Any, ...]], columns: int = 2) -> None:
         """Each entry is what was drawn, and its label."""
+        self._entries, self._legend_columns = entries, columns
         handles, labels = zip(*entries, strict=True)
         self._figure.legend(handles, labels, loc="upper center", ncols=columns, borderaxespad=0)
 
-    def finish(self, name: str, title: str, caption: str) -> Drawing:
-        metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+    def finish(self, name: str, title: str, caption: str, reflows: bool = False) -> Drawing:
+        """`reflows` is for one plot that still reads when it is much narrower. On a phone, other wide ones scroll."""
+        svg, is_wide = self._svg(), self._width > HALF
+        return Drawing(name, title, caption, svg, is_wide, self._for_phones() if reflows and is_wide else None)
+
+    def _for_phones(self) -> str | None:
+        """The same plot between the same margins, below a legend of two columns. None if that leaves it no room."""
+        (axes,) = self._figure.axes
+        left, bottom, width, height = axes.get_position().bounds * np.array([self._width, self._height] * 2)
+        width -= self._width - PHONE
+        if width < LEAST_PLOT:
+            return None
+        rows_before, rows = (math.ceil(len(self._entries) / columns) for columns in (self._legend_columns, 2))
+        whole_height = self._height + LEGEND_ROW * max(rows - rows_before, 0)
+        self._figure.set_size_inches(PHONE, whole_height)
+        axes.set_position((left / PHONE, bottom / whole_height, width / PHONE, height / whole_height))
+        axes.yaxis.set_label_coords(-0.5 / width, 0.5)
+        # The label may be wider than the plot, and then takes room from the left margin.
+        axes.xaxis.set_label_coords(1, -0.25 / height)
+        axes.xaxis.label.set_horizontalalignment("right")
+        if isinstance(locator := axes.xaxis.get_major_locator(), MaxNLocator):
+            locator.set_params(nbins=4 if width > 2 else 2)
+        if self._entries:
+            self._figure.legends.clear()
+            self.legend(self._entries)
+        return self._svg()
+
+    def _svg(self) -> str:
         text = io.StringIO()
-        FigureCanvasSVG(self._figure).print_svg(text, metadata=metadata)
-        return Drawing(name, title, caption, text.getvalue(), self._width > HALF)
+        FigureCanvasSVG(self._figure).print_svg(text, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+        return text.getvalue()
 
 
 def logarithmic(axis: Axis, low: float, high: float) -> None:

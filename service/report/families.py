@@ -4,6 +4,7 @@ from itertools import groupby
 from typing import Any
 
 from swarmsift.report.names import listed
+from swarmsift.report.panels import place
 from swarmsift.report.words import assignments, joined, plain, scale_of
 from swarmsift.spaces import model_of, own_params
 from swarmsift.study.result import FamilyResult, Point, Result
@@ -33,8 +34,8 @@ def winner_first(result: Result) -> list[FamilyResult]:
     return sorted(result.families, key=lambda family: family.model != result.model)
 
 
-def scores(result: Result, winners_mark: str = " (chosen)") -> str:
-    """Such as "svm 0.91 (chosen), logistic 0.89": the estimates or, in a study without any, the search's scores."""
+def scores(result: Result) -> str:
+    """Such as "svm 0.91, logistic 0.89": the estimates or, without any, the search's scores. The chosen comes first."""
     scale, parts = scale_of(result), []
     for family in winner_first(result):
         if family.estimate:
@@ -42,7 +43,6 @@ def scores(result: Result, winners_mark: str = " (chosen)") -> str:
         else:
             score = "not tested" if result.estimate else scale.number(family.search_score)
         parts.append(f"{plain(family.model)} {score}")
-    parts[0] += winners_mark
     return ", ".join(parts)
 
 
@@ -50,10 +50,10 @@ def choice(result: Result) -> str:
     """Empty for a study of one model."""
     if not was_chosen(result):
         return ""
-    title = scale_of(result).title
+    title, chosen = scale_of(result).title, f"The search chose {plain(result.model)}."
     if result.estimate:
-        return f"{title} on unseen rows, if one family were always taken: {scores(result)}."
-    return f"The search's own {title}, by model family: {scores(result)}."
+        return f"{title} on unseen rows, if one family were always taken: {scores(result)}. {chosen}"
+    return f"The search's own {title}, by model family: {scores(result)}. {chosen}"
 
 
 def baseline_name(result: Result) -> str:
@@ -64,7 +64,7 @@ def along_front(result: Result, points: list[Point]) -> str:
     """Such as "1: 0.80, 3: 0.85 (logistic); 5: 0.87 (svm)"."""
     scale, runs = scale_of(result), []
     for model, run in groupby(points, key=lambda point: point.model):
-        means = ", ".join(f"{one.limit:,g}: {scale.number(one.estimate.mean)}" for one in run if one.estimate)
+        means = ", ".join(f"{place(one):,g}: {scale.number(one.estimate.mean)}" for one in run if one.estimate)
         runs.append(f"{means} ({plain(model)})" if was_chosen(result) else means)
     return "; ".join(runs)
 

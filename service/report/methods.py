@@ -7,7 +7,6 @@ from swarmsift.report import methods_models, methods_search, methods_table, meth
 from swarmsift.report.evidence import read_budgets
 from swarmsift.report.part import FinishedStudy
 from swarmsift.report.parts import parts_of
-from swarmsift.report.sources import SEARCHERS
 from swarmsift.report.words import joined, paragraph
 from swarmsift.settings import Settings
 from swarmsift.study.references import BASELINE_BUDGET
@@ -19,10 +18,12 @@ def of_study(study: FinishedStudy) -> str:
     result, settings, dataset = study.result, study.settings, study.dataset
     return paragraph(
         methods_table.outcome(result),
+        methods_table.reading(settings),
         methods_table.preparation([settings], dataset),
         methods_models.model(settings, dataset),
-        methods_search.searcher(settings),
+        methods_search.searchers([settings]),
         methods_search.ranking(settings) if settings.searcher == "sift" else "",
+        methods_search.prices(settings),
         methods_search.limits(settings),
         methods_search.scoring(result, settings),
         methods_validation.splits(result, settings, dataset),
@@ -35,10 +36,12 @@ def of_study(study: FinishedStudy) -> str:
     )
 
 
-def of_comparison(study: FinishedStudy, each_model: list[Settings], searchers: list[str], seeds: list[int]) -> str:
-    """`study` is any one of its studies, and `each_model` has the settings of one study of each model."""
-    result, settings, dataset = study.result, each_model[0], study.dataset
-    described = "; ".join(f"{name}, {SEARCHERS.get(name, 'a searcher')}" for name in searchers)
+def of_comparison(study: FinishedStudy, contenders: list[Settings], seeds: list[int]) -> str:
+    """`study` is any one of its studies, and `contenders` has the settings of each searcher and model."""
+    result, settings, dataset = study.result, contenders[0], study.dataset
+    each_model = [one for one in contenders if one.searcher == settings.searcher]
+    each_searcher = [one for one in contenders if one.model == settings.model]
+    searchers = [one.searcher for one in each_searcher]
     models = [methods_models.model(one, dataset) for one in each_model]
     baseline = f"the same {'choice of families' if len(methods_models.families_of(settings, dataset)) > 1 else 'model'}"
     if len(each_model) > 1:
@@ -46,10 +49,12 @@ def of_comparison(study: FinishedStudy, each_model: list[Settings], searchers: l
         baseline = "each model"
     return paragraph(
         methods_table.outcome(result),
+        methods_table.reading(settings),
         methods_table.preparation(each_model, dataset),
         *models,
-        f"The searchers were: {described}." if len(searchers) > 1 else methods_search.searcher(settings),
+        methods_search.searchers(each_searcher),
         methods_search.ranking(settings) if "sift" in searchers else "",
+        methods_search.prices(settings),
         methods_search.limits(settings),
         methods_search.scoring(result, settings),
         methods_validation.splits(result, settings, dataset),
@@ -58,11 +63,12 @@ def of_comparison(study: FinishedStudy, each_model: list[Settings], searchers: l
         methods_models.calibration(result, settings),
         methods_validation.nesting(settings),
         "Each outer search gave its best model within the size or cost of its study's final one, unless that scored "
-        "higher than its own choice and that choice was not clearly better than chance.",
+        "better than its own choice and that choice was not clearly better than chance.",
         f"Under each seed all studies had the same folds, as had a baseline of {baseline} on all columns with "
         f"the best of up to {BASELINE_BUDGET} settings. Differences were paired by fold, and the folds of all "
-        "seeds were pooled. Approximate 95% intervals use the corrected resampled t (Nadeau and Bengio, 2003), "
-        "with no adjustment for the number of comparisons.",
+        "seeds were pooled.",
+        methods_validation.intervals(settings),
+        "There was no adjustment for the number of comparisons, nor for finding the best on the same folds.",
         *(part.methods(study) for part in parts_of(study) if part.in_comparisons),
         _software(seeds, result.version, searchers, methods_models.members(each_model, dataset)),
     )

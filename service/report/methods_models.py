@@ -82,11 +82,15 @@ def final_model(result: Result) -> str:
     if result.threshold is not None:
         text += f", with a threshold of {result.threshold:.3g}"
     if result.pick is not None:
-        text += f". It was picked after the search, as the best within {words.limit(result, result.pick)}"
+        text += f". It was picked after the search, {words.as_picked(result)}"
         if not ALGORITHMS[result.searcher].maps_front:
-            text += " among the search's candidates and the top of a feature ranking at each size"
-        if result.estimate:
+            text += ", among the search's candidates and the top of a feature ranking at each size"
+        if result.estimate and result.cost in (None, result.pick):
             text += "; each outer fold applied the same limit"
+        elif result.estimate:
+            text += (
+                f"; for the estimate, each outer search could spend up to the front's next step, {plain(result.pick)}"
+            )
     if result.informative_gaps:
         text += f". Gaps in {listed(result.informative_gaps)} were associated with the target, and count in the model"
     return f"{text}."

@@ -1,7 +1,9 @@
 """The methods' sentences on the search: its algorithm, its limits, its scores and its end."""
 
+from swarmsift.errors import listing
 from swarmsift.report import words
 from swarmsift.report.names import listed
+from swarmsift.report.panels import priced_name
 from swarmsift.report.sources import RANKINGS, SEARCHERS
 from swarmsift.report.words import count, joined, paragraph, plain
 from swarmsift.settings import Settings
@@ -9,17 +11,34 @@ from swarmsift.settings.objects import is_label
 from swarmsift.study.result import Result
 from swarmsift.trainables.metrics import describe
 
+MOST_PRICES = 40
 
-def searcher(settings: Settings) -> str:
-    described = SEARCHERS.get(settings.searcher, f"the {settings.searcher} searcher")
-    text = f"The search used {described}."
+
+def searchers(each: list[Settings]) -> str:
+    """`each` has the settings of one study of each searcher."""
+    if len(each) == 1:
+        return f"The search used {_searcher(each[0])}."
+    return f"The searchers were: {'; '.join(map(_searcher, each))}."
+
+
+def _searcher(settings: Settings) -> str:
+    text = f"“{settings.searcher}”"
+    if settings.searcher in SEARCHERS:
+        text += f", {SEARCHERS[settings.searcher]}"
     if settings.constants:
-        text += f" Its constants were {words.assignments(settings.constants)}."
+        text += f" (constants: {words.assignments(settings.constants)})"
     return text
 
 
 def ranking(settings: Settings) -> str:
     return f"The columns were ranked {RANKINGS[settings.ranking]}."
+
+
+def prices(settings: Settings) -> str:
+    if not isinstance(settings.costs, dict):
+        return ""
+    items = listing([priced_name(name, item) for name, item in settings.costs.items()], MOST_PRICES)
+    return f"A subset's cost was the sum of the items that it needed, each paid once: {items}."
 
 
 def limits(settings: Settings) -> str:

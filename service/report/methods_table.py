@@ -43,6 +43,19 @@ def outcome(result: Result) -> str:
     return text
 
 
+def reading(settings: Settings) -> str:
+    """What the user said of the file, where the reader would else have decided."""
+    sentences = {
+        "These lines of the file were left out: {}.": settings.skip_lines,
+        "These columns were excluded beforehand: {}.": settings.drop,
+        "These values were treated as missing: {}.": settings.missing,
+        "These values were declared not to be missing: {}.": settings.not_missing,
+        "These columns were read as categories: {}.": settings.categorical,
+        "These columns were read as numbers, with any word as missing: {}.": settings.numeric,
+    }
+    return paragraph(*(sentence.format(listed(entries, 30)) for sentence, entries in sentences.items() if entries))
+
+
 def preparation(each_model: list[Settings], dataset: Dataset) -> str:
     settings, by_steps = each_model[0], defaultdict(list)
     built_in, asked = models_for(methods_models.target_of(dataset)), Preparation(**settings.preparation)

@@ -37,8 +37,7 @@ def estimate(result: Result, settings: Settings) -> str:
         _at_delivered_size(result),
         f"The result was compared, on the same folds, with {baseline} on all columns (the best of up to "
         f"{BASELINE_BUDGET} settings) and with {linear} on all columns.",
-        "Approximate 95% intervals for means and paired differences use the corrected resampled t "
-        "(Nadeau and Bengio, 2003).",
+        intervals(settings),
     ]
     if result.positive is not None:
         sentences.append(
@@ -48,6 +47,21 @@ def estimate(result: Result, settings: Settings) -> str:
     if result.stability and result.stability.index is not None:
         sentences.append("The stability of the selection was measured across the outer folds (Nogueira et al., 2018).")
     return paragraph(*sentences)
+
+
+def intervals(settings: Settings) -> str:
+    """Only the correction is Nadeau and Bengio's. They derived it for repeated random splits."""
+    ours = "we applied it to cross-validation folds"
+    if settings.time:
+        ours = "we adapted it to folds in time order, with the mean of their ratios"
+    text = (
+        "Approximate 95% intervals for means and paired differences are t intervals over the outer folds, with the "
+        "variance raised according to the ratio of test rows to training rows. That correction was derived for "
+        f"repeated random splits (Nadeau and Bengio, 2003); {ours}"
+    )
+    if settings.task != "regression":
+        text += ", and used each fold's jackknife pseudo-value for figures of pooled counts"
+    return f"{text}."
 
 
 def nesting(settings: Settings) -> str:

@@ -7,8 +7,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from swarmsift.report import families, sources, words
-from swarmsift.report.names import listed, short
+from swarmsift.report import families, panels, sources, words
+from swarmsift.report.names import labels, listed, short
 from swarmsift.study import conclusions
 from swarmsift.text import printable
 
@@ -22,6 +22,10 @@ def table_name(data: str) -> str:
     return short(Path(data).name)
 
 
+def svg_address(svg: bytes) -> str:
+    return f"data:image/svg+xml;base64,{b64encode(svg).decode()}"
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
@@ -32,11 +36,14 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(words=words, families=families, conclusions=conclusions, cited_in=sources.cited_in)
+    environment.globals.update(
+        words=words, families=families, panels=panels, conclusions=conclusions, cited_in=sources.cited_in
+    )
     environment.filters.update(
         short=short,
         listed=listed,
+        labels=labels,
         percent=lambda share: f"{share:.0%}" if share == 1 or share < 0.995 else f"{min(share, 0.999):.1%}",
-        svg_address=lambda svg: f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}",
+        svg_address=lambda svg: svg_address(svg.encode()),
     )
     return environment

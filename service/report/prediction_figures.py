@@ -5,17 +5,19 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
+from rich.cells import cell_len
 from sklearn.metrics import roc_curve
 
-from swarmsift.report.drawing import BLUE, CHOSEN, FULL, HALF, INK, PALE, SERIES, Drawing, Sheet, whole_numbers
+from swarmsift.report.drawing import BLUE, CHOSEN, FULL, HALF, INK, LETTER, PALE, SERIES, Drawing, Sheet, whole_numbers
 from swarmsift.report.evidence import Predictions
-from swarmsift.report.names import short
+from swarmsift.report.names import labels, short
 from swarmsift.report.reading import named_classes
 from swarmsift.study.intervals import wilson
 from swarmsift.study.result import Result
 
 MOST_BANDS, BAND_ROWS = 10, 20
 MOST_CURVES, MOST_CLASSES = 6, 10
+SLANTED = {"ha": "right", "rotation": 35, "rotation_mode": "anchor"}
 FALSE_ALARMS = np.linspace(0, 1, 51)
 
 
@@ -52,12 +54,14 @@ def mean_roc(predictions: Predictions, label: int) -> np.ndarray | None:
 def _roc(result: Result, predictions: Predictions) -> Drawing | None:
     sheet, names = Sheet(), list(result.classes)
     entries: list[tuple[Any, ...]] = []
-    axes = _unit_square(sheet, "1 \N{MINUS SIGN} specificity", "Sensitivity")
-    labels = [1] if result.positive is not None else named_classes(result.classes, MOST_CURVES)
-    for label, style in zip(labels, SERIES, strict=False):
-        curve = mean_roc(predictions, label)
+    top = 0.42 if len(names) <= 4 else 0.56  # For the legend's rows.
+    axes = _unit_square(sheet, "1 \N{MINUS SIGN} specificity", "Sensitivity", top)
+    named = [1] if result.positive is not None else named_classes(result.classes, MOST_CURVES)
+    label = labels((names[number] for number in named), 20)
+    for number, style in zip(named, SERIES, strict=False):
+        curve = mean_roc(predictions, number)
         if curve is not None:
-            entries.append((*axes.plot([0, *FALSE_ALARMS], [0, *curve], **style), short(names[label], 12)))
+            entries.append((*axes.plot([0, *FALSE_ALARMS], [0, *curve], **style), label[names[number]]))
     if not entries:
         return None
     assert result.metrics
@@ -72,7 +76,7 @@ def _roc(result: Result, predictions: Predictions) -> Drawing | None:
     else:
         which = "each class" if len(entries) == len(names) else f"each of the {len(entries)} largest classes"
         caption += f", for {which} against the rest."
-    sheet.legend(entries, columns=3)
+    sheet.legend(entries)
     return sheet.finish("roc", "ROC curve", caption)
 
 
@@ -114,26 +118,33 @@ def _calibration(result: Result, predictions: Predictions) -> Drawing:
 def _confusion(result: Result, predictions: Predictions) -> Drawing:
     names = list(result.classes)
     named = [1, 0] if result.positive is not None else named_classes(result.classes, MOST_CLASSES)
-    labels = [names[label] for label in named]
+    label = labels((names[number] for number in named), 20)
+    titles = [label[names[number]] for number in named]
     if len(named) < len(names):
-        labels.append("(rest)")
-    size, place = len(labels), np.full(len(names), len(named))
+        titles.append("(rest)")
+    size, place = len(titles), np.full(len(names), len(named))
     place[named] = range(len(named))
     counts = np.bincount(place[predictions.actual] * size + place[predictions.predicted], minlength=size**2)
     counts = counts.reshape(size, size)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
 
     few = size <= 4
-    sheet = Sheet(HALF, 3.1) if few else Sheet(FULL, 0.7 + 0.26 * size)
-    axes = sheet.axes("Predicted", left=1.15 if few else 1.6, top=0.25)
+    width, height = (HALF, 3.1) if few else (FULL, 0.7 + 0.26 * size)
+    longest = LETTER * max(map(cell_len, titles))
+    left = max(longest + 0.2, 0.65)
+    is_slanted = longest > (width - left - 0.15) / size  # Level labels would run into one another.
+    bottom = 0.4 + 0.6 * longest if is_slanted else 0.45
+    sheet = Sheet(width, height if few else height + bottom - 0.45)
+    axes = sheet.axes("", left=left, bottom=bottom, top=0.25)
+    axes.annotate("Predicted", (0.5, 0), (0, 6), ("axes fraction", "figure fraction"), "offset points", ha="center")
+    slant: dict[str, Any] = SLANTED if is_slanted else {"ha": "center"}
     axes.set(xlim=(0, size), ylim=(size, 0), xticks=[], yticks=[], frame_on=False)
     shades = LinearSegmentedColormap.from_list("", ["#f4f7fa", BLUE])
     axes.pcolormesh(shares, cmap=shades, vmin=0, vmax=1, edgecolors="white", linewidth=1.5)
     axes.text(-0.02, 1.01, "Actual", ha="right", va="bottom", transform=axes.transAxes)
-    for number, label in enumerate(labels):
-        left, below = short(label, 14 if few else 20), short(label, (32 if few else 80) // size)
-        axes.text(-0.02, number + 0.5, left, ha="right", va="center", transform=axes.get_yaxis_transform())
-        axes.text(number + 0.5, -0.02, below, ha="center", va="top", transform=axes.get_xaxis_transform())
+    for number, title in enumerate(titles):
+        axes.text(-0.02, number + 0.5, title, ha="right", va="center", transform=axes.get_yaxis_transform())
+        axes.text(number + 0.5, -0.02, title, va="top", transform=axes.get_xaxis_transform(), **slant)
     for row, column in np.argwhere((counts > 0) | few):
         color, text = "white" if shares[row, column] > 0.7 else INK, f"{counts[row, column]:,}"
         if size == 2:
@@ -171,8 +182,8 @@ def _residuals(predictions: Predictions) -> Drawing:
     return sheet.finish("residuals", "Residuals", caption)
 
 
-def _unit_square(sheet: Sheet, x: str, y: str) -> Axes:
-    axes = sheet.axes(x, y)
+def _unit_square(sheet: Sheet, x: str, y: str, top: float = 0.42) -> Axes:
+    axes = sheet.axes(x, y, top=top)
     axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
     axes.plot([0, 1], [0, 1], color=PALE, linestyle="--", linewidth=1)
     return axes

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from swarmsift.errors import listing
-from swarmsift.report.names import inline, listed, short
+from swarmsift.report.names import inline, labels, listed, short
 from swarmsift.report.words import count
 from swarmsift.tables.schema import Schema
 
@@ -19,7 +19,8 @@ def facts(schema: Schema) -> list[tuple[str, str]]:
     if schema.classes:
         found.append(("Classes", _classes(schema)))
     gappy = sorted((column for column in features if column.gaps), key=lambda column: -column.gaps)
-    worst = listing([f"{inline(column.name)} ({column.gaps:,})" for column in gappy], MOST_NAMES)
+    label = labels((column.name for column in gappy), 60)
+    worst = listing([f"{inline(label[column.name])} ({column.gaps:,})" for column in gappy], MOST_NAMES)
     share = sum(column.gaps for column in gappy) / (schema.rows * len(features))
     found.append(("Gaps", f"{100 * share:.2g}% of the cells, in {worst}" if gappy else "None"))
     by_reason = defaultdict(list)
@@ -46,7 +47,8 @@ def named_classes(classes: dict[str, int], most: int) -> list[int]:
 
 def _classes(schema: Schema) -> str:
     entries, named = list(schema.classes.items()), named_classes(schema.classes, MOST_NAMES)
-    parts = [f"{inline(entries[number][0])} ({count(entries[number][1], 'row')})" for number in named]
+    label = labels((entries[number][0] for number in named), 60)
+    parts = [f"{inline(label[entries[number][0]])} ({count(entries[number][1], 'row')})" for number in named]
     if rest := len(entries) - len(named):
         rows = schema.rows - sum(entries[number][1] for number in named)
         parts.append(f"{count(rest, 'smaller class', 'smaller classes')} ({count(rows, 'row')})")

@@ -7,10 +7,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import PercentFormatter
+from matplotlib.transforms import offset_copy
 from rich.cells import cell_len
 from scipy.stats import binom
 
-from swarmsift.report import words
+from swarmsift.report import panels, words
 from swarmsift.report.drawing import (
     BLUE,
     CHOSEN,
@@ -18,6 +19,7 @@ from swarmsift.report.drawing import (
     GREEN,
     GREY,
     INK,
+    LETTER,
     MOST_POINTS,
     PALE,
     RED,
@@ -29,7 +31,7 @@ from swarmsift.report.drawing import (
     whole_numbers,
 )
 from swarmsift.report.evidence import History
-from swarmsift.report.names import short
+from swarmsift.report.names import labels, short
 from swarmsift.settings import Settings
 from swarmsift.spaces import MODEL, qualified, stated_params
 from swarmsift.study.conclusions import share_chosen_by_chance
@@ -41,33 +43,34 @@ TIERS = ((0.0, "#d5dbe1", 3.0), (0.5, SKY, 3.5), (0.75, BLUE, 4.0), (0.9, INK, 4
 
 
 def front(result: Result) -> Drawing | None:
-    points = result.front
+    points, shown = panels.points(result), words.scale_of(result).shown
     if len(points) < 2:
         return None
     by_cost, title = result.cost is not None, _metric(result)
-    limits, sheet = np.array([point.limit for point in points]), Sheet(FULL, 2.9)
-    axes = sheet.axes("Highest cost allowed" if by_cost else "Most columns allowed", title, top=0.3)
+    limits, sheet = np.array([panels.place(point) for point in points]), Sheet(FULL, 2.9)
+    axes = sheet.axes("Cost of the panel" if by_cost else "Most columns allowed", title, top=0.3)
     if limits[0] > 0 and limits[-1] / limits[0] > 12:
         logarithmic(axes.xaxis, limits[0], limits[-1])
     elif not by_cost:
         whole_numbers(axes.xaxis)
-    (own,) = axes.plot(limits, [point.search_score for point in points], ".:", color=GREY, linewidth=1)
+    (own,) = axes.plot(limits, [shown(point.search_score) for point in points], ".:", color=GREY, linewidth=1)
     entries: list[tuple[Any, str]] = [(own, "Search's own (optimistic)")]
-    caption = "The search's own best score under each limit. It is optimistic."
+    caption = "The search's own best score at each point. It is optimistic."
     if result.baseline and result.linear:
-        low, mean, high = np.array([(p.estimate.low, p.estimate.mean, p.estimate.high) for p in points if p.estimate]).T
+        estimates = [point.estimate for point in points if point.estimate]
+        low, mean, high = shown(np.array([(one.low, one.mean, one.high) for one in estimates]).T)
         band = axes.fill_between(limits, low, high, color=BLUE, alpha=0.13, linewidth=0)
         entries = [
             ((band, *axes.plot(limits, mean, "o-", color=BLUE)), "On unseen rows"),
-            (axes.axhline(result.baseline.mean, color=RED, linestyle="--", linewidth=1.1), "All columns"),
-            (axes.axhline(result.linear.mean, color=GREEN, linestyle="-.", linewidth=1.1), "Linear model"),
+            (axes.axhline(shown(result.baseline.mean), color=RED, linestyle="--", linewidth=1.1), "All columns"),
+            (axes.axhline(shown(result.linear.mean), color=GREEN, linestyle="-.", linewidth=1.1), "Linear model"),
             *entries,
         ]
-        caption = "The estimate under each limit, with its 95% interval. Where the line levels off, more adds little."
-    price = result.price if result.pick is None else result.pick
-    (star,) = axes.plot(price, result.estimate.mean if result.estimate else result.search_score, **CHOSEN)
+        caption = "The estimate at each point, with its 95% interval. Where the line levels off, more adds little."
+    price = result.pick if result.pick and not by_cost else result.price
+    (star,) = axes.plot(price, shown(result.estimate.mean if result.estimate else result.search_score), **CHOSEN)
     sheet.legend([(star, "This model"), *entries], columns=5)
-    return sheet.finish("front", f"Score against {'cost' if by_cost else 'number of columns'}", caption)
+    return sheet.finish("front", f"Score against {'cost' if by_cost else 'number of columns'}", caption, reflows=True)
 
 
 def frequency(result: Result) -> Drawing | None:
@@ -79,8 +82,8 @@ def frequency(result: Result) -> Drawing | None:
     # The model's own columns come first among equals, and are never cut.
     shown = sorted(shares, key=lambda name: name not in chosen)[: min(max(len(chosen) + 5, 15), MOST_BARS)]
     shown.sort(key=lambda name: -shares[name])
-    labels, searches = [short(name, 36) for name in shown], len(result.outer_features)
-    sheet, left = Sheet(FULL, 0.8 + 0.165 * len(shown)), 0.4 + 0.075 * max(map(cell_len, labels))
+    label_of, searches = labels(shown, 36), len(result.outer_features)
+    sheet, left = Sheet(FULL, 0.8 + 0.165 * len(shown)), 0.3 + LETTER * max(map(cell_len, label_of.values()))
     axes = sheet.axes(f"Share of the {searches} outer searches that chose the column", left=left, right=0.3, top=0.28)
     entries = []
     for is_chosen, color, fill, label in ((True, BLUE, BLUE, "In this model"), (False, GREY, "white", "Not in it")):
@@ -90,15 +93,16 @@ def frequency(result: Result) -> Drawing | None:
             entries.append((*axes.plot(ends, rows, "o", color=color, mfc=fill, markersize=6, clip_on=False), label))
     axes.set(xlim=(0, 1), ylim=(len(shown) - 0.4, -0.6), yticks=[])
     # Plain text takes a fraction of the time of as many ticks.
-    for row, label in enumerate(labels):
-        axes.text(-0.02, row, label, ha="right", va="center", transform=axes.get_yaxis_transform())
+    beside = offset_copy(axes.get_yaxis_transform(), x=-7, units="dots")
+    for row, name in enumerate(shown):
+        axes.text(0, row, label_of[name], ha="right", va="center", transform=beside)
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     by_chance = axes.axvline(share_chosen_by_chance(result), color=RED, ls="--", lw=1.1)
     sheet.legend([*entries, (by_chance, "By chance")], columns=3)
     caption = "The dashed line is the share that a column would get if as many were picked at random."
     if len(shown) < len(shares):
         caption += f" {len(shown)} of {len(shares):,} columns are shown; result.json has all."
-    return sheet.finish("frequency", "How often each column was chosen", caption)
+    return sheet.finish("frequency", "How often each column was chosen", caption, reflows=True)
 
 
 def _frequency_in_bulk(result: Result, shares: dict[str, float]) -> Drawing:
@@ -112,23 +116,25 @@ def _frequency_in_bulk(result: Result, shares: dict[str, float]) -> Drawing:
     sheet.legend([(bars, "Observed"), (*axes.plot(times, expected, "o--", color=RED, lw=1.1), "By chance")])
     whole_numbers(axes.xaxis)
     caption = "The dashed line is what picking as many columns at random would give. result.json has each one's share."
-    return sheet.finish("frequency", "How often this model's columns were chosen", caption)
+    return sheet.finish("frequency", "How often this model's columns were chosen", caption, reflows=True)
 
 
 def convergence(result: Result, history: History, wide: bool) -> Drawing:
-    sheet, scores = Sheet(FULL, 2.6) if wide else Sheet(), history.scores
+    sheet = Sheet(FULL, 2.6) if wide else Sheet()
+    scale, scores = words.scale_of(result), history.scores
     axes, best, shown = sheet.axes("Proposals", _metric(result)), np.fmax.accumulate(scores), thinned(len(scores))
-    (dots,) = axes.plot(shown + 1, scores[shown], "o", color=PALE, markersize=2.5, markeredgewidth=0)
+    (dots,) = axes.plot(shown + 1, scale.shown(scores[shown]), "o", color=PALE, markersize=2.5, markeredgewidth=0)
     steps = np.flatnonzero(np.r_[True, best[1:] != best[:-1]] | (np.arange(len(best)) == len(best) - 1))
-    (line,) = axes.plot(steps + 1, best[steps], color=BLUE, drawstyle="steps-post")
+    (line,) = axes.plot(steps + 1, scale.shown(best[steps]), color=BLUE, drawstyle="steps-post")
     entries = [(line, "Best so far"), (dots, "A candidate")]
     caption = "The main search's own scores, which are optimistic."
     if result.estimate:
-        entries.append((axes.axhline(result.estimate.mean, color=RED, ls="--", lw=1.1), "On unseen rows"))
-        caption += " A longer search raises them, but need not raise the estimate."
+        entries.append((axes.axhline(scale.shown(result.estimate.mean), color=RED, ls="--", lw=1.1), "On unseen rows"))
+        caption += " A longer search improves them, but need not improve the estimate."
     whole_numbers(axes.xaxis)
     sheet.legend(entries, columns=3)
-    return sheet.finish("convergence", "Convergence", caption + _sample(len(scores)) + _zoom(axes, result, scores))
+    caption += _sample(len(scores)) + _zoom(axes, result, scores)
+    return sheet.finish("convergence", "Convergence", caption, reflows=True)
 
 
 def landscape(result: Result, settings: Settings, history: History) -> Drawing | None:
@@ -157,18 +163,19 @@ def _plane(result: Result, settings: Settings, varied: dict[str, list[Any]], sco
         _positions(axis, [*values, result.params[name]], _setting(result, settings, name))
         for axis, (name, values) in zip((axes.xaxis, axes.yaxis), varied.items(), strict=True)
     )
+    bound = "up to" if scale.is_negated else "from"
     edges = [*np.quantile(scores, [share for share, *_ in TIERS]), np.inf]
     for (low, high), (_, color, size) in zip(pairwise(edges), TIERS, strict=True):
         inside = np.flatnonzero((scores >= low) & (scores < high))
         if len(inside):
             (dots,) = axes.plot(x[inside], y[inside], "o", color=color, markersize=size, markeredgewidth=0)
-            entries.append((dots, f"from {scale.number(low)}" if entries else "lower"))
+            entries.append((dots, f"{bound} {scale.number(low)}" if entries else "worse"))
     sheet.legend([(*axes.plot(x[-1], y[-1], **CHOSEN), "This model"), *reversed(entries)], columns=3)
-    return sheet, f"Each dot is a candidate, darker for a higher {scale.title}."
+    return sheet, f"Each dot is a candidate, darker for a better {scale.title}."
 
 
 def _panels(result: Result, settings: Settings, varied: dict[str, list[Any]], scores: np.ndarray) -> tuple[Sheet, str]:
-    names = list(varied)[:MOST_PANELS]
+    names, shown = list(varied)[:MOST_PANELS], words.scale_of(result).shown
     across, down = (2, 2) if len(names) == 4 else (min(len(names), 3), (len(names) + 2) // 3)
     sheet = Sheet(FULL, 0.3 + 2.1 * down) if len(names) > 1 else Sheet()
     for number, name in enumerate(names):
@@ -180,8 +187,8 @@ def _panels(result: Result, settings: Settings, varied: dict[str, list[Any]], sc
         axes = sheet.axes(short(name, 30), "" if column else _metric(result), **margins)
         axes.tick_params(labelleft=not column)
         x = _positions(axes.xaxis, [*varied[name], result.params[name]], _setting(result, settings, name))
-        (dots,) = axes.plot(x[:-1], scores, "o", color=BLUE, alpha=0.45, markersize=3, markeredgewidth=0)
-        (star,) = axes.plot(x[-1], result.search_score, **CHOSEN)
+        (dots,) = axes.plot(x[:-1], shown(scores), "o", color=BLUE, alpha=0.45, markersize=3, markeredgewidth=0)
+        (star,) = axes.plot(x[-1], shown(result.search_score), **CHOSEN)
         cut = _zoom(axes, result, scores)
     sheet.legend([(star, "This model"), (dots, "A candidate")])
     caption = "The search's own score against each setting that it varied."
@@ -206,7 +213,8 @@ def _positions(axis: Axis, values: list[Any], setting: Any) -> np.ndarray:
     choices, places = np.unique([words.plain(value) for value in values], return_inverse=True)
     named = thinned(len(choices), MOST_CHOICES)
     upright: dict[str, Any] = {"rotation": 90, "va": "center"} if axis is axis.axes.yaxis else {}
-    axis.set_ticks(named, [short(choices[place], 30 // len(named)) for place in named], **upright)
+    label = labels(choices[named], 30 // len(named))
+    axis.set_ticks(named, [label[choice] for choice in choices[named]], **upright)
     set_limits = axis.axes.set_ylim if upright else axis.axes.set_xlim
     set_limits(-0.5, len(choices) - 0.5)
     return places + np.r_[np.random.default_rng(0).uniform(-0.2, 0.2, len(places) - 1), 0]
@@ -226,12 +234,12 @@ def _zoom(axes: Axes, result: Result, scores: np.ndarray) -> str:
     if not np.nanmin(scores) < floor < top:
         return ""
     margin = 0.05 * (top - floor)
-    axes.set_ylim(floor - margin, max(top, *own) + margin)
-    return " The worst lie below the figure."
+    axes.set_ylim(*sorted(map(words.scale_of(result).shown, (floor - margin, max(top, *own) + margin))))
+    return " The worst lie outside the figure."
 
 
 def _metric(result: Result) -> str:
-    return short(words.scale_of(result).title, 28)
+    return short(words.scale_of(result).heading, 40)
 
 
 def _sample(count: int) -> str:

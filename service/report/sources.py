@@ -4,9 +4,9 @@ from swarmsift.report import parts
 
 SEARCHERS = {
     "sift": (
-        "subsets taken from a feature ranking that was refitted within each training fold, "
-        "searched over size and model settings together, with scores pooled over reshuffles of the folds, where there "
-        "were any, and a penalty on size"
+        "which takes subsets from a feature ranking that is refitted within each training fold, and "
+        "searches over size and model settings together, with scores pooled over reshuffles of the folds, where there "
+        "are any, and a penalty on size"
     ),
     "pso": "binary particle swarm optimisation (Kennedy and Eberhart, 1997)",
     "ga": "a genetic algorithm (Holland, 1975)",

@@ -18,32 +18,34 @@ if TYPE_CHECKING:
 
 
 def write_report(folder: StudyFolder, result: Result) -> None:
-    from swarmsift.report import methods, reading
+    """Figures that were saved into the study's folder are brought up to date too."""
+    from swarmsift.report import methods, methods_options, reading, saved_figures
 
     study = FinishedStudy(folder, result)
+    drawings, sections = _draw(study), _sections(study)
     page = render(
         "study.html",
         result=result,
         scale=words.scale_of(result),
         table=table_name(study.settings.data),
-        figures={drawing.name: drawing for drawing in _draw(study)},
-        sections=[(section.title, _body(section, result)) for section in _sections(study)],
+        figures={drawing.name: drawing for drawing in drawings},
+        prices=study.settings.costs,
+        sections=[(section.title, _body(section, result)) for section in sections],
         facts=reading.facts(study.dataset.schema),
         notes=reading.notes(study.dataset.schema),
         methods=methods.of_study(study),
+        options=methods_options.changed(study.settings),
     )
+    saved_figures.refresh(_with_sections(drawings, sections), folder.path / "figures", folder.report_file)
     write_text(folder.report_file, page)
 
 
 def save_figures(folder: StudyFolder, result: Result, out: Path) -> list[Path]:
     """Each of the report's figures as an SVG file in the folder `out`."""
-    out.mkdir(parents=True, exist_ok=True)
+    from swarmsift.report import saved_figures
+
     study = FinishedStudy(folder, result)
-    drawings = _draw(study) + [drawing for section in _sections(study) for drawing in section.figures]
-    files = {out / f"{drawing.name}.svg": drawing.svg for drawing in drawings}
-    for path, svg in files.items():
-        write_text(path, svg)
-    return list(files)
+    return saved_figures.save(_with_sections(_draw(study), _sections(study)), out)
 
 
 def answer_html(result: Result) -> str:
@@ -57,6 +59,10 @@ def _sections(study: FinishedStudy) -> list[Section]:
     with own_style():
         sections = [part.section(study) for part in parts_of(study)]
     return [section for section in sections if section]
+
+
+def _with_sections(drawings: list[Drawing], sections: list[Section]) -> list[Drawing]:
+    return drawings + [drawing for section in sections for drawing in section.figures]
 
 
 def _body(section: Section, result: Result) -> str:

@@ -4,13 +4,14 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from swarmsift.report.names import listed, short
+from swarmsift.report.names import short
 from swarmsift.settings.objects import PREFIX
 from swarmsift.study import conclusions
 from swarmsift.study.conclusions import Reference, Skipping, StabilityBand
 from swarmsift.study.result import Interval, Result
-from swarmsift.trainables.metrics import describe
+from swarmsift.trainables.metrics import ALIASES, describe
 
+NEGATED = "neg_"  # How scikit-learn names the scorer of a loss.
 STABILITY_READINGS = {
     StabilityBand.HIGH: "The choice depends little on the rows at hand.",
     StabilityBand.FAIR: "Part of the choice depends on the rows at hand.",
@@ -22,11 +23,14 @@ STABILITY_READINGS = {
 
 @dataclass(frozen=True)
 class Scale:
-    """Writes a metric's figures, all with as many decimals as suit its size."""
+    """Writes a metric's figures, all with as many decimals as suit its size.
+
+    A search maximises, so a result holds a loss negated. It is written as the loss, and so is a difference of it.
+    """
 
     title: str
-    unit: str  # What a difference is an amount of: for a negated loss, the loss.
     decimals: int
+    is_negated: bool
 
     @classmethod
     def of(cls, name: str, typical: float) -> "Scale":
@@ -35,16 +39,34 @@ class Scale:
         has_fixed_size = 0 < metric.highest < math.inf
         if not has_fixed_size and 0 < abs(typical) < math.inf:
             decimals = min(max(2 - math.floor(math.log10(abs(typical))), 0), 12)  # Three significant digits.
-        return cls(short(metric.title, 40), short((metric.loss or metric).title, 40), decimals)
+        is_negated = name.startswith(NEGATED)
+        return cls(short(_loss_title(name) if is_negated else metric.title, 40), decimals, is_negated)
+
+    @property
+    def heading(self) -> str:
+        return f"{self.title} (lower is better)" if self.is_negated else self.title
+
+    def shown(self, value: Any) -> Any:
+        """A stored figure, or an array of them, as a reader is to see it."""
+        return -value if self.is_negated else value
 
     def number(self, value: float, sign: str = "") -> str:
-        return f"{value:{sign}z,.{self.decimals}f}"
+        return f"{self.shown(value):{sign}z,.{self.decimals}f}"
 
     def span(self, interval: Interval, sign: str = "") -> str:
-        return f"{self.number(interval.low, sign)} to {self.number(interval.high, sign)}"
+        first, last = sorted((interval.low, interval.high), key=self.shown)
+        return f"{self.number(first, sign)} to {self.number(last, sign)}"
 
     def amount(self, difference: float) -> str:
-        return f"{self.number(abs(difference))} of {self.unit}"
+        return f"{abs(difference):,.{self.decimals}f} of {self.title}"
+
+
+def _loss_title(name: str) -> str:
+    """For one of scikit-learn's negated scorers."""
+    own_names = {scorer: alias for alias, scorer in ALIASES.items()}
+    if name in own_names:
+        return describe(own_names[name]).title
+    return name.removeprefix(NEGATED).replace("_", " ")
 
 
 def scale_of(result: Result) -> Scale:
@@ -93,13 +115,11 @@ def answer(result: Result) -> str:
             "There is no estimate for unseen rows, since --outer was 0. "
             f"The search's own {scale.title}, {scale.number(result.search_score)}, is optimistic: do not report it."
         )
-    estimate, metric = result.estimate, describe(result.metric)
-    if metric.loss:
-        metric = metric.loss
-        estimate = Interval(mean=-estimate.mean, low=-estimate.high, high=-estimate.low)
+    estimate = result.estimate
+    meaning = "lower is better" if scale.is_negated else describe(result.metric).meaning
     return (
-        f"On rows that it has not seen, expect the model's {scale.unit} to be about {scale.number(estimate.mean)} "
-        f"(95% interval {scale.span(estimate)}; {metric.meaning})."
+        f"On rows that it has not seen, expect the model's {scale.title} to be about {scale.number(estimate.mean)} "
+        f"(95% interval {scale.span(estimate)}; {meaning})."
     )
 
 
@@ -126,9 +146,13 @@ def against_linear(result: Result) -> str:
     if difference.verdict == "worse":
         return f"The model did worse than {rival}, by {scale.amount(difference.mean)}: consider that instead."
     if conclusions.beat_ours(result, Reference.LINEAR):
-        gap = scale.amount(difference.mean)
-        return f"The model scored lower than {rival}, by {gap}. That may be chance, but consider that model too."
+        behind = f"The model scored {_behind(scale)} than {rival}, by {scale.amount(difference.mean)}."
+        return f"{behind} That may be chance, but consider that model too."
     return f"The model is not clearly better or worse than {rival}."
+
+
+def _behind(scale: Scale) -> str:
+    return "worse" if scale.is_negated else "lower"
 
 
 def lost_to_linear(result: Result) -> str:
@@ -147,30 +171,19 @@ def linear_model(result: Result) -> str:
     return "penalised logistic regression" if result.classes else "ridge regression"
 
 
-def limit(result: Result, value: float) -> str:
-    """A limit of the front."""
-    return count(int(value), "column") if result.cost is None else f"a cost of {plain(value)}"
-
-
-def front_choices(result: Result) -> list[str]:
-    """The columns of each point of the front, told by what is new where they hold those of the point before."""
-    told = []
-    before: set[str] = set()
-    for point in result.front:
-        if before and before.issubset(point.features):
-            added = [name for name in point.features if name not in before]
-            told.append(f"adds {listed(added, 4, 40)}" if added else "the same")
-        else:
-            told.append(listed(point.features, 4, 40))
-        before = set(point.features)
-    return told
+def as_picked(result: Result) -> str:
+    """With costs, the point's limit is only a step of the front, and may be far above what the panel costs."""
+    assert result.pick is not None
+    if result.cost is None:
+        return f"as the best within {count(int(result.pick), 'column')}"
+    return f"as the front's panel at a cost of {plain(result.cost)}"
 
 
 def remarks(result: Result) -> list[str]:
     """What set this study apart from a plain, complete one."""
     found = []
     if result.pick is not None:
-        picked = f"This model was picked by hand, as the best within {limit(result, result.pick)}."
+        picked = f"This model was picked by hand, {as_picked(result)}."
         if result.estimate:
             picked += " If it was picked for its estimate, that estimate is a little optimistic."
         found.append(picked)
@@ -238,7 +251,7 @@ def _against_all_columns(result: Result, baseline: Interval, difference: Interva
     others = f"the other {spare:,}" if spare > 1 else "the other one"
     loss, skipping = scale.amount(difference.low), conclusions.skipping(result, scale.decimals)
     if conclusions.beat_ours(result, Reference.BASELINE):
-        lower = f"Selection scored lower than using {everything}, by {gap}, though that may be chance"
+        lower = f"Selection scored {_behind(scale)} than using {everything}, by {gap}, though that may be chance"
         return f"{lower}." if skipping is Skipping.NOT_ASKED else f"{lower}: skipping {others} may cost up to {loss}."
     match skipping:
         case Skipping.NOT_ASKED:

@@ -29,5 +29,15 @@ def compare_contenders(results: dict[Contender, list[Result]], over_folds: OverF
     return standings
 
 
+def ranked(standings: list[Standing]) -> list[Standing]:
+    """The best estimate first. Among equals, the one with fewer columns."""
+    return sorted(standings, key=lambda standing: (-standing.estimate.mean, standing.n_features))
+
+
+def against_best(standings: list[Standing], over_folds: OverFolds) -> dict[str, Interval]:
+    best, *others = ranked(standings)
+    return {one.name: over_folds.difference(one.estimate.folds, best.estimate.folds) for one in others}
+
+
 def _pooled(intervals: Iterable[Interval | None]) -> list[float]:
     return [score for interval in intervals if interval for score in interval.folds]

@@ -3,7 +3,7 @@
 from swarmsift.storage.comparison import Comparison
 from swarmsift.storage.comparison_folder import ComparisonFolder
 from swarmsift.study.intervals import OverFolds
-from swarmsift.study.standings import compare_contenders
+from swarmsift.study.standings import against_best, compare_contenders
 
 
 def tabulate(folder: ComparisonFolder) -> Comparison:
@@ -28,4 +28,6 @@ def tabulate(folder: ComparisonFolder) -> Comparison:
         over_folds = OverFolds.of(comparison.metric, settings.outer, in_time_order=bool(settings.time))
         comparison.searchers = compare_contenders(by_contender, over_folds)
         comparison.baseline = comparison.searchers[0].baseline
+        comparison.best = comparison.ranked[0].name
+        comparison.against_best = against_best(comparison.searchers, over_folds)
     return comparison

@@ -27,10 +27,10 @@ def test_every_view_names_the_winner_the_others_and_the_gaps(cli):
     assert "noise 1" in result.informative_gaps
     assert len(shown.splitlines()) <= 30
     assert f"Model {result.model}" in flat(shown)
-    for text, winners_mark in ((flat(shown), ""), (str(result), " (chosen)"), (notebook.text, " (chosen)")):
+    for text in (flat(shown), str(result), notebook.text):
         for family in result.families:
-            mark = winners_mark if family.model == result.model else ""
-            assert f"{family.model} {family.estimate.mean:.3f}{mark}" in text
+            assert f"{family.model} {family.estimate.mean:.3f}" in text
+    assert all(f"The search chose {result.model}." in text for text in (str(result), notebook.text))
     assert "Informative gaps noise 1" in flat(shown)
     assert all("A gap in noise 1" in text for text in (str(result), notebook.text, page.text))
     assert f"The search chose {result.model}" in page.text

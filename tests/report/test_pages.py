@@ -112,7 +112,7 @@ def test_costs_a_picked_point_groups_and_a_raised_budget_are_all_told():
     study(save(table), model="svm", repeats=2, class_weight="search", seed=7, **options | SMALL)
     result = swarmsift.resume("study", budget=30)
     page = report(swarmsift.pick("study", max_cost=result.front[1].limit))
-    assert "Highest cost allowed" in page.labels("front")
+    assert "Cost of the panel" in page.labels("front")
     assert {"C", "gamma", "class_weight", "balanced"} <= set(page.labels("parameters"))
     for said in ("picked by hand", "(picked)", "same site", "(30 groups)", "drawn 2 times", "(20 and 30)", "seed 7"):
         assert said in page.text
@@ -187,11 +187,13 @@ def test_a_comparison_states_its_paired_differences_even_when_unfinished(table):
         comparison.write_report(folder, state)
         return Page(Path("both/report.html").read_text())
 
-    result.searchers[1].against_first = Interval(mean=-0.05, low=-0.08, high=-0.02)
+    best, other = (one.name for one in result.ranked)
+    result.against_best[other] = Interval(mean=-0.05, low=-0.08, high=-0.02)
     finished = page(result)
-    assert "Against pso, random did worse by 0.050 of AUC (-0.080 to -0.020)." in finished.text
+    assert f"It is clearly ahead of {other}." in finished.text
+    assert "-0.050 (-0.080 to -0.020)" in finished.text
     assert "seeds 0 and 1" in finished.text
-    assert "random minus pso" in finished.labels("differences")
+    assert f"{other} minus {best}" in finished.labels("differences")
     assert {"pso", "random"} <= set(finished.labels("convergence"))
     for seed in (0, 1):
         folder.study("random", seed).result_file.unlink()

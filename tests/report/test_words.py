@@ -1,6 +1,6 @@
 import pytest
 
-from swarmsift.report import reading, words
+from swarmsift.report import panels, reading, words
 from swarmsift.report.names import listed, short
 from swarmsift.study.result import Interval, Point, Result
 from swarmsift.tables.schema import Column, Note, Schema
@@ -67,7 +67,7 @@ def test_an_error_is_stated_as_a_positive_number_with_the_digits_that_its_size_n
 def test_a_point_of_the_front_is_told_by_what_it_adds_only_if_it_drops_nothing():
     subsets = ["a", "ab", "ab", "bcd"]
     front = [Point(limit=n, features=list(one), params={}, cost=None, search_score=0) for n, one in enumerate(subsets)]
-    assert words.front_choices(result(front=front)) == ["a", "adds b", "the same", "b, c, d"]
+    assert panels.contents(result(front=front)) == ["a", "adds b", "the same", "b, c, d"]
 
 
 def test_a_long_name_keeps_both_ends_and_a_right_to_left_one_keeps_its_place():

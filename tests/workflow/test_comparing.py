@@ -7,6 +7,7 @@ import pytest
 import swarmsift
 from swarmsift import Stopped
 from swarmsift.observer import Observer
+from tests.support.pages import Page
 from tests.support.processes import JOURNALLING, flags, paused, pausing_at, start
 from tests.support.studies import QUICK, StopAfter, answer, outcome_count, query, study
 
@@ -31,9 +32,13 @@ def test_searchers_share_folds_and_differences_are_paired(cli, table):
     gap = result("both")["searchers"][1]["against_first"]
     margin = 3.182 * np.sqrt((1 / 4 + 1 / 1) * np.var(random - ga, ddof=1))
     assert (gap["mean"], gap["high"]) == pytest.approx(((random - ga).mean(), (random - ga).mean() + margin), abs=1e-4)
-    assert "minus ga" in ran.stdout
+    best, other = ("ga", "random") if ga.mean() > random.mean() else ("random", "ga")
+    behind = result("both")["against_best"][other]
+    assert result("both")["best"] == best
+    assert (behind["mean"], behind["high"]) == pytest.approx((-abs(gap["mean"]), margin - abs(gap["mean"])), abs=1e-4)
+    assert f"minus {best}" in ran.stdout
     assert "part of a comparison" in cli("pick", "both/ga-seed-5", "--max-features", 1).stderr
-    assert f"{gap['mean']:+.3f} ({gap['low']:+.3f} to {gap['high']:+.3f})" in ran.stdout
+    assert f"{behind['mean']:+.3f} ({behind['low']:+.3f} to {behind['high']:+.3f})" in ran.stdout
     assert cli("show", "both").stdout == ran.stdout
 
 
@@ -85,3 +90,21 @@ def test_a_constant_goes_to_the_searchers_that_have_it(table):
 def test_bad_input_writes_nothing(cli, table, bad):
     assert cli("compare", table, *flags(**SMALL | bad)).code == 2
     assert not Path("studies").exists()
+
+
+def test_the_best_is_named_and_listed_first_while_the_result_keeps_the_order_given(cli, table):
+    options = SMALL | {"searchers": "random,sift", "seeds": 1, "budget": 6, "model": "logistic", "max_features": 2}
+    comparison = swarmsift.compare(table, out="both", **options)
+    random, sift = comparison.searchers
+    assert sift.estimate.mean > random.estimate.mean  # Six random pairs of columns are far behind a ranking's.
+    assert (random.name, random.against_first, comparison.best) == ("random", None, "sift")
+    assert comparison.against_best["random"].mean == pytest.approx(-sift.against_first.mean)
+    shown, page = cli("show", "both").stdout, Page(Path("both/report.html").read_text())
+    assert [line.split()[0] for line in shown.splitlines()[2:4]] == ["sift", "random"]
+    assert page.source.index("<th>sift (best)") < page.source.index("<th>random")
+    assert all(f"The best is sift, with AUC {sift.estimate.mean:.3f}." in text for text in (shown, page.text))
+
+    # A result that was stored without these two still opens, and they are worked out from its studies.
+    stored = {key: value for key, value in result("both").items() if key not in ("best", "against_best")}
+    Path("both/result.json").write_text(json.dumps(stored))
+    assert cli("show", "both").stdout == shown
