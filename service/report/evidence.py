@@ -20,12 +20,16 @@ class History(NamedTuple):
 
 
 class Predictions(NamedTuple):
-    """Of the outer folds' test rows. Classes are numbered, and each has a column of probabilities."""
+    """Of the outer folds' test rows. Classes are numbered, and each has a column of probabilities.
+
+    Rows of weight 0, such as those that were censored, are left out.
+    """
 
     folds: np.ndarray
     actual: np.ndarray
     predicted: np.ndarray
     probabilities: np.ndarray
+    weights: np.ndarray
 
 
 def read_history(folder: StudyFolder, proposals: int | None = None) -> History:
@@ -46,11 +50,18 @@ def read_budgets(folder: StudyFolder) -> list[int]:
 def read_predictions(folder: StudyFolder, result: Result) -> Predictions:
     """Columns are taken by their place from the right, so the identifiers before them are never loaded."""
     width = len(pd.read_csv(folder.out_of_fold_file, nrows=0).columns)
-    places = range(width - len(result.classes) - 3, width)
+    first = width - len(result.classes) - 3
     labels = dict.fromkeys(("actual", "prediction"), str if result.classes else float)
+    places = range(first - 1 if is_weighted(result) else first, width)
     table = pd.read_csv(folder.out_of_fold_file, usecols=places, dtype=labels, na_filter=False)
+    weights = table.pop("weight").to_numpy(float) if is_weighted(result) else np.ones(len(table))
+    table, weights = table[weights > 0], weights[weights > 0]
     if result.classes:
         numbers = {inert_cell(name): number for number, name in enumerate(result.classes)}
         table = table.assign(**{column: table[column].map(numbers) for column in labels})
     folds, actual, predicted = (table[column].to_numpy() for column in ("fold", *labels))
-    return Predictions(folds, actual, predicted, table.iloc[:, 3:].to_numpy(float))
+    return Predictions(folds, actual, predicted, table.iloc[:, 3:].to_numpy(float), weights)
+
+
+def is_weighted(result: Result) -> bool:
+    return result.weighting is not None or result.horizon is not None

@@ -17,6 +17,8 @@ def splits(result: Result, settings: Settings, dataset: Dataset) -> str:
         text = f"Splits followed the order of {inline(settings.time)}, so training rows always came before test rows"
     else:
         text = f"Splits were random and stratified by {'class' if result.classes else 'bands of the target'}"
+        if settings.sites and settings.outer:
+            text += f", but each outer fold left out all rows with one value of {inline(settings.sites)}"
     groups = len(np.unique(dataset.groups))
     if groups < result.rows:
         related = f"Rows with the same {inline(settings.groups)}" if settings.groups else "Repeated or related rows"

@@ -9,11 +9,12 @@ from rich.cells import cell_len
 from sklearn.metrics import roc_curve
 
 from swarmsift.report.drawing import BLUE, CHOSEN, FULL, HALF, INK, LETTER, PALE, SERIES, Drawing, Sheet, whole_numbers
-from swarmsift.report.evidence import Predictions
+from swarmsift.report.evidence import Predictions, is_weighted
 from swarmsift.report.names import labels, short
 from swarmsift.report.reading import named_classes
 from swarmsift.study.intervals import wilson
 from swarmsift.study.result import Result
+from swarmsift.trainables.target import effective_size
 
 MOST_BANDS, BAND_ROWS = 10, 20
 MOST_CURVES, MOST_CLASSES = 6, 10
@@ -23,7 +24,7 @@ FALSE_ALARMS = np.linspace(0, 1, 51)
 
 def draw(result: Result, predictions: Predictions) -> list[Drawing | None]:
     if not result.classes:
-        return [_agreement(result, predictions), _residuals(predictions)]
+        return [_agreement(result, predictions), _residuals(result, predictions)]
     thresholds = _thresholds(result.threshold, predictions) if result.threshold is not None else None
     return [_roc(result, predictions), thresholds, _calibration(result, predictions), _confusion(result, predictions)]
 
@@ -47,7 +48,9 @@ def mean_roc(predictions: Predictions, label: int) -> np.ndarray | None:
         rows = predictions.folds == fold
         is_class = predictions.actual[rows] == label
         if is_class.any() and not is_class.all():
-            curves.append(np.interp(FALSE_ALARMS, *roc_curve(is_class, predictions.probabilities[rows, label])[:2]))
+            stated, weights = predictions.probabilities[rows, label], predictions.weights[rows]
+            false_alarms, found, _ = roc_curve(is_class, stated, sample_weight=weights)
+            curves.append(np.interp(FALSE_ALARMS, false_alarms, found))
     return np.mean(curves, axis=0) if curves else None
 
 
@@ -85,8 +88,8 @@ def _thresholds(threshold: float, predictions: Predictions) -> Drawing:
     axes = sheet.axes("Threshold on the probability", "Share")
     # With rare positives, all that matters happens near 0.
     grid = np.linspace(0, 1, len(FALSE_ALARMS)) * np.clip(10 * threshold, 0.01, 1)
-    sides = (np.sort(stated[predictions.actual == label]) for label in (1, 0))
-    missed, cleared = (side.searchsorted(grid) / len(side) for side in sides)
+    sides = (predictions.actual == label for label in (1, 0))
+    missed, cleared = (_shares_below(grid, stated[rows], predictions.weights[rows]) for rows in sides)
     entries = [
         (*axes.plot(grid, 1 - missed, **SERIES[0]), "Sensitivity"),
         (*axes.plot(grid, cleared, **SERIES[1]), "Specificity"),
@@ -98,6 +101,11 @@ def _thresholds(threshold: float, predictions: Predictions) -> Drawing:
     return sheet.finish("thresholds", "The threshold", caption)
 
 
+def _shares_below(cuts: np.ndarray, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    order = values.argsort()
+    return np.append(0, weights[order].cumsum())[values[order].searchsorted(cuts)] / weights.sum()
+
+
 def _calibration(result: Result, predictions: Predictions) -> Drawing:
     sheet = Sheet()
     if result.positive is not None:
@@ -107,8 +115,9 @@ def _calibration(result: Result, predictions: Predictions) -> Drawing:
         stated, happened = predictions.probabilities.max(axis=1), predictions.actual == predictions.predicted
         axes = _unit_square(sheet, "Probability of the predicted class", "Share that was right")
     groups = bands(stated)
-    x, y = (np.array([values[rows].mean() for rows in groups]) for values in (stated, happened))
-    lows, highs = zip(*(wilson(happened[rows].sum(), len(rows)) for rows in groups), strict=True)
+    x, y = (_means(values, groups, predictions) for values in (stated, happened))
+    sizes = [round(effective_size(predictions.weights[rows])) for rows in groups]
+    lows, highs = zip(*(wilson(round(share * size), size) for share, size in zip(y, sizes, strict=True)), strict=True)
     axes.vlines(x, lows, highs, color=BLUE, alpha=0.4)
     sheet.legend([(*axes.plot(x, y, "o-", color=BLUE, linewidth=1), "Observed"), (axes.lines[0], "Perfect")])
     caption = f"{_grouping(groups)}, with 95% intervals. On the diagonal, a probability means what it says."
@@ -124,9 +133,10 @@ def _confusion(result: Result, predictions: Predictions) -> Drawing:
         titles.append("(rest)")
     size, place = len(titles), np.full(len(names), len(named))
     place[named] = range(len(named))
-    counts = np.bincount(place[predictions.actual] * size + place[predictions.predicted], minlength=size**2)
-    counts = counts.reshape(size, size)
-    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    cells = place[predictions.actual] * size + place[predictions.predicted]
+    counts = np.bincount(cells, predictions.weights, minlength=size**2).reshape(size, size)
+    totals = counts.sum(axis=1, keepdims=True)
+    shares = counts / np.where(totals > 0, totals, 1)
 
     few = size <= 4
     width, height = (HALF, 3.1) if few else (FULL, 0.7 + 0.26 * size)
@@ -146,11 +156,13 @@ def _confusion(result: Result, predictions: Predictions) -> Drawing:
         axes.text(-0.02, number + 0.5, title, ha="right", va="center", transform=axes.get_yaxis_transform())
         axes.text(number + 0.5, -0.02, title, va="top", transform=axes.get_xaxis_transform(), **slant)
     for row, column in np.argwhere((counts > 0) | few):
-        color, text = "white" if shares[row, column] > 0.7 else INK, f"{counts[row, column]:,}"
+        color, text = "white" if shares[row, column] > 0.7 else INK, f"{counts[row, column]:,.0f}"
         if size == 2:
             text += f" ({shares[row, column]:.0%})"
         axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=color, size=10 if size == 2 else 8)
-    caption = f"All {counts.sum():,} tested rows, shaded by their share of the actual class."
+    caption = f"All {len(cells):,} tested rows, shaded by their share of the actual class."
+    if is_weighted(result):
+        caption = f"The weights of the {len(cells):,} tested rows that count, shaded by their share of the class."
     if len(named) < len(names):
         caption += f" The {len(names) - len(named):,} smallest classes are pooled, with any mix-ups among them."
     return sheet.finish("confusion", "Confusion matrix", caption)
@@ -159,8 +171,8 @@ def _confusion(result: Result, predictions: Predictions) -> Drawing:
 def _agreement(result: Result, predictions: Predictions) -> Drawing:
     sheet, groups, target = Sheet(), bands(predictions.predicted), short(result.target, 20)
     axes = sheet.axes(f"Predicted {target}", f"Actual {target}")
-    x, y = (np.array([side[rows].mean() for rows in groups]) for side in (predictions.predicted, predictions.actual))
-    spread = np.array([predictions.actual[rows].std() for rows in groups])
+    x, y = (_means(side, groups, predictions) for side in (predictions.predicted, predictions.actual))
+    spread = np.sqrt([np.cov(predictions.actual[rows], aweights=predictions.weights[rows], ddof=0) for rows in groups])
     ends = [min(*x, *y), max(*x, *y)]
     (perfect,) = axes.plot(ends, ends, color=PALE, linestyle="--", linewidth=1)
     axes.vlines(x, y - spread, y + spread, color=BLUE, alpha=0.4)
@@ -169,17 +181,21 @@ def _agreement(result: Result, predictions: Predictions) -> Drawing:
     return sheet.finish("agreement", "Actual against predicted", caption)
 
 
-def _residuals(predictions: Predictions) -> Drawing:
+def _residuals(result: Result, predictions: Predictions) -> Drawing:
     sheet, errors = Sheet(), predictions.actual - predictions.predicted
-    axes = sheet.axes("Actual minus predicted", "Rows")
+    axes = sheet.axes("Actual minus predicted", "Rows, weighted" if is_weighted(result) else "Rows")
     reach = float(f"{np.quantile(np.abs(errors), 0.98):.2g}") or 1.0
     bars = int(np.clip(len(errors) // BAND_ROWS, 2, 15)) * 2 + 1
-    counts, edges = np.histogram(errors.clip(-reach, reach), bars, (-reach, reach))
+    counts, edges = np.histogram(errors.clip(-reach, reach), bars, (-reach, reach), weights=predictions.weights)
     axes.stairs(counts, edges, fill=True, color=BLUE, alpha=0.75, linewidth=0)
     axes.axvline(0, color=INK, linewidth=0.8)
     whole_numbers(axes.yaxis)
     caption = "To the right of 0, the prediction was too low. The outermost bars also hold all that lie beyond them."
     return sheet.finish("residuals", "Residuals", caption)
+
+
+def _means(values: np.ndarray, groups: list[np.ndarray], predictions: Predictions) -> np.ndarray:
+    return np.array([np.average(values[rows], weights=predictions.weights[rows]) for rows in groups])
 
 
 def _unit_square(sheet: Sheet, x: str, y: str, top: float = 0.42) -> Axes:

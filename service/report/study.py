@@ -29,6 +29,7 @@ def write_report(folder: StudyFolder, result: Result) -> None:
         scale=words.scale_of(result),
         table=table_name(study.settings.data),
         figures={drawing.name: drawing for drawing in drawings},
+        sites=study.settings.sites,
         prices=study.settings.costs,
         sections=[(section.title, _body(section, result)) for section in sections],
         facts=reading.facts(study.dataset.schema),

@@ -150,7 +150,8 @@ def test_a_users_own_model_and_scorer_with_words_for_settings_and_failed_candida
 def test_the_largest_study_stays_small_and_marks_no_single_row(plain, monkeypatch):
     rng, rows, names = np.random.default_rng(0), 100_000, [f"{number}{'<é>' * 100}" for number in range(2000)]
     actual, probabilities = rng.integers(100, size=rows), rng.random((rows, 100), np.float32)
-    predictions = evidence.Predictions(rng.integers(3, size=rows), actual, probabilities.argmax(axis=1), probabilities)
+    folds, predicted = rng.integers(3, size=rows), probabilities.argmax(axis=1)
+    predictions = evidence.Predictions(folds, actual, predicted, probabilities, np.ones(rows))
     settings = pd.DataFrame(rng.random((rows, 8)), columns=[f"{plain.model}.{name}" for name in "abcdefgh"])
     history = evidence.History(np.sort(rng.random(rows)), settings.assign(model=plain.model).to_dict("records"))
     monkeypatch.setattr(evidence, "read_predictions", lambda *_: predictions)
