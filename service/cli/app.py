@@ -73,7 +73,7 @@ def compare(
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Run several searchers or models on shared folds, and print their paired differences from the first."""
+    """Run several searchers or models on shared folds, and name the best, with paired differences from it."""
     Settings.gather(data, options)
     _run_and_report(
         lambda observer: swarmsift.compare(

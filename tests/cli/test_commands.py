@@ -205,5 +205,5 @@ def test_the_example_study_runs_and_options_override_it(cli):
 def test_a_target_on_a_small_scale_keeps_its_digits_and_an_untracked_study_offers_no_ui(cli):
     save(clinic().assign(outcome=lambda rows: (rows.glucose + 9 * rows["noise 1"]) / 1e7))
     summary = cli("run", "table.csv", *flags(**QUICK, metric="rmse", model="ridge")).stdout
-    assert re.search(r"with selection +-0\.0+[1-9]", summary)
+    assert re.search(r"with selection +0\.0+[1-9]", summary)
     assert "swarmsift ui" not in summary
