@@ -20,6 +20,7 @@ AUTO = "auto"
 # Rarer categories share one column, which bounds a fold's memory.
 MAX_CATEGORIES = 50
 # With the "mixed" encoding, a column of more categories than this is replaced by the target's mean in each.
+# With the "native" one, it gets those means beside its codes.
 MANY_CATEGORIES = 30
 # These set two categories, or a gap and a value, as far apart as the halves of a standardised yes/no column.
 LEVEL_WEIGHT, GAP_WEIGHT = 2**0.5, 2.0
@@ -144,18 +145,20 @@ class Preparation:
     def _categories(self, training: CodedTable, target: Target, inputs: np.ndarray) -> list[Part]:
         from sklearn.preprocessing import OneHotEncoder
 
+        has_many = np.array([len(np.unique(column)) > MANY_CATEGORIES for column in training.values.T[inputs]], bool)
+        means = Part("many categories", [_as_array(), _target_means(target), self._scaler()], inputs[has_many])
         if self.encoding == "native":
+            # Trees pass over a category of few rows, which its mean speaks for. Only codes show how it interacts.
             filling = _as_array() if self.gaps == "native" else _imputer("mode")
-            return [Part("codes", [filling, _ordinal(unknown=np.nan)], inputs, ColumnKind.CODE)]
+            return [Part("codes", [filling, _ordinal(unknown=np.nan)], inputs, ColumnKind.CODE), means]
         if self.encoding == "ordinal":
             return [Part("categories", [_imputer("mode"), _ordinal(), self._scaler()], inputs)]
         one_hot = OneHotEncoder(handle_unknown="ignore", max_categories=MAX_CATEGORIES, sparse_output=False)
         if self.encoding == "one-hot":
             return [Part("categories", [_imputer("mode"), one_hot], inputs, ColumnKind.LEVEL)]
-        has_many = np.array([len(np.unique(column)) > MANY_CATEGORIES for column in training.values.T[inputs]], bool)
         return [
             Part("categories", [_imputer("mode"), one_hot], inputs[~has_many], ColumnKind.LEVEL, LEVEL_WEIGHT),
-            Part("many categories", [_as_array(), _target_means(target), self._scaler()], inputs[has_many]),
+            means,
         ]
 
     def _grouped(self, training: CodedTable, target: Target, position: int) -> Part:
