@@ -18,7 +18,7 @@ ENCODINGS = {
     "one-hot": "one-hot encoded",
     "mixed": f"one-hot encoded (or, with over {MANY_CATEGORIES} values, replaced by cross-fitted target means)",
     "ordinal": "coded as integers",
-    "native": "used as they were",
+    "native": f"used as they were (and, with over {MANY_CATEGORIES} values, as cross-fitted target means too)",
 }
 
 
