@@ -1,4 +1,7 @@
-"""Makes skewed columns bell-shaped, by a piecewise linear map from their values to the normal scores of their ranks."""
+"""Makes skewed columns bell-shaped, by a piecewise linear map from their values to the normal scores of their ranks.
+
+The map bends only at a few round values, so that a linear model's equation can be printed.
+"""
 
 from typing import Any
 
@@ -9,7 +12,11 @@ from swarmsift.trainables.weighted import relative, weighted
 # A column is mapped if its skewness is beyond this. The others only have far outliers cut off.
 SKEWED = 1.0
 SCORES = np.linspace(-6, 6, 97)
-LEAST_SHARE = 1e-12  # A row of almost no weight would else have an infinite score.
+# As shares of the rows. They are closer in the tails, where a rare class often is.
+BENDS = (0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98)
+# Beyond the outer bends, a step in the score takes at least this many times as far as just within them.
+TAIL_STRETCH = 2
+LEAST_SHARE = 1e-6  # A row of almost no weight would else have a score beyond the last.
 
 
 def find_knots(numbers: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
@@ -22,7 +29,9 @@ def find_knots(numbers: np.ndarray, weights: np.ndarray | None = None) -> np.nda
     squares = weighted(centred**2, by_row)
     spreads = np.sqrt(squares.sum(axis=0) / totals)
     spreads[spreads <= 1e-14 * np.abs(means)] = 1
-    knots = means + SCORES[:, None] * spreads
+    units = _power_of_ten(spreads)
+    lowest, highest = np.floor((means + SCORES[0] * spreads) / units), np.ceil((means + SCORES[-1] * spreads) / units)
+    knots = np.linspace(lowest * units, highest * units, len(SCORES))
     for column in np.flatnonzero(np.abs((squares * centred).sum(axis=0) / totals) > SKEWED * spreads**3):
         rows = known[:, column]
         knots[:, column] = _knots_by_rank(numbers[rows, column], None if weights is None else weights[rows])
@@ -30,16 +39,38 @@ def find_knots(numbers: np.ndarray, weights: np.ndarray | None = None) -> np.nda
 
 
 def _knots_by_rank(column: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
-    """Tied values share their middle rank. Past the ends, the map goes on at its mean slope."""
+    """Tied values share their middle rank."""
     from scipy.special import ndtri
 
     values, totals = np.unique(column, return_counts=True)
     if weights is not None:
         totals = np.bincount(values.searchsorted(column), weights)
-    shares = (totals.cumsum() - totals / 2) / totals.sum()
-    scores = ndtri(shares.clip(LEAST_SHARE, 1 - LEAST_SHARE))
-    slope = (values[-1] - values[0]) / (scores[-1] - scores[0])
-    return np.interp(SCORES, scores, values) + slope * (SCORES - SCORES.clip(scores[0], scores[-1]))
+    if len(values) == 2:
+        return np.linspace(2 * values[0] - values[1], 2 * values[1] - values[0], len(SCORES))
+    shares = totals / totals.sum()
+    bends = np.unique(shares.cumsum().round(10).searchsorted(BENDS))
+    if len(bends) == 1:  # Nearly all rows share one value.
+        bends = np.union1d(bends, [(len(values) - 1) // 4, 3 * len(values) // 4])
+    own_scores = ndtri((shares.cumsum() - shares / 2).clip(LEAST_SHARE, 1 - LEAST_SHARE))
+    places, first = np.unique(np.abs(own_scores[bends, None] - SCORES).argmin(axis=1), return_index=True)
+    knots, scores, ends = values[bends[first]], SCORES[places], [0, -1]
+    strides = TAIL_STRETCH * (np.diff(knots) / np.diff(scores))[ends]
+    # In a very long tail, far enough that the last row gets about its own score.
+    strides = np.maximum(strides, np.abs(values[ends] - knots[ends]) / np.abs(own_scores[ends] - scores[ends]).clip(1))
+    lowest, highest = knots[ends] + strides * (SCORES[ends] - scores[ends])
+    return np.interp(SCORES, [SCORES[0], *scores, SCORES[-1]], _rounded(np.array([lowest, *knots, highest])))
+
+
+def _rounded(ascending: np.ndarray) -> np.ndarray:
+    """Each to two digits of its distance from the nearest other, which keeps their order."""
+    distances = np.diff(ascending, prepend=-np.inf, append=np.inf)
+    units = _power_of_ten(np.minimum(distances[:-1], distances[1:])) / 10
+    return np.round(ascending / units) * units
+
+
+def _power_of_ten(sizes: np.ndarray) -> np.ndarray:
+    """The largest within each size."""
+    return 10 ** np.floor(np.log10(sizes))
 
 
 def apply_knots(knots: np.ndarray, numbers: np.ndarray) -> np.ndarray:

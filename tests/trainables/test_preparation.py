@@ -9,6 +9,7 @@ from scipy.stats import skew
 from sklearn import config_context
 
 from swarmsift.trainables.gaps import informative_gaps
+from swarmsift.trainables.normal_scores import find_knots
 from swarmsift.trainables.preparation import CodedTable, ColumnKind, Preparation
 from swarmsift.trainables.prepared_fold import prepare_fold
 from swarmsift.trainables.target import Classes, Quantity
@@ -103,6 +104,15 @@ def test_normal_scores_keep_the_order_tame_a_skewed_column_and_leave_a_plain_one
     assert np.corrcoef(train[0], plain[TRAIN])[0, 1] == pytest.approx(1)
     assert abs(skew(train[1])) < 0.5
     assert (np.diff(train[1][table.skewed[TRAIN].argsort()]) >= 0).all()
+
+
+@given(st.integers(0, 10**6), st.sampled_from([0, 0.5, 0.8, 0.97]), st.sampled_from([0, 1, 8]), st.booleans())
+def test_normal_scores_bend_at_seven_values_at_most_and_keep_the_order(seed, share_of_zeros, decimals, is_mirrored):
+    rng = np.random.default_rng(seed)
+    column = rng.lognormal(0, 1.5, 200).round(decimals) * (rng.random(200) > share_of_zeros)
+    steps = np.diff(find_knots((-column if is_mirrored else column)[:, None])[:, 0])
+    assert (steps > 0).all()
+    assert (~np.isclose(steps[1:], steps[:-1], rtol=1e-9, atol=0)).sum() <= 7
 
 
 def test_a_column_that_is_filled_by_groups_gets_normal_scores_too():
