@@ -42,6 +42,11 @@ class _OptionalCache(FunctionCache):
         with suppress(OSError):
             super().save_overload(*arguments)
 
+    def load_overload(self, argument_types: tuple, context: Any) -> Any:
+        """Numba numbers a function's versions, so after a failed or racing write its index may point at another."""
+        loaded = super().load_overload(argument_types, context)
+        return loaded if loaded is not None and loaded.signature.args == argument_types else None
+
 
 def _named_after_its_sources(function: Callable) -> Callable:
     """A copy whose name, and so the names of its files on disk, change with any source that it may be built from.

@@ -28,9 +28,9 @@ def toy_kernel(tmp_path):
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("NUMBA", "XDG"))}
     environment["HOME"] = str(tmp_path / "home")
 
-    def run(prelude=""):
-        code = prelude + "from caller import run; print(run(), 'loaded' if run.stats.cache_hits else 'compiled')"
-        return subprocess.check_output([sys.executable, "-Bc", code], env=environment, text=True).strip()
+    def run(prelude="", arguments=""):
+        code = f"from caller import run; print(run({arguments}), 'loaded' if run.stats.cache_hits else 'compiled')"
+        return subprocess.check_output([sys.executable, "-Bc", prelude + code], env=environment, text=True).strip()
 
     return run
 
@@ -54,6 +54,16 @@ def test_a_full_disk_neither_fails_a_kernel_nor_brings_its_old_code_back(toy_ker
     edit("caller.py", "+ 0", "+ 1")
     assert toy_kernel(NEARLY_FULL_DISK) == "2 compiled"
     assert toy_kernel() == "2 compiled"
+
+
+def test_a_failed_write_does_not_bring_back_the_code_for_other_arguments(toy_kernel):
+    edit("caller.py", "run(): return callee.value() + 0", "run(weight): return 1 if weight is None else weight")
+    assert toy_kernel(arguments="None") == "1 compiled"
+    (index,) = Path().rglob("*.nbi")
+    index.unlink()  # As for a process that read the index just before another wrote it.
+    assert toy_kernel(NEARLY_FULL_DISK, arguments="5") == "5 compiled"
+    assert toy_kernel(arguments="5") == "5 compiled"
+    assert toy_kernel(arguments="5") == "5 loaded"
 
 
 def test_kernels_run_where_no_folder_can_be_written(toy_kernel):
