@@ -1,15 +1,18 @@
-"""The final model on disk: an MLflow model that loads without swarmsift."""
+"""The final pipeline on disk, in MLflow's scikit-learn flavor."""
 
 import pickle
 import re
-from importlib.metadata import version
+import warnings
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
+from sklearn.exceptions import InconsistentVersionWarning
 from sklearn.pipeline import Pipeline
 
+from swarmsift.delivery.requirements import pickled_libraries, requirements
 from swarmsift.environment import MLFLOW_OFFLINE, environment, quiet
 from swarmsift.errors import InputError, StudyError
 
@@ -24,10 +27,14 @@ TRUSTED_TYPES = [
     "sklearn.impute._iterative.IterativeImputer",
     "sklearn.impute._iterative._ImputerTriplet",
     "sklearn.model_selection._split.KFold",
+    "sklearn.pipeline.Pipeline",
+    "sklearn.pipeline.Pipeline.transform",
+    "sklearn.preprocessing._encoders.OneHotEncoder",
+    "sklearn.preprocessing._encoders.OneHotEncoder.inverse_transform",
     "sklearn.tree._tree.Tree",
     "sklearn.utils._bunch.Bunch",
 ]
-REQUIREMENTS = ["scikit-learn", "pandas", "numpy", "scipy"]
+RESPELL = "respell"  # A saved pipeline's first step, for rows that were not read as the study's table was.
 
 
 def class_values(classes: list[str]) -> np.ndarray:
@@ -38,24 +45,30 @@ def class_values(classes: list[str]) -> np.ndarray:
     return np.array(classes)
 
 
-def save_model(model: Pipeline, path: Path, stock: bool) -> None:
-    """A user's own estimator may hold any code, which only a pickle can keep."""
+def save_model(model: Pipeline, path: Path, stock: bool, libraries: Iterable[str] = (), **options: Any) -> None:
+    """A user's own estimator may hold any code, which only a pickle can keep.
+
+    `libraries` are required besides the pipeline's own, and the `options` are MLflow's.
+    """
     with environment(**MLFLOW_OFFLINE):
         import mlflow.sklearn
         import skops.io
 
-        options: dict[str, Any] = {"serialization_format": "skops" if stock else "cloudpickle"}
+        options["serialization_format"] = "skops" if stock else "cloudpickle"
         if stock:
             options["skops_trusted_types"] = skops.io.get_untrusted_types(data=skops.io.dumps(model))
-        libraries = [*REQUIREMENTS, options["serialization_format"]]
-        if any(name.startswith("lightgbm.") for name in options.get("skops_trusted_types", [])):
-            libraries.append("lightgbm")
-        requirements = [f"{name}=={version(name)}" for name in libraries]
+        pins = requirements({*libraries, *pickled_libraries(model), options["serialization_format"]})
         try:
-            with quiet("mlflow.sklearn"):  # It warns against pickles, which `load_model` takes only on trust.
-                mlflow.sklearn.save_model(model, str(path), pip_requirements=requirements, **options)
+            # It warns against pickles, which `load_model` takes only on trust. And pandas warns of MLflow's own code.
+            with quiet("mlflow.sklearn"), warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+                mlflow.sklearn.save_model(model, str(path), pip_requirements=pins, **options)
         except mlflow.MlflowException as error:  # It words even a full disk as a fault of the model.
             raise StudyError(f"Cannot save the model: {error.__cause__ or error}. The study can be resumed.") from error
+
+
+def as_fitted(saved: Pipeline) -> Pipeline:
+    """The pipeline that `fit_model` gave."""
+    return saved[1:] if RESPELL in saved.named_steps else saved
 
 
 def load_model(path: Path, trust: bool = False) -> Pipeline:
@@ -71,8 +84,11 @@ def load_model(path: Path, trust: bool = False) -> Pipeline:
                 f"The model in {path} holds more than swarmsift's own models do ({', '.join(foreign)}), and loading "
                 "it could run code. Add --trust if you made this study or trust whoever did."
             )
-        return pickle.loads(pickled.read_bytes()) if pickled.exists() else skops.io.load(file, trusted=unknown)
+        # It would come once for each part. `workflow/opening.py` deals with another version.
+        with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
+            saved = pickle.loads(pickled.read_bytes()) if pickled.exists() else skops.io.load(file, trusted=unknown)
+        return as_fitted(saved)
     except (BadZipFile, FileNotFoundError, pickle.UnpicklingError, EOFError) as error:
-        raise StudyError(f"The model in {path} is damaged. Delete result.json, and resume to fit it again.") from error
+        raise StudyError(f"The model in {path} is damaged.") from error
     except ImportError as error:
         raise StudyError(f"The model in {path} needs a module that is not installed: {error}.") from error

@@ -21,7 +21,8 @@ from swarmsift.tables.read.sources import Data, read_grid
 from swarmsift.tables.schema import FEATURES, Column, Note, Schema
 from swarmsift.tables.settings import FileSettings
 
-REMEDY = "The study needs such a value there, or a gap. Correct it, or leave the row out with --skip-lines."
+SKIPPING = ", or leave the row out with --skip-lines"
+REMEDY = f"The study needs such a value there, or a gap. Correct it{SKIPPING}."
 TRUTHS = {"true": 1.0, "false": 0.0}
 
 

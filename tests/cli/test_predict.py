@@ -1,4 +1,6 @@
 import io
+import os
+import resource
 import subprocess
 import sys
 from pathlib import Path
@@ -88,7 +90,8 @@ def test_the_model_loads_without_swarmsift_and_agrees(predict, folder):
     code = (
         "import sys; sys.modules['swarmsift'] = None\n"
         "import mlflow, pandas\n"
-        f"print(*mlflow.pyfunc.load_model({str(folder / 'model')!r}).predict(pandas.read_csv('new.csv').iloc[:, ::-1]))"
+        f"model = mlflow.pyfunc.load_model({str(folder / 'model')!r})\n"
+        "print(*model.predict(pandas.read_csv('new.csv').iloc[:, ::-1]).prediction)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == expected.prediction.tolist()
 
@@ -185,3 +188,31 @@ def test_true_and_false_are_refused_for_a_column_coded_one_and_two():
     study(table, keep="smoker", outer=0)
     with pytest.raises(InputError, match="column 'smoker' holds"):
         swarmsift.predict("study", table.assign(smoker=table.smoker == 2))
+
+
+@with_one_model
+def test_a_full_disk_leaves_no_cut_off_file_and_keeps_the_earlier_one(cli, folder):
+    data = save(clinic(400))
+    assert cli("predict", folder, save(clinic(5), "few.csv"), "--out", "earlier.csv").code == 0
+    before = {file: file.read_bytes() for file in Path().iterdir()}
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (4096, limits[1]))
+    try:
+        runs = [cli("predict", folder, data, "--out", name) for name in ("answers.csv", "earlier.csv")]
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert [(ran.code, "Nothing was written" in ran.stderr) for ran in runs] == [(1, True)] * 2
+    assert {file: file.read_bytes() for file in Path().iterdir()} == before
+
+
+@with_one_model
+def test_the_output_keeps_its_link_and_its_permissions_and_may_be_a_pipe(cli, folder):
+    data = save(clinic(5))
+    Path("private.csv").touch(0o600)
+    Path("link.csv").symlink_to("private.csv")
+    assert cli("predict", folder, data, "--out", "link.csv").code == 0
+    assert (Path("link.csv").is_symlink(), Path("private.csv").stat().st_mode & 0o777) == (True, 0o600)
+    os.mkfifo("pipe")
+    with open(os.open("pipe", os.O_RDONLY | os.O_NONBLOCK)) as pipe:  # noqa: PTH123
+        assert cli("predict", folder, data, "--out", "pipe").code == 0
+        assert pipe.read() == Path("private.csv").read_text() != ""

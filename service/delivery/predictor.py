@@ -1,0 +1,51 @@
+"""From raw rows to predictions. `swarmsift predict` and the saved model's own loader both run this code."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from swarmsift.delivery.model import class_values
+from swarmsift.delivery.tables import prediction_table
+from swarmsift.tables.new_rows import NewRows, read_new_rows
+from swarmsift.tables.read.frames import index_columns
+from swarmsift.tables.read.sources import Data
+from swarmsift.tables.schema import Schema
+from swarmsift.tables.settings import FileSettings
+
+
+class Predictor:
+    """A fitted pipeline, with what is needed to read new rows for it.
+
+    `is_flag` says whether a numeric column held just 0 and 1 in the study.
+    """
+
+    def __init__(self, pipeline: Any, schema: Schema, inputs: list[str], is_flag: Callable[[str], bool]) -> None:
+        self.pipeline, self.schema, self.inputs, self._is_flag = pipeline, schema, inputs, is_flag
+
+    def read(self, data: Data, settings: FileSettings, labelled: bool) -> NewRows:
+        return read_new_rows(data, settings, self.schema, self.inputs, labelled, self._is_flag)
+
+    def apply(self, features: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """Probabilities (one column for two classes) and class numbers; or values, as a column and flat."""
+        predicted = self.pipeline.predict(features)
+        if not self.schema.classes:
+            return predicted[:, None], predicted
+        values = class_values(list(self.schema.classes))
+        probabilities = self.pipeline.predict_proba(features)[:, self.pipeline.classes_.searchsorted(values)]
+        answers = probabilities[:, 1:] if len(values) == 2 else probabilities
+        return answers, pd.Index(values).get_indexer(predicted)
+
+    def predict(self, data: Data, settings: FileSettings, note: Callable[[str], None]) -> pd.DataFrame:
+        """A row for each row, in the same order. A frame's index is kept."""
+        rows = self.read(data, settings, labelled=False)
+        for remark in rows.notes:
+            note(remark.text)
+        answers, predicted = self.apply(rows.features)
+        if not isinstance(data, pd.DataFrame):
+            return prediction_table(self.schema, rows.identifiers, answers, predicted)
+        # An identifier that is both index and column would make `reset_index`, `merge` and `groupby` fail.
+        identifiers = rows.identifiers.drop(columns=index_columns(data), errors="ignore")
+        table = prediction_table(self.schema, identifiers, answers, predicted)
+        return table.set_axis(data.index[rows.lines - 1])
