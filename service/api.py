@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from swarmsift.delivery import evaluation
-from swarmsift.delivery import predict as prediction
 from swarmsift.environment import undisturbed
 from swarmsift.errors import InputError
 from swarmsift.observer import Observer
@@ -23,6 +22,7 @@ from swarmsift.tables.read.frames import as_table
 from swarmsift.tables.settings import FileSettings
 from swarmsift.workflow.comparing import resume_comparison, run_comparison
 from swarmsift.workflow.context import Context
+from swarmsift.workflow.opening import open_model
 from swarmsift.workflow.running import pick_point, resume_study, run_study
 from swarmsift.workflow.saved import SavedResult
 
@@ -104,12 +104,14 @@ def predict(folder: str | Path, data: Rows, *, trust: bool = False, **options: A
 
     A frame's index is kept. A Series or a dict is one row.
     """
-    return prediction.predict(StudyFolder.existing(folder), _source(data), FileSettings.of(options), trust, _warn)
+    study, rows, settings = StudyFolder.existing(folder), _source(data), FileSettings.of(options)
+    return open_model(study, trust, _warn).predict(rows, settings, _warn)
 
 
 def evaluate(folder: str | Path, data: Rows, *, trust: bool = False, **options: Any) -> Evaluation:
     """Score a study's frozen model and threshold on a new labelled table. Notes become warnings."""
-    return evaluation.evaluate(StudyFolder.existing(folder), _source(data), FileSettings.of(options), trust, _warn)
+    study, rows, settings = StudyFolder.existing(folder), _source(data), FileSettings.of(options)
+    return evaluation.evaluate(open_model(study, trust, _warn), rows, settings, _warn)
 
 
 def _as_list(names: str | Iterable[str] | None) -> list[str] | None:

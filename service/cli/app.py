@@ -167,15 +167,15 @@ def predict(
     if out is not None:
         out = output_path(out)
         _check_output(out, Path(data), study)
-    from swarmsift.delivery.predict import predict as predict_rows
-    from swarmsift.delivery.tables import as_csv
+    from swarmsift.delivery.tables import as_csv, write_whole
+    from swarmsift.workflow.opening import open_model
 
-    table = predict_rows(study, data, settings, trust, tell)
+    table = open_model(study, trust, tell).predict(data, settings, tell)
     text = as_csv(table)
     if out is None:
         sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
     else:
-        out.write_text(text, encoding="utf-8")
+        write_whole(out, text)
         tell(f"Wrote {len(table):,} predictions to {out}.")
 
 
@@ -191,8 +191,9 @@ def evaluate(
     """Score a study's frozen model and threshold on a new labelled table."""
     study, settings = StudyFolder.existing(folder), FileSettings.of(options)
     from swarmsift.delivery.evaluation import evaluate as evaluate_rows
+    from swarmsift.workflow.opening import open_model
 
-    _report(evaluate_rows(study, data, settings, trust, tell), as_json)
+    _report(evaluate_rows(open_model(study, trust, tell), data, settings, tell), as_json)
 
 
 @app.command()

@@ -13,7 +13,6 @@ from swarmsift.delivery.predict import DeliveredModel
 from swarmsift.delivery.shift import find_shifts, seen_before
 from swarmsift.errors import listing
 from swarmsift.settings.objects import is_label
-from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.intervals import CONFIDENCE, no_narrower_than_counts
 from swarmsift.study.result import Evaluation, Interval
 from swarmsift.tables.audit.groups import link_rows, repeated_rows
@@ -28,10 +27,7 @@ RESAMPLES, FEWEST_RESAMPLES, RESAMPLED_ROWS = 1000, 200, 5_000_000
 FEW_GROUPS = 30  # Below this, drawing whole groups understates the spread. One group has none at all.
 
 
-def evaluate(
-    folder: StudyFolder, data: Data, settings: FileSettings, trust: bool, note: Callable[[str], None]
-) -> Evaluation:
-    model = DeliveredModel(folder, trust)
+def evaluate(model: DeliveredModel, data: Data, settings: FileSettings, note: Callable[[str], None]) -> Evaluation:
     result, schema, training = model.result, model.schema, model.training
     new = model.read(data, settings, labelled=True)
     for remark in new.notes:

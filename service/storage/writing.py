@@ -13,7 +13,7 @@ def replacing(path: Path) -> Iterator[Path]:
     draft = path.with_name(f".{path.name}.draft")
     shutil.rmtree(draft, ignore_errors=True)
     yield draft
-    for written in draft.rglob("*") if draft.is_dir() else [draft]:
+    for written in filter(Path.is_file, draft.rglob("*")) if draft.is_dir() else [draft]:
         with written.open("rb") as file:
             os.fsync(file.fileno())
     shutil.rmtree(path, ignore_errors=True)

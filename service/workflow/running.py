@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from swarmsift.delivery.fitting import fit_model
-from swarmsift.delivery.model import class_values, save_model
+from swarmsift.delivery.model import class_values
+from swarmsift.delivery.package import save_package
 from swarmsift.delivery.tables import as_csv, out_of_fold_table
 from swarmsift.engines.dispatch import make_engine
 from swarmsift.errors import InputError, Stopped
@@ -107,6 +108,6 @@ def _deliver(folder: StudyFolder, dataset: Dataset, study: Study, result: Result
         write_text(folder.out_of_fold_file, as_csv(out_of_fold_table(dataset, study.held_out)))
     write_report(folder, result)
     with replacing(folder.model_folder) as draft:
-        save_model(model, draft, stock=not is_label(result.model))
+        save_package(model, draft, dataset, result.inputs, stock=not is_label(result.model))
         folder.result_file.unlink(missing_ok=True)  # No result may stand beside another's model.
     folder.write_result(result)
