@@ -1,15 +1,16 @@
 """Intervals for figures on unseen rows."""
 
 from dataclasses import dataclass
-from math import ceil
+from math import ceil, sqrt
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from swarmsift.study.result import Interval
 from swarmsift.trainables.metrics import describe
 
 CONFIDENCE = 0.95
+NORMAL_QUANTILE = float(ndtri((1 + CONFIDENCE) / 2))
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,9 @@ class OverFolds:
         measured = describe(metric or self.metric)
         return self._corrected(values, measured.lowest, measured.highest)
 
-    def difference(self, ours: list[float], theirs: list[float]) -> Interval:
-        span = describe(self.metric).highest - describe(self.metric).lowest
+    def difference(self, ours: list[float], theirs: list[float], metric: str | None = None) -> Interval:
+        measured = describe(metric or self.metric)
+        span = measured.highest - measured.lowest
         return self._corrected(np.subtract(ours, theirs).tolist(), -span, span)
 
     def _corrected(self, values: list[float], lowest: float, highest: float) -> Interval:
@@ -63,14 +65,15 @@ def pseudo_values(whole: float, without_each: list[float]) -> list[float]:
     return (whole + (len(others) - 1) * (others.mean() - others)).tolist()
 
 
-def wilson(right: int, rows: int) -> tuple[float, float]:
+def wilson(right: float, rows: float) -> tuple[float, float]:
     """Wilson's (1927) interval for a share. Of no rows, nothing is known."""
-    from scipy.stats import binomtest  # It would double the time that `show` takes on a comparison.
-
     if not rows:
         return 0.0, 1.0
-    low, high = binomtest(int(right), int(rows)).proportion_ci(CONFIDENCE, method="wilson")
-    return float(low), float(high)
+    share, z = right / rows, NORMAL_QUANTILE
+    denominator = 2 * (rows + z**2)
+    centre = (2 * rows * share + z**2) / denominator
+    margin = z / denominator * sqrt(4 * rows * share * (1 - share) + z**2)
+    return float(centre - margin) if right > 0 else 0.0, float(centre + margin) if right < rows else 1.0
 
 
 def no_narrower_than_counts(interval: Interval, right: int, rows: int, independent_share: float = 1.0) -> Interval:

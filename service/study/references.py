@@ -1,10 +1,13 @@
 """The two searches on all columns that each outer fold's answer is compared with."""
 
+from collections.abc import Sequence
+
 from swarmsift.search import Algorithm, Sift
 from swarmsift.search.algorithm import Constants
 from swarmsift.spaces import Candidate, Choice, SearchSpace
 from swarmsift.study.search import SearchPlan
 from swarmsift.trainables.problem import Problem
+from swarmsift.trainables.target import Target
 
 # Settings tried with all the features. It is the same for every searcher and budget.
 BASELINE_BUDGET = 40
@@ -24,14 +27,19 @@ def baseline_plan(problem: Problem, fold: int) -> SearchPlan:
     )
 
 
+def linear_space(features: Sequence[str], target: Target) -> SearchSpace:
+    """A few penalties, each with all the features."""
+    parameter, penalties = LINEAR_PENALTIES[target.reference_model]
+    return SearchSpace(features, {parameter: Choice(penalties)}, keep=features)
+
+
 def linear_plan(problem: Problem, fold: int) -> SearchPlan:
     """A penalised linear model."""
-    features = problem.space.features
-    parameter, penalties = LINEAR_PENALTIES[problem.target.reference_model]
+    _, penalties = LINEAR_PENALTIES[problem.target.reference_model]
     return SearchPlan(
         name=f"linear {fold}",
         scope=fold,
-        space=SearchSpace(features, {parameter: Choice(penalties)}, keep=features),
+        space=linear_space(problem.space.features, problem.target),
         algorithm=_EachPenalty,
         seed=problem.seed,
         budgets=[len(penalties)],
