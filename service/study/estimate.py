@@ -47,8 +47,8 @@ class OuterValidation:
         self._truths = [problem.target_in(fold).take(rows) for fold, rows in enumerate(self._test_rows, start=1)]
         self._over_folds = OverFolds.of(problem.metric.name, len(folds), in_time_order)
         self.searches = [fold.search for fold in folds]
-        self.baseline = self._interval([fold.baseline.ending() for fold in folds], problem.metric)
-        self.linear = self._interval([fold.linear.ending() for fold in folds], problem.metric)
+        self.baseline = self.interval_of([fold.baseline.ending() for fold in folds], problem.metric)
+        self.linear = self.interval_of([fold.linear.ending() for fold in folds], problem.metric)
         self.size_in_doubt = self._is_size_in_doubt()
         self.answers = [search.best if self.size_in_doubt else search.matched for search in self.searches]
         self._outcomes = [search.ending_of(answer) for search, answer in zip(self.searches, self.answers, strict=True)]
@@ -64,9 +64,9 @@ class OuterValidation:
         yardstick = METRICS[target.default_metric]
         chance = yardstick.chance([])
         assert chance is not None
-        if self._interval(own, yardstick).low > chance:
+        if self.interval_of(own, yardstick).low > chance:
             return False
-        return self._interval(own, metric).mean < self._interval(matched, metric).mean
+        return self.interval_of(own, metric).mean < self.interval_of(matched, metric).mean
 
     def metrics(self) -> dict[str, Interval]:
         """Every metric that fits the target, unless it is undefined even on all the tested rows together."""
@@ -77,7 +77,7 @@ class OuterValidation:
             metric = own if name == own.name else METRICS[name]
             if metric is not own and isnan(metric.judge(truth, self.held_out.answers, self.held_out.predicted)):
                 continue
-            intervals[name] = self._interval(self._outcomes, metric)
+            intervals[name] = self.interval_of(self._outcomes, metric)
             if counts := metric.counts(truth, self.held_out.predicted):
                 intervals[name] = no_narrower_than_counts(intervals[name], *counts, independent_share=share)
         return intervals
@@ -88,7 +88,7 @@ class OuterValidation:
         return sum(isnan(one.metrics[self._problem.metric.name]) for one in _assessments(self._outcomes))
 
     def estimate_under(self, limit: float) -> Interval:
-        return self._interval([search.ending(limit) for search in self.searches], self._problem.metric)
+        return self.interval_of([search.ending(limit) for search in self.searches], self._problem.metric)
 
     def estimate_of(self, family: str) -> Interval | None:
         """None unless every outer search has tested an answer of this family."""
@@ -99,15 +99,18 @@ class OuterValidation:
         ]
         if len(_assessments(outcomes)) < len(self.searches):
             return None
-        return self._interval(outcomes, self._problem.metric)
+        return self.interval_of(outcomes, self._problem.metric)
 
-    def difference(self, ours: Interval, theirs: Interval) -> Interval:
-        """Paired by fold."""
-        return self._over_folds.difference(ours.folds, theirs.folds)
+    def difference(self, ours: Interval, theirs: Interval, metric: str | None = None) -> Interval:
+        """Paired by fold. By default, of the study's own metric."""
+        return self._over_folds.difference(ours.folds, theirs.folds, metric)
 
     @cached_property
     def held_out(self) -> HeldOut:
-        assessments = _assessments(self._outcomes)
+        return self.held_out_of(self._outcomes)
+
+    def held_out_of(self, outcomes: list[Outcome]) -> HeldOut:
+        assessments = _assessments(outcomes)
         rows = np.concatenate(self._test_rows)
         folds = np.concatenate([np.full(len(tested), fold) for fold, tested in enumerate(self._test_rows, start=1)])
         answers = np.concatenate([assessment.answers for assessment in assessments])
@@ -131,7 +134,7 @@ class OuterValidation:
         by_group = pd.Series(labels).groupby(groups[self.held_out.rows])
         return float(by_group.size().where(by_group.nunique() > 1, 1).sum() / len(labels))
 
-    def _interval(self, outcomes: list[Outcome], metric: Metric) -> Interval:
+    def interval_of(self, outcomes: list[Outcome], metric: Metric) -> Interval:
         """Over the folds, of each search's answer on its fold's test rows."""
         assessments = _assessments(outcomes)
         by_fold = [assessment.metrics[metric.name] for assessment in assessments]

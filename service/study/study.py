@@ -5,6 +5,7 @@ from itertools import islice
 
 from swarmsift import __version__
 from swarmsift.spaces import Scored
+from swarmsift.study.appraisal import Covariates, appraise
 from swarmsift.study.deadline import Deadline
 from swarmsift.study.engine import Engine
 from swarmsift.study.estimate import HeldOut, OuterValidation
@@ -13,11 +14,13 @@ from swarmsift.study.front import describe_choice, trace_front
 from swarmsift.study.journal import CUTS, MAIN, Entry, Journal
 from swarmsift.study.observer import SearchObserver
 from swarmsift.study.plan import Plan
+from swarmsift.study.reference_model import ReferenceSearches
 from swarmsift.study.result import Horizon, Result, Weighting
 from swarmsift.study.risk_groups import risk_groups
 from swarmsift.study.search import Search
 from swarmsift.study.searches import Searches
 from swarmsift.study.stability import stability
+from swarmsift.study.tested_rows import TestedRows
 from swarmsift.study.workload import Workload
 from swarmsift.trainables.calibration import Calibration
 from swarmsift.trainables.follow_up import FollowUp
@@ -37,17 +40,31 @@ class Study:
     them and carries on, so a new study is only one with nothing to replay. The default journal is in memory.
     """
 
-    def __init__(self, problem: Problem, plan: Plan, journal: Journal | None = None) -> None:
+    def __init__(
+        self, problem: Problem, plan: Plan, journal: Journal | None = None, covariates: Covariates | None = None
+    ) -> None:
         self.problem = problem
         self.plan = plan
         self.journal = journal or Journal.in_memory()
+        self.covariates = covariates or Covariates()
         self._finished: Searches | None = None
 
-    def run(self, engine: Engine, observer: SearchObserver | None = None, deadline: Deadline | None = None) -> Result:
+    def run(
+        self,
+        engine: Engine,
+        observer: SearchObserver | None = None,
+        deadline: Deadline | None = None,
+        reference_engine: Engine | None = None,
+    ) -> Result:
         """Carry out what the journal lacks. If it lacks nothing, the engine is never started.
 
         A deadline cuts all searches at about the same point, in time for them to be finished by then.
+        `reference_engine` takes the few quick fits of a reference model, which are not worth starting Ray for.
         """
+        reference = None
+        if not self.covariates.reference.empty:
+            reference = ReferenceSearches(self.problem, self.covariates.reference, self.journal)
+            reference.run(reference_engine or engine)
         observer = observer or SearchObserver()
         searches = Searches(self.problem, self.plan, self.journal, observer)
         if self.journal.fact(CUTS):
@@ -66,7 +83,10 @@ class Study:
         if not workload.done:
             engine.run(self.problem, workload)
         self._finished = searches
-        return self._result(searches)
+        result = self._result(searches)
+        if searches.validation:
+            self._add_appraisal(result, searches.validation, reference)
+        return result
 
     @property
     def best(self) -> Scored:
@@ -176,6 +196,14 @@ class Study:
         outer_choices = [answer.candidate for answer in validation.answers]
         result.outer_features = [candidate.feature_names(self.problem.space.features) for candidate in outer_choices]
         result.stability = stability(self.problem, self.best.candidate, outer_choices)
+
+    def _add_appraisal(self, result: Result, validation: OuterValidation, reference: ReferenceSearches | None) -> None:
+        held_out, groups = validation.held_out, self.problem.groups
+        groupings = [] if groups is None else [groups[held_out.rows]]
+        tested = TestedRows(held_out.truth, held_out.answers, held_out.predicted, groupings)
+        appraise(result, tested, self.covariates, held_out.rows, reference.answers(validation) if reference else None)
+        if reference and result.metrics:
+            result.reference = reference.compare(validation, result.metrics)
 
     def _class_sizes(self) -> dict[str, int]:
         target = self.problem.target

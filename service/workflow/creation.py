@@ -20,6 +20,7 @@ from swarmsift.tables.read.samples import SAMPLES
 from swarmsift.tables.schema import Note
 from swarmsift.trainables.problem import Problem
 from swarmsift.workflow.checks import check_model_and_metric
+from swarmsift.workflow.covariates import check_covariates
 from swarmsift.workflow.prices import read_prices, unpriced
 from swarmsift.workflow.problem import build_problem
 from swarmsift.workflow.splits import folds_for_groups, name_columns, split, trained_rows, with_zero_gaps
@@ -67,6 +68,7 @@ def check_inputs(settings: Settings, dataset: Dataset, objects: PythonObjects) -
         data=source.absolute() if source.exists() else settings.data,
         tracking_uri=resolve_uri(settings.tracking_uri),
     )
+    notes += check_covariates(settings, dataset)
     if dataset.sites is not None and settings.outer:
         settings = settings.changed(outer=len(set(dataset.sites)))
     if fewer := folds_for_groups(dataset, settings):

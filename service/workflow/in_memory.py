@@ -13,6 +13,7 @@ from swarmsift.tracking.sources import MemorySource
 from swarmsift.tracking.tracker import send_from_memory
 from swarmsift.trainables.problem import Problem
 from swarmsift.workflow.context import Context
+from swarmsift.workflow.covariates import build_covariates
 from swarmsift.workflow.creation import check_inputs, first_facts, gather_settings, read_table
 from swarmsift.workflow.problem import build_plan
 
@@ -25,7 +26,8 @@ def make_study(data: Any, **options: Any) -> Study:
     objects = PythonObjects()
     settings, frame = gather_settings(data, options, objects)
     inputs = check_inputs(settings, read_table(settings, frame), objects)
-    return Study(inputs.problem, build_plan(inputs.settings, inputs.dataset.schema))
+    plan = build_plan(inputs.settings, inputs.dataset.schema)
+    return Study(inputs.problem, plan, covariates=build_covariates(inputs.settings, inputs.dataset))
 
 
 def run_in_memory(name: str, problem: Problem, plan: Plan, settings: Settings, context: Context) -> Study:

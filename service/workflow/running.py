@@ -8,6 +8,7 @@ from swarmsift.delivery.model import class_values
 from swarmsift.delivery.package import save_package
 from swarmsift.delivery.tables import as_csv, out_of_fold_table
 from swarmsift.engines.dispatch import make_engine
+from swarmsift.engines.inline import InlineEngine
 from swarmsift.errors import InputError, Stopped
 from swarmsift.report.study import write_report
 from swarmsift.settings import Settings
@@ -26,6 +27,7 @@ from swarmsift.tables.dataset import Dataset
 from swarmsift.tracking.tracker import tracking
 from swarmsift.workflow.checks import check_same_objects, slow_search_warning
 from swarmsift.workflow.context import Context
+from swarmsift.workflow.covariates import build_covariates
 from swarmsift.workflow.creation import check_inputs, gather_settings, read_table, write_study
 from swarmsift.workflow.problem import build_plan, build_problem
 from swarmsift.workflow.reopening import reopen, take_point
@@ -82,7 +84,8 @@ def finish_study(
         study = _stored_study(settings, dataset, journal, context.objects)
         with tracking(folder, settings, observer, stop):
             try:
-                result = study.run(make_engine(settings, observer, stop), observer, deadline)
+                engine = make_engine(settings, observer, stop)
+                result = study.run(engine, observer, deadline, reference_engine=InlineEngine(stop=stop))
             except Stopped:
                 write_candidates(folder.candidates_file, study.entries(), study.problem.space)
                 raise
@@ -96,7 +99,7 @@ def _stored_study(settings: Settings, dataset: Dataset, journal: Journal, object
     _, problem = build_problem(settings, dataset.features, target, scopes, objects, groups=dataset.groups)
     if objects:
         check_same_objects(problem, journal.entries(MAIN))
-    return Study(problem, build_plan(settings, dataset.schema), journal)
+    return Study(problem, build_plan(settings, dataset.schema), journal, build_covariates(settings, dataset))
 
 
 def _deliver(folder: StudyFolder, dataset: Dataset, study: Study, result: Result, stop: StopSignals) -> None:
