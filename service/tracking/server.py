@@ -7,36 +7,80 @@ import sys
 from ipaddress import ip_address
 from pathlib import Path
 from typing import NoReturn
-from urllib.parse import quote, urlencode
+
+import psutil
 
 from swarmsift.environment import MLFLOW_OFFLINE, environment
 from swarmsift.errors import InputError
-from swarmsift.settings.tracking_uri import sqlite_path
+from swarmsift.settings.tracking_uri import is_database, sqlalchemy_uri, sqlite_path, sqlite_uri, without_password
 from swarmsift.storage.writing import write_text
+from swarmsift.text import printable
+from swarmsift.tracking import local_store
 
 LOOPBACK = "127.0.0.1"
 ADMIN_PASSWORD = "MLFLOW_AUTH_ADMIN_PASSWORD"
+ALLOWED_HOSTS, ALLOWED_ORIGINS = "MLFLOW_SERVER_ALLOWED_HOSTS", "MLFLOW_SERVER_CORS_ALLOWED_ORIGINS"
 MIN_PASSWORD_LENGTH = 12  # MLflow's own rule.
 
 
-def studies_page(uri: str, experiment: str) -> str:
-    """The UI's list of an experiment's studies. Its front page is about language models."""
-    with environment(**MLFLOW_OFFLINE):
-        from mlflow import MlflowClient
+def browse(uri: str, experiment: str, folder: Path | None, port: int) -> None:
+    """Print links to a store's studies and, unless it has a UI of its own, become one."""
+    if is_database(uri):
+        _listen_on(LOOPBACK, port)
+    links = _links(uri, experiment, folder)
+    if is_database(uri):
+        address = f"http://{LOOPBACK}:{port}"
+        print(f"MLflow is starting, and Ctrl-C ends it. Open {address}/{next(iter(links.values()), '')}")
+        links = dict(list(links.items())[1:])
+    else:
+        address = without_password(uri).rstrip("/")
+        print(printable(f"This store has its own UI: {address}"))
+    for title, page in links.items():
+        print(printable(f"{title}: {address}/{page}"))
+    if is_database(uri):
+        _become_server(uri, LOOPBACK, port, [], {})
 
-        found = MlflowClient(uri).get_experiment_by_name(experiment) if sqlite_path(uri) else None
-    runs = f"/{found.experiment_id}/runs" if found else ""
-    query = {"workflowType": "machine_learning"} | ({"searchFilter": "tags.kind = 'study'"} if found else {})
-    return f"/#/experiments{runs}?{urlencode(query, quote_via=quote)}"
 
-
-def serve(
-    uri: str, port: int, host: str = LOOPBACK, state: Path | None = None, workers: int = 1, page: str = ""
-) -> NoReturn:
-    """Become the server, so that signals reach it. With a `state` folder it keeps artifacts, and can have logins."""
-    authenticated = state is not None and ADMIN_PASSWORD in os.environ
+def serve(uri: str, port: int, host: str, state: Path, workers: int, names: list[str]) -> NoReturn:
+    """A tracking server, with its artifacts and any logins in `state`. Others reach it by `names`, or by its own."""
+    authenticated = ADMIN_PASSWORD in os.environ
     if authenticated and len(os.environ[ADMIN_PASSWORD]) < MIN_PASSWORD_LENGTH:
         raise InputError(f"{ADMIN_PASSWORD} must have {MIN_PASSWORD_LENGTH} characters or more.")
+    address = _listen_on(host, port, authenticated)
+    state.mkdir(mode=0o700, parents=True, exist_ok=True)
+    options = [f"--workers={workers}", f"--artifacts-destination={(state / 'artifacts').as_uri()}"]
+    is_open = not ip_address(address).is_loopback
+    variables = _names(host, port, names, is_open)
+    if authenticated:
+        options.append("--app-name=basic-auth")
+        variables |= _logins(state)
+    shown = socket.gethostname() if ip_address(address).is_unspecified else host
+    print(f"MLflow is starting, and Ctrl-C ends it. Open http://{shown}:{port}")
+    _become_server(uri, address, port, options, variables)
+
+
+def _links(uri: str, experiment: str, folder: Path | None) -> dict[str, str]:
+    """None for a service whose pages are not MLflow's own, or that cannot be asked."""
+    if not (is_database(uri) or uri.startswith("http")):
+        return {}
+    with environment(MLFLOW_HTTP_REQUEST_MAX_RETRIES="0", MLFLOW_HTTP_REQUEST_TIMEOUT="10", **MLFLOW_OFFLINE):
+        from mlflow import MlflowClient
+
+        from swarmsift.tracking.remedies import explain
+        from swarmsift.tracking.views import pages
+
+        try:
+            if database := sqlite_path(uri):
+                local_store.prepare(database)
+            return pages(MlflowClient(sqlalchemy_uri(uri)), experiment, folder)
+        except Exception as error:  # A store that is read-only, or asks for a login, can still be browsed.
+            cause, remedy = explain(error)
+            print(printable(f"There is no link to the studies: {cause}. {remedy or ''}"), file=sys.stderr)
+            return {}
+
+
+def _listen_on(host: str, port: int, authenticated: bool = False) -> str:
+    """The address, if a server may and can listen there."""
     try:
         address = socket.gethostbyname(host)
         if not (authenticated or ip_address(address).is_loopback):
@@ -44,19 +88,41 @@ def serve(
         socket.create_server((address, port)).close()
     except OSError as error:
         raise InputError(f"Cannot listen on {host}, port {port}: {error.strerror}. Give another --port.") from None
+    return address
 
-    command = [sys.executable, "-P", "-m", "mlflow", "server", f"--host={address}", f"--port={port}"]
-    command.append(f"--workers={workers}")
+
+def _become_server(uri: str, address: str, port: int, options: list[str], variables: dict[str, str]) -> NoReturn:
+    """In this process, so that signals reach it."""
+    command = [sys.executable, "-P", "-m", "mlflow", "server", f"--host={address}", f"--port={port}", *options]
     # The store goes by the environment, where other users cannot read a password.
-    variables = {"MLFLOW_BACKEND_STORE_URI": uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
-    if state is not None:
-        state.mkdir(mode=0o700, parents=True, exist_ok=True)
-        command.append(f"--artifacts-destination={state / 'artifacts'}")
-        if authenticated:
-            command.append("--app-name=basic-auth")
-            variables |= _logins(state)
-    print(f"MLflow is starting, and Ctrl-C ends it. Open http://{host}:{port}{page}", flush=True)
-    os.execve(sys.executable, command, os.environ | MLFLOW_OFFLINE | variables)
+    store = {"MLFLOW_BACKEND_STORE_URI": sqlalchemy_uri(uri), "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    sys.stdout.flush()
+    os.execve(sys.executable, command, os.environ | MLFLOW_OFFLINE | store | variables)
+
+
+def _names(host: str, port: int, names: list[str], is_open: bool) -> dict[str, str]:
+    """MLflow checks each request's Host and a browser's Origin, and takes no host name for either unless told."""
+    listed = _entries(ALLOWED_HOSTS)
+    if is_open and not listed:
+        links = [link for links in psutil.net_if_addrs().values() for link in links if link.family == socket.AF_INET]
+        names = [*names, host, socket.gethostname(), socket.getfqdn(), *(link.address for link in links)]
+    # Browsers write names in lower case. Without a port, a name is that of a proxy in front.
+    hosts = [spelt for name in names for one in (name, f"{name}:{port}") for spelt in (one, one.lower())]
+    if not (hosts or listed):
+        return {}
+    with environment(**MLFLOW_OFFLINE):
+        from mlflow.server.security_utils import get_default_allowed_hosts
+
+    exact = [one.replace(":*", f":{port}") for one in [*listed, *hosts]]
+    origins = [f"{scheme}://{one}" for one in exact if "*" not in one for scheme in ("http", "https")]
+    return {
+        ALLOWED_HOSTS: ",".join(dict.fromkeys([*(listed or get_default_allowed_hosts()), *hosts])),
+        ALLOWED_ORIGINS: ",".join(dict.fromkeys([*_entries(ALLOWED_ORIGINS), *origins])),
+    }
+
+
+def _entries(variable: str) -> list[str]:
+    return os.environ.get(variable, "").replace(",", " ").split()
 
 
 def _logins(state: Path) -> dict[str, str]:
@@ -68,9 +134,10 @@ def _logins(state: Path) -> dict[str, str]:
         write_text(
             config_file,
             "[mlflow]\n"
-            f"database_uri = sqlite:///{str(state / 'auth.db').replace('%', '%%')}\n"
+            f"database_uri = {sqlalchemy_uri(sqlite_uri(state / 'auth.db')).replace('%', '%%')}\n"
             "admin_username = admin\n"
-            "default_permission = READ\n"
+            "# With READ, only an experiment's creator could log to it. Deleting takes MANAGE, which the creator has.\n"
+            "default_permission = EDIT\n"
             "# Checking a password is slow by design, and a study makes three requests for each candidate.\n"
             "auth_cache_ttl_seconds = 60\n",
         )

@@ -1,24 +1,23 @@
 """Where the writer finds a study: in a folder while it runs, or whole in the driver's request."""
 
-from __future__ import annotations
-
+import hashlib
+import socket
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from filelock import FileLock
 from pydantic import BaseModel, ConfigDict
 
-from swarmsift.spaces import SearchSpace
 from swarmsift.storage.candidates import candidates_text
+from swarmsift.storage.comparison_folder import ComparisonFolder
 from swarmsift.storage.study_folder import StudyFolder
-from swarmsift.study.journal import Entry, Journal
+from swarmsift.study.journal import Journal
 from swarmsift.study.result import Result
-
-if TYPE_CHECKING:
-    from mlflow import MlflowClient
+from swarmsift.study.study import Study
+from swarmsift.tracking.table import TableSummary
 
 
 class FolderSource(BaseModel):
@@ -26,11 +25,34 @@ class FolderSource(BaseModel):
 
     @property
     def name(self) -> str:
-        return self.path.name
+        return self.path.resolve().name
+
+    @property
+    def comparison(self) -> str | None:
+        """The name of the comparison that it lies in."""
+        parent = self.path.resolve().parent
+        return parent.name if ComparisonFolder(parent).exists() else None
+
+    @property
+    def marks(self) -> set[str]:
+        """What a copy does not share: the inode, which outlasts a renaming, and the place, which outlasts a restore."""
+        place = f"{socket.gethostname()}:{self.path.resolve()}".encode(errors="surrogateescape")
+        return {str(self.path.stat().st_ino), hashlib.sha256(place).hexdigest()[:12]}
 
     @property
     def finished_at(self) -> float:
         return self._folder.result_file.stat().st_mtime
+
+    @property
+    def table(self) -> TableSummary:
+        return TableSummary.of_folder(self._folder)
+
+    @property
+    def model_folder(self) -> Path | None:
+        return self._folder.model_folder if self._folder.model_folder.exists() else None
+
+    def lies_beside(self, name: str) -> bool:
+        return name != self.name and StudyFolder(self.path.resolve().parent / name).exists()
 
     @contextmanager
     def open_journal(self) -> Iterator[Journal]:
@@ -41,13 +63,10 @@ class FolderSource(BaseModel):
     def current_result(self) -> Result | None:
         return self._folder.current_result()
 
-    def log_files(self, client: MlflowClient, run_id: str, with_model: bool) -> None:
-        folder = self._folder
-        for file in (folder.result_file, folder.candidates_file, folder.report_file):
-            if file.exists():
-                client.log_artifact(run_id, str(file))
-        if with_model and folder.model_folder.exists():
-            client.log_artifacts(run_id, str(folder.model_folder), "model")
+    def files(self) -> dict[str, bytes]:
+        """Those of a finished study that hold no row of the table."""
+        files = (self._folder.result_file, self._folder.candidates_file, self._folder.report_file)
+        return {file.name: file.read_bytes() for file in files if file.exists()}
 
     @property
     def _folder(self) -> StudyFolder:
@@ -55,7 +74,7 @@ class FolderSource(BaseModel):
 
 
 class MemorySource(BaseModel):
-    """A finished study that has no folder, and so no report or model."""
+    """A finished study that has no folder, and so no report, model or copy."""
 
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
@@ -64,11 +83,24 @@ class MemorySource(BaseModel):
     journal: bytes
     result: Result
     candidates: str
+    table: TableSummary
+    comparison: None = None
+    model_folder: None = None
+    marks: set[str] = {"memory"}
 
     @classmethod
-    def of(cls, name: str, journal: Journal, result: Result, entries: Iterable[Entry], space: SearchSpace) -> Self:
-        candidates = candidates_text(entries, space)
-        return cls(name=name, finished_at=time.time(), journal=journal.to_bytes(), result=result, candidates=candidates)
+    def of(cls, name: str, study: Study, result: Result) -> Self:
+        return cls(
+            name=name,
+            finished_at=time.time(),
+            journal=study.journal.to_bytes(),
+            result=result,
+            candidates=candidates_text(study.entries(), study.problem.space),
+            table=TableSummary.of_problem(study.problem),
+        )
+
+    def lies_beside(self, name: str) -> bool:
+        return False
 
     @contextmanager
     def open_journal(self) -> Iterator[Journal]:
@@ -77,9 +109,14 @@ class MemorySource(BaseModel):
     def current_result(self) -> Result:
         return self.result
 
-    def log_files(self, client: MlflowClient, run_id: str, with_model: bool) -> None:
-        client.log_text(run_id, self.result.model_dump_json(indent=2), "result.json")
-        client.log_text(run_id, self.candidates, "candidates.csv")
+    def files(self) -> dict[str, bytes]:
+        result = self.result.model_dump_json(indent=2)
+        return {"result.json": result.encode(), "candidates.csv": self.candidates.encode()}
 
 
 Source = FolderSource | MemorySource
+
+
+def result_digest(files: dict[str, bytes]) -> str:
+    """Of the stored bytes, which no upgrade changes."""
+    return hashlib.sha256(files["result.json"]).hexdigest()[:16]

@@ -1,6 +1,7 @@
 """Creates a comparison's studies, and runs them one after another on one Ray."""
 
 import shutil
+import uuid
 from contextlib import ExitStack
 from typing import Any
 
@@ -18,6 +19,7 @@ from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.storage.writing import write_text
 from swarmsift.tables.dataset import Dataset
 from swarmsift.tables.names import split_entries
+from swarmsift.tracking.colours import COLOUR, colour
 from swarmsift.workflow.checks import slow_search_warning
 from swarmsift.workflow.context import Context
 from swarmsift.workflow.creation import check_inputs, gather_settings, read_table, write_study
@@ -25,6 +27,7 @@ from swarmsift.workflow.lookup import find_metric, find_searcher
 from swarmsift.workflow.models import find_models
 from swarmsift.workflow.reopening import reopen
 from swarmsift.workflow.running import finish_study
+from swarmsift.workflow.syncing import refuse_registration
 from swarmsift.workflow.tabulation import tabulate
 
 DEFAULT_SEARCHERS = ["sift", "pso", "ga", "goa"]
@@ -42,6 +45,7 @@ def run_comparison(
     if models is not None and options.get("model") is not None:
         raise InputError("Give --model or --models, not both: --models names those to compare.")
     settings, frame = gather_settings(data, options, context.objects)
+    refuse_registration(settings.registered_name)
     plan = _plan(settings, searchers, models, seeds)
     if settings.out:
         ComparisonFolder(settings.out).check_free()
@@ -64,11 +68,13 @@ def run_comparison(
     if warning := next(filter(None, warnings), None):
         context.observer.note(f"For each such study: {warning}" if plan.models else f"For each study: {warning}")
     with ComparisonFolder.created(settings.out, settings.data, "compare") as folder:
+        tags = {"comparison": folder.path.name, "comparison_id": uuid.uuid4().hex[:8]}
+        names = [contender.name for contender in plan.contenders()]
         for pair, inputs in studies.items():
             path = folder.study(*pair).path
             shutil.rmtree(path, ignore_errors=True)  # Left by a creation that was cut short.
             with StudyFolder.created(path, settings.data, "") as study:
-                write_study(study, inputs, {"comparison": folder.path.name})
+                write_study(study, inputs, tags | {COLOUR: colour(names.index(pair[0]), plan.seeds.index(pair[1]))})
         folder.write_plan(plan)
         # The URI is handed on because its password is not stored.
         return resume_comparison(folder, None, {"tracking_uri": settings.tracking_uri}, context)
@@ -78,6 +84,7 @@ def resume_comparison(
     folder: ComparisonFolder, budget: int | None, options: dict[str, Any], context: Context
 ) -> Comparison:
     """The caller holds the folder's lock."""
+    refuse_registration(options.get("register"))
     studies = [StudyFolder.existing(study.path) for study in folder.studies()]
     with StopSignals(folder.path) as stop, ExitStack() as stack:
         for study in studies:

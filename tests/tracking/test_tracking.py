@@ -62,7 +62,8 @@ def test_a_study_that_is_stopped_resumed_and_extended_is_one_parent_with_a_child
     assert json.loads(parent.data.tags["best.features"]) == result.features
     curve = sorted(client.get_metric_history(parent.info.run_id, "search/best_score"), key=lambda point: point.step)
     assert [point.value for point in curve] == rows.score.cummax().tolist()
-    model = mlflow.sklearn.load_model(client.download_artifacts(parent.info.run_id, "model", "."))
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
+    model = mlflow.sklearn.load_model(f"runs:/{parent.info.run_id}/model")
     assert set(model.predict(table)) == {"ill", "well"}
 
 
@@ -72,11 +73,14 @@ def test_a_packed_study_logs_steps_a_table_and_only_the_best_children_with_whole
     study(data, tracking_uri=uri, experiment="packed", pack="auto", outer=0, min_features=250)
     client, parent, children = family(uri, "packed")
     scores = pd.read_csv("study/candidates.csv").score
-    assert sorted(child.data.metrics["score"] for child in children) == pytest.approx(sorted(scores)[-10:])
+    (chosen,) = [child for child in children if "chosen" in child.data.tags]
+    best = sorted(child.data.metrics["score"] for child in children)[-10:]
+    assert best == pytest.approx(sorted(scores)[-10:])
+    assert len(children) == 10 or (len(children) == 11 and chosen.data.metrics["score"] <= best[0])
+    assert [model.name for model in client.search_logged_models([parent.info.experiment_id])] == ["model"]
     assert len(client.get_metric_history(parent.info.run_id, "search/score")) == 40
     assert {file.path for file in client.list_artifacts(parent.info.run_id)} == {
         "candidates.csv",
-        "model",
         "report.html",
         "result.json",
     }
@@ -104,7 +108,8 @@ def test_the_ui_serves_the_studys_store_on_loopback_and_a_server_gets_no_model_u
     for log_model in (False, True):
         study(table, f"{log_model}", tracking_uri=address, experiment=f"{log_model}", budget=2, log_model=log_model)
         client, parent, _ = family(address, f"{log_model}")
-        assert ("model" in [file.path for file in client.list_artifacts(parent.info.run_id)]) == log_model
+        assert len(client.search_logged_models([parent.info.experiment_id])) == log_model
+        assert "model" not in [file.path for file in client.list_artifacts(parent.info.run_id)]
     server.send_signal(signal.SIGINT)
     wait_until(lambda: not started_processes())
 
