@@ -20,7 +20,7 @@ from swarmsift.environment import collect_seldom
 from swarmsift.errors import InputError, Stopped, StudyError
 from swarmsift.paths import output_path, shell_path
 from swarmsift.settings import RunSettings, Settings, TrackingSettings
-from swarmsift.settings.tracking_uri import NO_TRACKING, resolve_uri, sqlite_path, without_password
+from swarmsift.settings.tracking_uri import NO_TRACKING, resolve_uri, sqlite_path
 from swarmsift.storage.comparison_folder import ComparisonFolder, open_folder, studies_in
 from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.tables.settings import FileSettings, TableSettings
@@ -216,19 +216,17 @@ def ui(
     port: Annotated[int, typer.Option(metavar="N", min=1, max=65535, help="The port on loopback.")] = 5000,
 ) -> None:
     """Open the MLflow UI, on this machine only."""
-    from swarmsift.tracking.server import serve, studies_page
+    from swarmsift.tracking.server import browse
 
-    stored = studies_in(folder)[0].read_settings() if folder else TrackingSettings.of({})
-    uri = resolve_uri(tracking_uri, stored.tracking_uri)
-    if uri.startswith(("http", "databricks")):
-        print(printable(f"This store has its own UI: {without_password(uri)}"))
-        return
+    study = studies_in(folder)[0] if folder else None
+    stored = study.read_settings() if study else TrackingSettings.of({})
+    uri = resolve_uri(tracking_uri, stored.tracking_uri, study.path if study else None)
     if uri == NO_TRACKING:
         raise InputError("This study was run with --tracking-uri none. `swarmsift sync` puts it in a store.")
     database = sqlite_path(uri)
     if database and not database.exists():
         raise InputError(f"There is no MLflow store at {database}. Name a study folder, or give --tracking-uri.")
-    serve(uri, port, page=studies_page(uri, stored.experiment))
+    browse(uri, stored.experiment, folder, port)
 
 
 def _run_and_report(command: Callable[[TerminalObserver], BaseModel], as_json: bool, verbose: bool = False) -> None:

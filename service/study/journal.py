@@ -163,6 +163,12 @@ class Journal:
         statement = "SELECT count(*) FROM outcomes WHERE evaluator = ? AND search = ? AND purpose = 'score'"
         return self._db.execute(statement, [EVALUATOR_VERSION, search]).fetchone()[0]
 
+    def time_span(self, after: float, before: float) -> tuple[float, float] | None:
+        """When the work on the outcomes that came between these times began and ended, if there are any."""
+        statement = "SELECT min(finished - seconds), max(finished) FROM outcomes WHERE finished >= ? AND finished < ?"
+        began, ended = self._db.execute(statement, [after, before]).fetchone()
+        return None if ended is None else (began, ended)
+
     def record(self, results: Iterable[tuple[str, Task, Outcome]], origin: Origin) -> None:
         shared = (time.time(), *origin)
         rows = [

@@ -16,6 +16,7 @@ from swarmsift.workflow.context import Context
 from swarmsift.workflow.covariates import build_covariates
 from swarmsift.workflow.creation import check_inputs, first_facts, gather_settings, read_table
 from swarmsift.workflow.problem import build_plan
+from swarmsift.workflow.syncing import in_words
 
 
 def make_study(data: Any, **options: Any) -> Study:
@@ -36,7 +37,5 @@ def run_in_memory(name: str, problem: Problem, plan: Plan, settings: Settings, c
     engine = make_engine(settings, context.observer)
     result = study.run(engine, context.observer, context.deadline(settings.time_limit))
     if settings.tracking_uri != NO_TRACKING:
-        send_from_memory(
-            MemorySource.of(name, study.journal, result, study.entries(), problem.space), settings, context.observer
-        )
+        send_from_memory(MemorySource.of(name, study, result), settings, context.observer, in_words)
     return study

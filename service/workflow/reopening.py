@@ -25,7 +25,7 @@ def reopen(folder: StudyFolder, budget: int | None, options: dict[str, Any], obj
                 f"{listing(edited)} changed in {folder.settings_file} after the study began. "
                 "Undo that, or give the file to `swarmsift run` for a new study."
             )
-        options = with_store(options, stored.tracking_uri)
+        options = with_store(options, stored.tracking_uri, folder.path)
         settings = stored.changed(budget=max(stored.budget, budgets[-1]) if budget is None else budget, **options)
         if settings.budget < budgets[-1]:
             raise InputError(f"--budget can only grow: this study's is {budgets[-1]:,}.")

@@ -32,6 +32,7 @@ from swarmsift.workflow.creation import check_inputs, gather_settings, read_tabl
 from swarmsift.workflow.problem import build_plan, build_problem
 from swarmsift.workflow.reopening import reopen, take_point
 from swarmsift.workflow.saved import SavedResult
+from swarmsift.workflow.syncing import in_words
 
 
 def run_study(data: Any, options: dict[str, Any], context: Context) -> SavedResult:
@@ -78,11 +79,11 @@ def finish_study(
     observer = context.observer
     with Journal.open(folder.journal_file, write=True) as journal:
         if folder.current_result():
-            with tracking(folder, settings, observer, stop):
+            with tracking(folder, journal, settings, observer, stop, in_words):
                 return SavedResult.read(folder)  # Only MLflow may have to catch up.
         dataset = load_snapshot(folder)
         study = _stored_study(settings, dataset, journal, context.objects)
-        with tracking(folder, settings, observer, stop):
+        with tracking(folder, journal, settings, observer, stop, in_words):
             try:
                 engine = make_engine(settings, observer, stop)
                 result = study.run(engine, observer, deadline, reference_engine=InlineEngine(stop=stop))
