@@ -35,6 +35,8 @@ class Problem:
     groups: np.ndarray | None = None  # For each row, its subject. By default, each is its own.
     # Whether the outer folds test other sites or periods than they train on, whose rows are followed up differently.
     tests_elsewhere: bool = False
+    # By the name of its figure, each metric that is measured beside the one that is maximised.
+    other_metrics: dict[str, Metric] = field(default_factory=dict)
 
     def target_in(self, scope: int) -> Target:
         """All the rows, with any weights that have to be learnt as one scope's search and test see them."""

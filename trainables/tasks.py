@@ -41,6 +41,13 @@ class OutOfFold(NamedTuple):
     scores: np.ndarray
 
 
+class Figure(NamedTuple):
+    """A candidate's score by some metric, or a time."""
+
+    overall: float
+    by_fold: list[float]
+
+
 class Outcome(NamedTuple):
     score: float = math.nan
     error: str | None = None
@@ -50,3 +57,5 @@ class Outcome(NamedTuple):
     fold_scores: list[float] | None = None
     assessment: Assessment | None = None
     out_of_fold: OutOfFold | None = None
+    # What a problem asks for beside the score, under the keys of scikit-learn's `cv_results_`.
+    figures: dict[str, Figure] | None = None

@@ -18,7 +18,7 @@ import numpy as np
 from swarmsift.errors import StudyError
 from swarmsift.spaces import Candidate, Rule
 from swarmsift.trainables.folds import Scope
-from swarmsift.trainables.tasks import EVALUATOR_VERSION, Assessment, Outcome, OutOfFold, Purpose, Task
+from swarmsift.trainables.tasks import EVALUATOR_VERSION, Assessment, Figure, Outcome, OutOfFold, Purpose, Task
 
 MAIN = "main"
 # Facts: every budget that the study has had; and, for each search, where a deadline ended it.
@@ -226,6 +226,8 @@ def _outcome_columns(outcome: Outcome) -> tuple[float, str, str | None, float, b
     detail: Any = outcome.fold_scores
     if record := outcome.assessment or outcome.out_of_fold:
         detail = record._asdict()
+    if outcome.figures:
+        detail = {"fold_scores": outcome.fold_scores, "figures": outcome.figures}
     return outcome.score, json.dumps(detail, default=np.ndarray.tolist), outcome.error, outcome.seconds, outcome.bits
 
 
@@ -234,6 +236,9 @@ def _outcome(score: float | None, text: str | None, error: str | None, seconds: 
     detail = json.loads(text) if text else None
     if not isinstance(detail, dict):
         return outcome._replace(fold_scores=detail)
+    if "figures" in detail:
+        figures = {name: Figure(*figure) for name, figure in detail["figures"].items()}
+        return outcome._replace(fold_scores=detail["fold_scores"], figures=figures)
     if "rows" in detail:
         return outcome._replace(out_of_fold=OutOfFold(np.array(detail["rows"]), np.array(detail["scores"])))
     answers = np.array(detail["answers"])

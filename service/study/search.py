@@ -98,7 +98,7 @@ class Search:
 
     def record(self, task: Task, outcome: Outcome) -> None:
         # The folds' scores stay in the journal: there can be millions.
-        kept = outcome._replace(fold_scores=None)
+        kept = outcome._replace(fold_scores=None, figures=None)
         self.outcomes[task.purpose, task.candidate] = kept
 
     def ending(self, limit: float | None = None) -> Outcome:
