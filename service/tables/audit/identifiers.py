@@ -32,7 +32,8 @@ _NAMES = {
 
 
 def name_hint(name: str) -> Hint:
-    return next((hint for hint, pattern in _NAMES.items() if re.fullmatch(pattern, words_of(name))), Hint.NONE)
+    words = words_of(name)
+    return next((hint for hint, pattern in _NAMES.items() if re.fullmatch(pattern, words)), Hint.NONE)
 
 
 def words_of(name: str) -> str:

@@ -18,24 +18,24 @@ IMPOSSIBLE = Note(
 
 def blank_impossible(table: Table, name: str, kept: list[str]) -> bool:
     """Make them gaps in a numeric column, and in its new rows. Returns whether there were any."""
-    column, values = table.columns[name], table.frame[name]
+    column, values = table.columns[name], table.values[name]
     if column.date_order or name in table.faults:
         return False
-    found = [value for value in _impossible_values(values.to_numpy()) if value not in map(to_number, kept)]
+    found = [value for value in _impossible_values(values) if value not in map(to_number, kept)]
     if found:
         marks = [f"{value:.15g}" for value in found]
         column.missing = [*column.missing, *marks]
         table.remarks[IMPOSSIBLE][name] = f"{' and '.join(marks)} in {name}"
-        table.frame[name] = values.mask(values.isin(found))
+        table.values[name] = np.where(np.isin(values, found), np.nan, values)
     return bool(found)
 
 
 def _impossible_values(numbers: np.ndarray) -> list[float]:
     """Repeated values that lie apart from all the others."""
-    numbers = numbers[~np.isnan(numbers)]
-    if not len(numbers) or (numbers.min() >= 0 and not _is_nines(numbers.max())):
+    lowest, highest = np.fmin.reduce(numbers), np.fmax.reduce(numbers)  # These pass over gaps.
+    if not ((lowest < 0 and np.count_nonzero(numbers == lowest) > 1) or _is_nines(highest)):
         return []
-    values, counts = np.unique(numbers, return_counts=True)
+    values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
     others = values[:-1][values[:-1] >= 0]
     is_high = counts[-1] > 1 and _is_nines(values[-1]) and len(others) > 1
     high = int(is_high and values[-1] - others[-1] > max(np.ptp(others) / 2, _clear_step(others)))

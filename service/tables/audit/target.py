@@ -65,7 +65,7 @@ def read_target(grid: Grid, options: ColumnOptions, settings: TableSettings) -> 
 
 
 def _categories(table: Table, name: str) -> list[str]:
-    return table.frame[name].cat.categories.tolist() if table.columns[name].kind == "category" else []
+    return list(pd.Categorical(table.values[name]).categories) if table.columns[name].kind == "category" else []
 
 
 def _written_labels(table: Table, column: Column, cells: Cells) -> pd.Series:
@@ -128,7 +128,7 @@ def _detect_kind(table: Table, name: str, cells: Cells, notes: list[Note]) -> Ta
         return "classification"
     if name in table.faults:  # Words among the numbers.
         return "regression" if column.unit or np.isfinite(cells.values).sum() > FEW_CODES else "classification"
-    values, counts = np.unique(table.frame[name].dropna(), return_counts=True)
+    values, counts = np.unique(pd.Series(table.values[name]).dropna(), return_counts=True)
     if len(values) <= 2:
         return "classification"
     whole = (values == values.round()).all()

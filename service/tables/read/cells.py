@@ -46,7 +46,7 @@ class Cells:
         distinct = encoded.dictionary
         values, is_gap = to_numbers(distinct, decimal), np.zeros(len(distinct), bool)
         if len(rest := np.flatnonzero(np.isnan(values))):
-            texts = distinct.take(rest).to_pylist()
+            texts = _pick(distinct, rest)
             if any("," in text or (decimal == "," and "." in text) for text in texts):
                 decimal = _own_decimal(distinct, decimal)
             values[rest] = [to_number(text, decimal) for text in texts]
@@ -79,12 +79,12 @@ class Cells:
     @cached_property
     def words(self) -> list[str]:
         """The distinct cells that are neither numbers nor gaps."""
-        return self._texts_where(self.is_word)
+        return _pick(self.distinct, self.is_word.nonzero()[0])
 
     @cached_property
     def gap_marks(self) -> set[str]:
         """Which of the usual marks the column has for its gaps. A typed column's gaps are empty."""
-        return set(map(caseless, self._texts_where(self.is_gap))) & (GAPS | DASHES)
+        return set(map(caseless, _pick(self.distinct, self.is_gap.nonzero()[0]))) & (GAPS | DASHES)
 
     @property
     def is_mostly_words(self) -> bool:
@@ -110,14 +110,17 @@ class Cells:
             categories[self.texts == ""] = UNTICKED
         return categories
 
-    def _texts_where(self, marked: np.ndarray) -> list[str]:
-        return texts_of(self.distinct.take(np.flatnonzero(marked))).tolist() if marked.any() else []
-
 
 def texts_of(column: Raw) -> np.ndarray:
     if isinstance(column, np.ndarray):
         return np.array([repr(number).removesuffix(".0").replace("nan", "") for number in column.tolist()], object)
     return column.to_numpy(zero_copy_only=False)
+
+
+def _pick(column: Raw, indices: np.ndarray) -> list[str]:
+    if isinstance(column, pa.Array) and len(indices) < 10:  # A wide table would spend its time on calls to `take`.
+        return [column[index].as_py() for index in indices]
+    return texts_of(column.take(indices)).tolist()
 
 
 def _gap_marks(words: list[str], known: Collection[str]) -> frozenset[str]:
@@ -132,7 +135,7 @@ def _read_negatives(texts: pa.Array, values: np.ndarray, is_gap: np.ndarray, dec
     words = np.flatnonzero(np.isnan(values) & ~is_gap)
     if len(words) < 3 or (values < 0).any():
         return
-    matches = list(takewhile(bool, map(_NEGATIVE.fullmatch, texts_of(texts.take(words)))))
+    matches = list(takewhile(bool, map(_NEGATIVE.fullmatch, _pick(texts, words))))
     if len(matches) == len(words) and (values >= 0).any():
         values[words] = [-to_number(match[1] or match[2], decimal) for match in matches if match]
 

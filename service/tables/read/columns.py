@@ -76,10 +76,10 @@ def _holds_codes(cells: Cells) -> bool:
         return False
     if numbers.max() >= EXACT and len(np.unique(numbers)) < len(numbers):
         return True
-    padded = np.flatnonzero(pc.match_substring_regex(cells.distinct, r"^0\d+(\.\d+)?$"))
     # Instruments pad their measurements too. Those are short, and mostly different.
-    is_measured = _mostly_differ(cells) and numbers.max() < 10_000 and not cells.words
-    return cells.counts[padded].sum() > 1 and not is_measured
+    if _mostly_differ(cells) and numbers.max() < 10_000 and not cells.words:
+        return False
+    return cells.counts[np.flatnonzero(pc.match_substring_regex(cells.distinct, r"^0\d+(\.\d+)?$"))].sum() > 1
 
 
 def _mostly_differ(cells: Cells) -> bool:

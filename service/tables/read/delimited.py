@@ -5,18 +5,22 @@ import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
+from typing import Any
 
+import pyarrow as pa
+import pyarrow.csv
 from bs4 import UnicodeDammit
 
 from swarmsift.errors import InputError
 from swarmsift.tables.read.limits import MAX_LINE
 from swarmsift.tables.read.numbers import is_number
-from swarmsift.tables.read.rows import Row
+from swarmsift.tables.read.rows import Block, Row
 from swarmsift.tables.schema import Note
 
 DELIMITERS = "\t;|, "
 SAMPLE_LINES, SAMPLE_CHARACTERS = 200, 500_000
+FEWEST_LINES, BATCH_LINES, BATCH_CHARACTERS = 200, 20_000, 4_000_000
 OTHER_FORMATS = {
     "JSON": re.compile(r'\s*(\[\s*)*(\{\s*"|\[\s*\[)'),
     "a web page (HTML) or XML": re.compile(r"\s*<(!doctype|\?xml|html|head|meta|body|style|div|table)\b", re.I),
@@ -31,9 +35,8 @@ def text_lines(data: bytes, source: str, skipped: Collection[int], notes: list[N
         notes.append(Note("The file is not UTF-8, and was read as Windows-1252. If letters look wrong, save it anew."))
     elif not str(encoding).startswith("utf"):
         raise unreadable
-    text = io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
     try:
-        for number, line in enumerate(iter(lambda: text.readline(MAX_LINE + 1), ""), start=1):
+        for number, line in enumerate(io.TextIOWrapper(io.BytesIO(data), encoding, newline=""), start=1):
             if "\0" in line and number not in skipped:
                 stray = InputError(f"{source}, line {number}: a NUL character. Remove it, or see --skip-lines.")
                 raise unreadable if number == 1 else stray
@@ -44,14 +47,9 @@ def text_lines(data: bytes, source: str, skipped: Collection[int], notes: list[N
         raise unreadable from None
 
 
-def read_delimited(lines: Iterator[str], source: str, delimiter: str | None) -> tuple[Iterator[Row], str]:
+def read_delimited(lines: Iterator[str], source: str, delimiter: str | None) -> tuple[Iterator[Row | Block], str]:
     """The rows, and the delimiter that was given or found."""
-    sample, size = [], 0
-    for line in lines:
-        sample.append(line)
-        size += len(line)
-        if len(sample) >= SAMPLE_LINES or size > (SAMPLE_CHARACTERS if len(sample) > 5 else MAX_LINE):
-            break
+    sample = _take(lines, SAMPLE_LINES, SAMPLE_CHARACTERS)
     for name, opening in OTHER_FORMATS.items():
         if opening.match("".join(sample)):
             raise InputError(f"{source} holds {name}, which is not read. Save the table as CSV, .xlsx or Parquet.")
@@ -65,18 +63,56 @@ def _has_quoted_cell(line: str, quote: str) -> bool:
     return quote in line and bool(re.search(rf"(^|[\t;|,]) *{quote}[^{quote}]*{quote} *([\t;|,\r]|$)", line))
 
 
-def _rows(lines: Iterable[str], source: str, delimiter: str, quote: str) -> Iterator[Row]:
-    reader, line = csv.reader(lines, delimiter=delimiter, quotechar=quote, skipinitialspace=True), 1
+def _rows(lines: Iterator[str], source: str, delimiter: str, quote: str) -> Iterator[Row | Block]:
+    line = 1
+    while batch := _take(lines, BATCH_LINES, BATCH_CHARACTERS):
+        first, table = line, _regular_table(batch, delimiter, quote)
+        if table:
+            yield Block(first, table)
+            line += len(batch)
+            continue
+        reader = _split(chain(batch, lines), delimiter, quote)  # A quoted value may run on past the batch.
+        try:
+            while reader.line_num < len(batch):
+                cells = next(reader)
+                if first + reader.line_num > line + 1 and _swallows_rows(cells, delimiter):
+                    raise csv.Error("a quoted value takes in the rows below it")
+                yield line, cells
+                line = first + reader.line_num
+        except csv.Error as error:
+            raise InputError(
+                f"{source}, line {line}: {error}. Close the quote that is left open, or use --skip-lines {line}."
+            ) from None
+
+
+def _split(lines: Iterable[str], delimiter: str, quote: str) -> Any:
+    return csv.reader(lines, delimiter=delimiter, quotechar=quote, skipinitialspace=True)
+
+
+def _take(lines: Iterator[str], count: int, characters: int) -> list[str]:
+    """About so many lines, or fewer if they are long."""
+    taken = list(islice(lines, 6))
+    return taken + list(islice(lines, min(count, characters // max([1, *map(len, taken)]))))
+
+
+def _regular_table(lines: list[str], delimiter: str, quote: str) -> pa.Table | None:
+    """Many lines that are each one row of the same width. Arrow splits those several times as fast."""
+    text = "".join(lines)
+    # Arrow knows nothing of padding with spaces, between cells or before a quote.
+    if len(lines) < FEWEST_LINES or delimiter == " " or not delimiter.isascii() or f" {quote}" in text:
+        return None
     try:
-        for cells in reader:
-            if reader.line_num > line and _swallows_rows(cells, delimiter):
-                raise csv.Error("a quoted value takes in the rows below it")
-            yield line, cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(
-            f"{source}, line {line}: {error}. Close the quote that is left open, or use --skip-lines {line}."
-        ) from None
+        names = [str(position) for position in range(len(next(_split(lines, delimiter, quote))))]
+        data = (text + delimiter.join(names)).encode()  # A row of our own, which a quote left open would take in.
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
+            pyarrow.csv.ParseOptions(delimiter=delimiter, quote_char=quote),
+            pyarrow.csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string())),
+        )
+    except (pa.ArrowInvalid, csv.Error):
+        return None
+    return table[:-1] if names and len(table) == len(lines) + 1 else None
 
 
 def _swallows_rows(cells: list[str], delimiter: str) -> bool:
@@ -92,7 +128,7 @@ def _fit(lines: list[str], delimiter: str, quote: str) -> float:
     if not any(delimiter in line for line in lines):
         return 0.0
     try:
-        rows = list(filter(any, csv.reader(lines, delimiter=delimiter, quotechar=quote, skipinitialspace=True)))
+        rows = list(filter(any, _split(lines, delimiter, quote)))
     except csv.Error:
         return 0.0
     width, count = max(Counter(map(len, rows)).items(), key=lambda item: item[::-1], default=(0, 0))

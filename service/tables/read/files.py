@@ -2,12 +2,11 @@
 
 import bz2
 import gzip
-import io
 import lzma
 import re
 import zipfile
 import zlib
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -27,6 +26,7 @@ SIGNATURES = {
     "SAS": rb"\x00{12}\xc2\xea\x81\x60",
     "SAS transport": rb"HEADER RECORD\*{7}LIB",
 }
+OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 BLOCK = 2**22
 
 
@@ -34,16 +34,16 @@ def read_file(source: str) -> tuple[bytes, str]:
     """The content, and "text", "ARFF" or a key of `SIGNATURES`."""
     path = Path(source).expanduser()
     try:
-        if path.is_file():  # A pipe can be read only once.
+        if path.is_file():
             check_size(source, size=path.stat().st_size)
-            for _ in _blocks(path, source):  # An oversized file is refused before any of it is held.
-                pass
-        content = io.BytesIO()
-        content.writelines(_blocks(path, source))
+            deque(_blocks(path, source), maxlen=0)  # An oversized file is refused before any of it is held.
+            with _open(path) as file:
+                data = file.read()
+        else:  # A pipe can be read only once.
+            data = b"".join(_blocks(path, source))
     except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError) as error:
         samples = f" The bundled samples are {listing(list(SAMPLES))}." if not path.suffix else ""
         raise InputError(f"Cannot read {source}: {getattr(error, 'strerror', None) or error}.{samples}") from None
-    data = content.getvalue()
     is_arff = ".arff" in path.name.lower() or b"\n@attribute" in data[:BLOCK].lower()
     return data, _binary_format(data) or ("ARFF" if is_arff else "text")
 
@@ -62,18 +62,17 @@ def _only_member(path: Path) -> Any:
         return archive.open(names[0])
 
 
-OPENERS: dict[str, Callable[[Path], Any]] = {
-    ".gz": gzip.open,
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
-    ".zst": lambda path: pa.input_stream(path, compression="zstd"),
-    ".zip": _only_member,
-}
+def _open(path: Path) -> Any:
+    if path.suffix.lower() == ".zst":
+        return pa.input_stream(path, compression="zstd")
+    if path.suffix.lower() == ".zip":
+        return _only_member(path)
+    return OPENERS.get(path.suffix.lower(), open)(path, "rb")
 
 
 def _blocks(path: Path, source: str) -> Iterator[bytes]:
     size, is_text, marks = 0, True, Counter[int]()
-    with OPENERS.get(path.suffix.lower(), lambda path: path.open("rb"))(path) as file:
+    with _open(path) as file:
         while block := file.read(BLOCK):
             is_text = is_text and (size > 0 or not _binary_format(block))
             size += len(block)

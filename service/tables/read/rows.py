@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,54 +12,78 @@ from swarmsift.tables.read.limits import check_size
 
 Row = tuple[int, list[str]]  # Its line in the file, and its cells.
 BATCH_CELLS = 100_000
+MEASURES = ("lines", "starts", "strides", "widths", "filled", "lengths")
 BLANKS = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\ufeff\u200b"
+
+
+class Block(NamedTuple):
+    """Rows of one width on successive lines, held column by column."""
+
+    first_line: int
+    table: pa.Table
 
 
 @dataclass(frozen=True)
 class Rows:
-    cells: pa.Array  # All of them, row after row, stripped of white space.
+    cells: pa.Array  # All of them, stripped of white space.
     lines: np.ndarray
     starts: np.ndarray
+    strides: np.ndarray  # From one cell of the row to its next.
     widths: np.ndarray
     filled: np.ndarray  # How many cells are not empty.
     lengths: np.ndarray  # The width without empty cells at the right.
 
     @classmethod
-    def pack(cls, rows: Iterable[Row], source: str) -> "Rows":
-        parts, measures, size, count, total = [], [], 0, 0, 0
-        for lines, row_widths, texts in _batches(rows):
-            cells = pc.utf8_trim(pa.array(texts, pa.string()), BLANKS)
-            sizes, widths = pc.binary_length(cells).to_numpy(), np.array(row_widths, int)
-            starts, used = widths.cumsum() - widths, np.flatnonzero(sizes)
-            first, end = used.searchsorted(starts), used.searchsorted(starts + widths)
-            lengths = np.where(end > first, np.r_[0, used + 1][end] - starts, 0)
-            measures.append(np.array([lines, starts + total, widths, end - first, lengths], int))
-            parts.append(cells)
-            size, count, total = size + sizes.sum(), count + len(lines), total + len(cells)
-            check_size(source, size, count - 1, widths.max(initial=0), total)
-        return cls(pa.concat_arrays(parts), *np.hstack(measures))
+    def pack(cls, rows: Iterable[Row | Block], source: str) -> "Rows":
+        parts, size, count, total = [], 0, 0, 0
+        for part in _parts(rows):
+            parts.append(replace(part, starts=part.starts + total))
+            size += pc.sum(pc.binary_length(part.cells), min_count=0).as_py()
+            count, total = count + len(part), total + len(part.cells)
+            check_size(source, size, count - 1, part.widths.max(initial=0), total)
+        measures = (np.concatenate([getattr(part, name) for part in parts]) for name in MEASURES)
+        return cls(pa.concat_arrays([part.cells for part in parts]), *measures)
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def __getitem__(self, kept: np.ndarray | slice) -> "Rows":
-        fields = ("lines", "starts", "widths", "filled", "lengths")
-        return replace(self, **{name: getattr(self, name)[kept] for name in fields})
+        return replace(self, **{name: getattr(self, name)[kept] for name in MEASURES})
 
     def row(self, index: int) -> list[str]:
-        return self.cells.slice(self.starts[index], self.lengths[index]).to_pylist()
+        return self.cells.take(self.starts[index] + self.strides[index] * np.arange(self.lengths[index])).to_pylist()
 
     def column(self, position: int) -> pa.Array:
-        return self.cells.take(self.starts + position)
+        return self.cells.take(self.starts + self.strides * position)
 
 
-def _batches(rows: Iterable[Row]) -> Iterator[tuple[list[int], list[int], list[str]]]:
+def _parts(rows: Iterable[Row | Block]) -> Iterator[Rows]:
     lines, widths, texts = [], [], []
-    for line, cells in rows:
-        lines.append(line)
-        widths.append(len(cells))
-        texts += cells
-        if len(texts) + len(lines) >= BATCH_CELLS:
-            yield lines, widths, texts
+    for row in rows:
+        if not isinstance(row, Block):
+            lines.append(row[0])
+            widths.append(len(row[1]))
+            texts += row[1]
+        if isinstance(row, Block) or len(texts) + len(lines) >= BATCH_CELLS:
+            yield _by_row(np.array(lines, int), np.array(widths, int), texts)
             lines, widths, texts = [], [], []
-    yield lines, widths, texts
+        if isinstance(row, Block):
+            yield _by_column(row)
+    yield _by_row(np.array(lines, int), np.array(widths, int), texts)
+
+
+def _by_row(lines: np.ndarray, widths: np.ndarray, texts: list[str]) -> Rows:
+    cells = pc.utf8_trim(pa.array(texts, pa.string()), BLANKS)
+    starts, used = widths.cumsum() - widths, np.flatnonzero(pc.binary_length(cells))
+    first, end = used.searchsorted(starts), used.searchsorted(starts + widths)
+    lengths = np.where(end > first, np.r_[0, used + 1][end] - starts, 0)
+    return Rows(cells, lines, starts, np.ones_like(starts), widths, end - first, lengths)
+
+
+def _by_column(block: Block) -> Rows:
+    count, width = block.table.shape
+    cells = pc.utf8_trim(pa.concat_arrays([chunk for column in block.table for chunk in column.chunks]), BLANKS)
+    used, starts = pc.binary_length(cells).to_numpy().reshape(width, count) > 0, np.arange(count)
+    lengths = (used * np.arange(1, width + 1, dtype=np.int32)[:, None]).max(axis=0)
+    strides, widths = np.full(count, count), np.full(count, width)
+    return Rows(cells, block.first_line + starts, starts, strides, widths, used.sum(axis=0), lengths)

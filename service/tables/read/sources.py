@@ -1,6 +1,6 @@
 """From a file, a sample, a frame or an array to a grid."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import TypeAlias
 
@@ -18,7 +18,7 @@ from swarmsift.tables.read.frames import declared_type, raw_column, read_parquet
 from swarmsift.tables.read.grid import Grid
 from swarmsift.tables.read.layout import find_layout
 from swarmsift.tables.read.numbers import Marks
-from swarmsift.tables.read.rows import Rows
+from swarmsift.tables.read.rows import Block, Row, Rows
 from swarmsift.tables.read.samples import SAMPLES
 from swarmsift.tables.read.statistics import READERS, read_statistics
 from swarmsift.tables.read.workbook import read_workbook
@@ -59,8 +59,9 @@ def _file_grid(data: str | Path, settings: FileSettings, expected: Collection[st
         grid = _frame_grid(to_frame(frame, source), source, settings)
         grid.label_values(value_labels)
         return grid, None
+    found: Iterable[Row | Block]
     if kind == "sample":
-        found, has_header = iter(SAMPLES[source].rows()), True
+        found, has_header = SAMPLES[source].rows(), True
     elif kind == "workbook":
         found, sheet = read_workbook(content, source, settings.sheet, expected, notes)
         source, line_word = f"{source} (sheet {sheet!r})", "row"
@@ -70,7 +71,8 @@ def _file_grid(data: str | Path, settings: FileSettings, expected: Collection[st
     else:
         found, delimiter = read_delimited(text_lines(content, source, skipped, notes), source, settings.separator)
     del content  # The reader lets go of it at the last row.
-    rows = Rows.pack((row for row in found if row[0] not in skipped), source)
+    rows = Rows.pack(found, source)
+    rows = rows[~np.isin(rows.lines, list(skipped))]
 
     layout = find_layout(rows, source, has_header, [*expected, *split_entries(settings.names)], notes)
     header = layout.header or [""] * layout.width

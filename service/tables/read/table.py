@@ -1,8 +1,9 @@
-"""A grid's cells as a typed frame."""
+"""A grid's cells as typed columns."""
 
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -29,7 +30,8 @@ MARKS_KEPT = Note("Marks such as NA and ? are categories in {}, whose type is de
 class Table:
     """Numbers and dates are floats, and all else is categorical. So is a column that has a fault as numbers."""
 
-    frame: pd.DataFrame = field(default_factory=pd.DataFrame)
+    rows: int
+    values: dict[str, np.ndarray | pd.Categorical] = field(default_factory=dict)  # A frame is slow when it is wide.
     columns: dict[str, Column] = field(default_factory=dict)
     row_names: str | None = None  # The first column, if the header names all but it.
     declared_categories: set[str] = field(default_factory=set)
@@ -38,7 +40,11 @@ class Table:
     remarks: dict[Note, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
 
     def named(self, *kinds: Kind) -> list[str]:
-        return sorted((name for name, column in self.columns.items() if column.kind in kinds), key=natural_order)
+        return [name for name in self._in_order if self.columns[name].kind in kinds]
+
+    @cached_property
+    def _in_order(self) -> list[str]:
+        return sorted(self.columns, key=natural_order)
 
     def notes(self, names: Collection[str]) -> list[Note]:
         """One for each kind of remark on these columns."""
@@ -51,7 +57,7 @@ class Table:
 
 def type_columns(grid: Grid, options: ColumnOptions, names: list[str]) -> Table:
     """Each named column as its declared type, or else as the type that its cells show."""
-    table, values, with_na, marks_among_numbers = Table(), {}, {}, set()
+    table, with_na, marks_among_numbers = Table(len(grid.lines)), {}, set()
     for name in names:
         missing, known = options.missing[name], options.not_missing[name]
         column = Column(name=name, kind="number", missing=missing, words_are_gaps=name in options.numeric)
@@ -62,7 +68,7 @@ def type_columns(grid: Grid, options: ColumnOptions, names: list[str]) -> Table:
         if column.kind != "category":
             if not cells.is_gap.all():
                 marks_among_numbers |= cells.gap_marks
-            values[name] = _numbers(table, grid, column, cells)
+            table.values[name] = _numbers(table, grid, column, cells)
             continue
         marks = cells.gap_marks - {"", *map(str.lower, missing)}
         if marks and name in grid.types:
@@ -70,16 +76,16 @@ def type_columns(grid: Grid, options: ColumnOptions, names: list[str]) -> Table:
             known = list(marks)
         elif "na" in marks and not known:
             with_na[name] = cells
-        values[name] = categorical(table, column, grid.cells(name, missing, known) if known else cells)
+        table.values[name] = categorical(table, column, grid.cells(name, missing, known) if known else cells)
     if "na" not in marks_among_numbers:
         kept = na_categories(with_na, marks_among_numbers)
         for name in with_na:
             table.remarks[NA_IS_CATEGORY if name in kept else NA_IS_GAP][name] = name
         for name in kept:
-            values[name] = categorical(table, table.columns[name], grid.cells(name, options.missing[name], ["NA"]))
+            cells = grid.cells(name, options.missing[name], ["NA"])
+            table.values[name] = categorical(table, table.columns[name], cells)
     table.row_names = grid.names[0] if any(grid.header) and not grid.header[0] else None
     table.declared_categories = {name for name, kind in grid.types.items() if kind == "category"}
-    table.frame = pd.DataFrame(values, range(len(grid.lines)), copy=False)
     return table
 
 
@@ -91,7 +97,7 @@ def categorical(table: Table, column: Column, cells: Cells) -> pd.Categorical:
         pairs = zip(cells.texts[codes >= 0], categories[codes >= 0], strict=True)
         merged = [f"{text!r} as {category!r}" for text, category in pairs if text != category]
         table.remarks[MERGED][column.name] = f"{listing(merged, 4)} in {column.name}"
-    return pd.Categorical.from_codes(codes[cells.codes], pd.Index(distinct, object))
+    return pd.Categorical.from_codes(codes[cells.codes], pd.Index(distinct, object), validate=False)
 
 
 def _numbers(table: Table, grid: Grid, column: Column, cells: Cells) -> np.ndarray | pd.Categorical:

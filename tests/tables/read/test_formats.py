@@ -173,9 +173,16 @@ def test_spss_and_stata_files_give_their_labels_and_their_own_gaps(write, gap, g
         load("t.data")
 
 
-def test_a_sas_transport_file_gives_the_csvs_dataset():
-    pyreadstat.write_xport(PLAIN, "t.xpt")
-    pd.testing.assert_frame_equal(load("t.xpt").features, load(PLAIN).features)
+@pytest.mark.parametrize("write", [pyreadstat.write_xport, pyreadstat.write_sas7bdat])
+def test_a_sas_file_gives_the_csvs_dataset(write):
+    write(PLAIN, "t.data")
+    assert_same(load("t.data"), load(PLAIN))
+
+
+def test_the_lettered_gaps_of_sas_are_gaps():
+    table = PLAIN.assign(pressure=PLAIN.pressure.astype(object).fillna("A"))
+    pyreadstat.write_sas7bdat(table, "t.sas7bdat", missing_user_values={"pressure": ["A"]})
+    assert_same(load("t.sas7bdat"), load(PLAIN))
 
 
 def test_an_arff_row_with_an_extra_value_is_named():

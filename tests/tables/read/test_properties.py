@@ -3,6 +3,7 @@
 import csv
 from contextlib import suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,9 @@ from hypothesis import strategies as st
 
 from swarmsift.errors import InputError
 from swarmsift.tables.names import tidy
+from swarmsift.tables.read import delimited
 from swarmsift.tables.read.numbers import number_text, to_number
+from swarmsift.tables.read.rows import Rows
 from tests.tables.helpers import assert_same, load, load_as_is
 
 NUMBERS = st.floats(-1e12, 1e12) | st.integers(-5000, 5000).map(lambda number: number / 1000) | st.just(np.nan)
@@ -41,6 +44,27 @@ def test_any_way_of_saving_a_frame_gives_its_dataset(table, marks, encoding, end
     )
     Path("t.csv").write_bytes((title + text).encode(encoding))
     assert_same(load("t.csv"), load_as_is(table[table.columns[::-1]]))
+
+
+def split_or_refuse(lines):
+    try:
+        rows = Rows.pack(delimited.read_delimited(iter(lines), "t.csv", ",")[0], "t.csv")
+    except InputError as error:
+        return str(error)
+    return [(rows.lines[at], rows.widths[at], rows.filled[at], rows.row(at)) for at in range(len(rows))]
+
+
+FIELD = st.sampled_from(["1", "", " é ", '"a,b"', '"x""y"', '"a"b', 'a"b', ' "a,b"', '"open', '"two\nlines"', "1,2"])
+LINE = st.tuples(FIELD, st.just(","), FIELD, st.sampled_from(["\n", "\n", "\r\n", "\r", "\n\n"])).map("".join)
+
+
+@settings(max_examples=200)
+@given(st.lists(LINE | st.just("1,2\n" * 5), max_size=6))
+def test_the_batches_of_a_long_file_are_split_as_a_short_file_is(parts):
+    lines = "".join(parts).splitlines(keepends=True)
+    expected = split_or_refuse(lines)
+    with patch.multiple(delimited, FEWEST_LINES=1, BATCH_LINES=0):
+        assert split_or_refuse(lines) == expected
 
 
 # White space and the composition of accents are tidied, and nothing else is.
