@@ -179,7 +179,7 @@ def test_a_public_table_is_read_as_published_and_raises_no_alarm(name, target, s
     dataset = load(shared(name), target=target)
     assert (dataset.features.shape, len(dataset.schema.classes)) == (shape, classes)
     assert dataset.features.isna().sum().sum() == gaps
-    assert not dataset.schema.leaks
+    assert list(dataset.schema.leaks) == (["3"] if name == "wpbc.data" else [])  # Its follow-up time.
     assert any("--independent" in note.text for note in dataset.schema.notes) == (name == "clean1.data")
 
 

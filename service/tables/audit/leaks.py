@@ -11,13 +11,14 @@ import numpy as np
 from scipy.special import gammaln
 
 from swarmsift.tables.audit.identifiers import words_of
-from swarmsift.tables.audit.likeness import Variable
+from swarmsift.tables.audit.likeness import EVIDENCE, Variable
 
 # The share of the target's variation that a leak explains. With two even classes, 0.85 is about 96% correct.
 TWO_CLASSES, MANY_CLASSES, QUANTITY = 0.85, 0.93, 0.95
 FALSE_ALARMS = 0.002  # The chance that some column of a table without leaks is flagged.
 MAX_ROWS = 50_000
 FEW_VALUES = 20
+FOLLOW_UP_TIME = "it looks like a follow-up time (see --duration and --horizon), known only once the outcome is"
 _UNIT = r"(time|days|weeks?|months|years|duration)"
 _FOLLOW_UP = (
     rf"time( in)?( {_UNIT})?|{_UNIT} ?(to|until) (last )?(event|death|recur|relapse|progress|fail|censor).*"
@@ -44,19 +45,44 @@ def find_leaks(
 
 
 def follow_up_times(numbers: dict[str, np.ndarray], labels: np.ndarray) -> dict[str, str]:
-    """Columns that seem to say when each row's event came or its follow-up ended. `numbers` come as ranks."""
-    found = {}
-    for name, ranks in numbers.items():
-        words = words_of(name)
-        if ranks.max() < FEW_VALUES or name[-1].isdigit() or not re.fullmatch(f"{_FOLLOW_UP}|{_LENGTH}", words):
+    """Columns that seem to say when each row's event came or its follow-up ended."""
+    rows = np.random.default_rng(0).permutation(len(labels))[:MAX_ROWS]
+    found, is_event = {}, labels[rows] == 1
+    for name, values in numbers.items():
+        times, words = values[rows], "" if name[-1].isdigit() else words_of(name)
+        is_named, may_be_named = re.fullmatch(_FOLLOW_UP, words), re.fullmatch(_LENGTH, words)
+        is_shaped = _is_cut_short(times, is_event)
+        if not (is_named or may_be_named or is_shaped) or len(np.unique(times)) <= FEW_VALUES:
             continue
         # A length of time may as well be an age or a loan's term. But an event cuts follow-up short.
-        known = ranks >= 0
-        with np.errstate(invalid="ignore"):
-            shorter = -np.corrcoef(ranks[known], labels[known] == 1)[0, 1] * np.sqrt(known.sum())  # In standard errors.
-        if re.fullmatch(_FOLLOW_UP, words) or shorter > 2.5:
-            found[name] = "it looks like a follow-up time, which is known only once the outcome is"
+        if is_named or _shortening(times, is_event) > (2.5 if may_be_named else EVIDENCE):
+            found[name] = FOLLOW_UP_TIME
     return found
+
+
+def _is_cut_short(times: np.ndarray, is_event: np.ndarray) -> bool:
+    """Events come from the very start, and on through the study. The others are followed up to its end.
+
+    A marker that is low in the positive class has a long upper tail in the others, and no such end.
+    """
+    # A column with a gap fails the first test, and one of proportions the second.
+    if not (0 <= times.min() < times.max() / 40 and times.max() > 1 and 0.1 < is_event.mean() < 0.9):
+        return False
+    shares = times / times.max()
+    early, late = np.quantile(shares[is_event], [0.5, 1])
+    shortest, usual, longest = np.quantile(shares[~is_event], [0.1, 0.5, 0.9])
+    if shortest > 0.85:  # All were followed for about equally long.
+        return bool(early < 0.6 < late and len(np.unique(shares[~is_event])) < (~is_event).sum() / 2)
+    is_uniform = np.abs(np.sort(shares) - np.linspace(0, 1, len(shares))).max() < max(0.06, len(shares) ** -0.5)
+    has_end = usual > 0.35 and longest > 0.68
+    return bool(has_end and early < usual / 3 and late > 0.55 and (shares == 0).mean() < 0.03 and not is_uniform)
+
+
+def _shortening(times: np.ndarray, is_event: np.ndarray) -> float:
+    """By how many standard errors the times of events rank below the others."""
+    known = ~np.isnan(times)
+    with np.errstate(invalid="ignore"):
+        return -np.corrcoef(Variable(times[known], True).values, is_event[known])[0, 1] * np.sqrt(known.sum())
 
 
 class _Target(Variable):

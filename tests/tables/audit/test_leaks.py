@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from swarmsift.tables.audit.leaks import follow_up_times
 from tests.support.processes import flags
 from tests.support.studies import QUICK
 from tests.support.tables import clinic, save, shared
@@ -79,6 +80,26 @@ def test_other_lengths_of_time_are_not(name):
     assert not load_as_is(clinic(ROWS).assign(**{name: np.random.default_rng(0).gamma(9, 3, ROWS)})).schema.leaks
 
 
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("shape", "first_end"), [(0.5, 200), (1, 1500)], ids=["early events", "one end for all"])
+def test_a_follow_up_time_is_found_by_its_shape_under_any_name(shape, first_end, seed):
+    rng = np.random.default_rng(seed)
+    event, end = 3000 * rng.weibull(shape, 600), rng.uniform(first_end, 1500, 600)
+    table = clinic(600).assign(outcome=event < end, Beobachtung=np.ceil(np.minimum(event, end)))
+    assert list(load_as_is(table).schema.leaks) == ["Beobachtung"]
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [lambda: RNG.uniform(0, 100, ROWS), lambda: RNG.exponential(9, ROWS), lambda: RNG.normal(60, 9, ROWS)],
+    ids=["uniform", "skewed", "bell"],
+)
+def test_a_marker_that_is_low_in_the_positive_class_is_no_follow_up_time(draw):
+    for values in (draw().round(1) for _ in range(5)):
+        is_ill = (values - values.mean()) / values.std() + RNG.normal(size=ROWS) < -0.5
+        assert not follow_up_times({"marker": values}, is_ill.astype(int))
+
+
 def test_the_time_in_wpbc_is_flagged():
     names = ["id", "outcome", "time", *(f"x{n}" for n in range(32))]
     assert list(load_as_is(shared("wpbc.data"), names=names).schema.leaks) == ["time"]
@@ -87,5 +108,5 @@ def test_the_time_in_wpbc_is_flagged():
 def test_a_follow_up_time_heads_the_answer(cli):
     ran = cli("run", save(followed_up("time")), "--out", "study", *flags(**QUICK | {"budget": 8}))
     assert ran.stdout.startswith("Possible leak in time: it looks like a follow-up time")
-    assert "--drop" in ran.stdout.split("Chosen columns")[0]
+    assert all(option in ran.stdout.split("Chosen columns")[0] for option in ("--drop", "--duration", "--horizon"))
     assert "follow-up time" in Path("study/report.html").read_text(encoding="utf-8").split("<h2")[0]
