@@ -8,10 +8,12 @@ judged by eye: many of them do hold repeated subjects.
 """
 
 import argparse
+from functools import partial
 from itertools import product
 
 import numpy as np
 import pandas as pd
+from sklearn.datasets import load_breast_cancer, load_diabetes, load_wine
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
@@ -31,7 +33,40 @@ def cohort(shape, width, noise, key, label, rng):
     sizes = np.full(count, mean_rows) if rng.random() < 0.5 else np.maximum(rng.poisson(mean_rows, count), 1)
     subject = np.repeat(np.arange(count), sizes)
     values = rng.normal(size=(count, width))[subject] + noise * rng.normal(size=(len(subject), width))
-    table, draw = pd.DataFrame(values.round(3)).add_prefix("x"), rng.permutation(count)[subject]
+    return labelled(pd.DataFrame(values.round(3)).add_prefix("x"), subject, key, label, rng)
+
+
+def varied_cohort(key, label, rng):
+    """As cohorts come: uneven, shuffled, with skewed and related columns, categories, gaps and columns of noise."""
+    count, width = (round(np.exp(rng.uniform(*np.log(span)))) for span in ((8, 400), (4, 150)))
+    mean_rows = np.exp(rng.uniform(np.log(max(2, 80 / count)), np.log(min(40, 1500 / count))))
+    subject = rng.permutation(np.repeat(np.arange(count), 1 + rng.poisson(rng.gamma(6, (mean_rows - 1) / 6, count))))
+    noise = rng.choice(NOISE) * rng.choice([0, 1, 5], width, p=rng.dirichlet([1, 4, 1]))
+    traits = rng.normal(size=(count, width)) + rng.uniform() * rng.normal(size=(count, 2)) @ rng.normal(size=(2, width))
+    values = traits[subject] + noise * rng.normal(size=(len(subject), width))
+    table = pd.DataFrame(values.round(2)).add_prefix("x")
+    for name in table:
+        column = table[name]
+        forms = [column, np.exp(column / column.std()).round(3), (column * 8 + 60).round(), column.gt(0).map(str)]
+        table[name] = forms[rng.choice(4, p=[0.4, 0.2, 0.2, 0.2])].mask(
+            rng.random(len(table)) < rng.choice([0, 0, 0.1])
+        )
+    return labelled(table, subject, key, label, rng)
+
+
+def measured_cohort(key, label, rng):
+    """Real cases from scikit-learn's tables, each measured again with an error in proportion to the value."""
+    cases = rng.choice([load_breast_cancer, load_wine, partial(load_diabetes, scaled=False)])().data
+    count = rng.integers(10, 150)
+    subject = rng.permutation(np.repeat(np.arange(count), rng.integers(1, max(5, 300 // count), count)))
+    values = rng.permutation(cases)[subject]
+    errors = rng.choice([0.01, 0.03, 0.1]) * rng.standard_t(4, values.shape)
+    return labelled(pd.DataFrame((values * np.exp(errors)).round(4)).add_prefix("x"), subject, key, label, rng)
+
+
+def labelled(table, subject, key, label, rng):
+    count = subject.max() + 1
+    table, draw = table.copy(), rng.permutation(count)[subject]
     table["outcome"] = {
         "two classes": draw % 2,
         "rare class": (draw < max(2, count // 6)).astype(int),
@@ -66,10 +101,12 @@ def is_honest(table, subject):
 def generated():
     rows = []
     for seed, case in enumerate(product(SHAPES, [4, 10, 50], NOISE, KEYS, LABELS)):
-        rows.append((*case[2:], is_honest(*cohort(*case, np.random.default_rng(seed)))))
-    results = pd.DataFrame(rows, columns=["noise", "key", "label", "honest"])
-    for by in ("noise", "label"):
-        print(results.pivot_table("honest", "key", by, margins=True).round(2), end="\n\n")
+        rows.append((f"spread {case[2]}", *case[3:], is_honest(*cohort(*case, np.random.default_rng(seed)))))
+    for seed, (make, *case, _) in enumerate(product([varied_cohort, measured_cohort], KEYS, LABELS, range(15)), 900):
+        rows.append((make.__name__, *case, is_honest(*make(*case, np.random.default_rng(seed)))))
+    results = pd.DataFrame(rows, columns=["cohort", "key", "label", "honest"])
+    for by in ("cohort", "label"):
+        print(results.pivot_table("honest", "key", by, margins=True).round(2).to_string(), end="\n\n")
 
 
 def real():

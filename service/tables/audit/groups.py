@@ -10,8 +10,8 @@ from scipy.sparse.csgraph import connected_components
 
 from swarmsift.errors import listing
 from swarmsift.tables.audit.identifiers import Hint, counts_cases, name_hint
-from swarmsift.tables.audit.likeness import Sample, Variable, even_count
-from swarmsift.tables.audit.near_copies import MANY_CLUSTERS, find_near_copies
+from swarmsift.tables.audit.likeness import Sample, Variable
+from swarmsift.tables.audit.near_copies import find_near_copies
 from swarmsift.tables.audit.subjects import Key, find_subjects, keys_of
 from swarmsift.tables.read.columns import FEW_VALUES
 from swarmsift.tables.read.options import ColumnOptions
@@ -70,7 +70,9 @@ def _sample(grouping: Grouping, table: Table, ranks: dict[str, np.ndarray], labe
     """One row of each group, since rows that are linked already prove nothing. A file may be sorted by its target."""
     rows = np.random.default_rng(0).permutation(np.unique(grouping.groups, return_index=True)[1])[:MOST_ROWS]
     names = np.random.default_rng(0).permutation(table.named(*FEATURES))[:MOST_FEATURES].tolist()
-    features = {name: Variable(ranks[name][rows], table.columns[name].kind == "number") for name in names}
+    features = {
+        name: Variable(ranks[name][rows], table.columns[name].kind == "number", ranks[name][rows] < 0) for name in names
+    }
     return Sample(rows, Variable(labels[rows], labels.dtype.kind == "f"), features)
 
 
@@ -78,7 +80,8 @@ def _link_by_key(
     grouping: Grouping, table: Table, ranks: dict[str, np.ndarray], sample: Sample, options: ColumnOptions
 ) -> bool:
     suspects = sorted(ranks.keys() - {*grouping.columns, *options.categorical, *options.numeric, options.time})
-    finding = find_subjects((key for name in suspects for key in keys_of(name, table.frame[name], ranks[name])), sample)
+    keys = (key for name in suspects for key in keys_of(name, table.values[name], ranks[name]))
+    finding = find_subjects(keys, sample)
     if finding is None:
         return False
     key = finding.key
@@ -93,24 +96,23 @@ def _link_by_key(
 
 
 def _link_near_copies(grouping: Grouping, sample: Sample) -> None:
-    clusters = find_near_copies(sample)
-    if clusters is None:
+    found = find_near_copies(sample)
+    if found is None:
         return
-    # A few large clusters may as well be kinds of case. And a sample's clusters say nothing of the other rows.
-    if even_count(np.bincount(clusters)) < MANY_CLUSTERS or len(sample.rows) <= grouping.groups.max():
+    if not found.is_certain or len(sample.rows) <= grouping.groups.max():  # A sample says nothing of the other rows.
         grouping.doubt = DOUBT.format("Sets of nearly equal rows", NAME_THEM)
         return
     codes = np.full(len(grouping.groups), -1)
-    codes[sample.rows] = clusters
+    codes[sample.rows] = found.clusters
     grouping.link(codes, "nearly copy one another, as repeats of one subject do (see --independent)")
 
 
 def _leave_out(table: Table, key: Key, options: ColumnOptions) -> None:
     """A subject's name or serial number predicts nothing for new subjects. Its height does, and stays."""
-    column, values = table.columns[key.columns[0]], table.frame[key.columns[0]]
+    column, values = table.columns[key.columns[0]], table.values[key.columns[0]]
     if len(key.columns) > 1 or column.name in options.keep or column.kind in ("date", "groups"):
         return
-    if values.dtype.kind != "f" or name_hint(column.name) or counts_cases(values.dropna().unique()):
+    if values.dtype.kind != "f" or name_hint(column.name) or counts_cases(np.unique(values[~np.isnan(values)])):
         column.kind, column.categories = "identifier", []
 
 

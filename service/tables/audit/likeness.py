@@ -1,21 +1,26 @@
 """How much rows differ in one column."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
 
 EVIDENCE = 4.5  # In standard errors: beyond what any of thousands of columns reaches by chance.
 FAIR_EVIDENCE = 3.25  # Enough where other signs agree.
+SOME_EVIDENCE = 2  # Enough where the features leave no doubt.
 FEWEST_SUBJECTS, MANY_SUBJECTS = 5, 20
+MOST_FITTED, MOST_LEVELS, FOLDS = 5000, 10, 5
 
 
 class Variable:
     """A column's categories, or the ranks of its quantities, in which an outlier weighs no more than any other row."""
 
-    def __init__(self, values: np.ndarray, is_ordered: bool) -> None:
+    def __init__(self, values: np.ndarray, is_ordered: bool, gaps: np.ndarray | None = None) -> None:
         _, self.codes, self.counts = np.unique(values, return_inverse=True, return_counts=True)
         self.is_ordered = is_ordered
         self.values = (self.counts.cumsum() - self.counts / 2)[self.codes] if is_ordered else self.codes
+        if is_ordered and gaps is not None and not gaps.all():
+            self.values[gaps] = self.values[~gaps].mean()
 
     def differences(self, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
         steps = self.values[rows] - self.values[others]
@@ -27,6 +32,12 @@ class Variable:
             return 2 * self.values[rows].var()
         counts = np.bincount(self.codes[rows])
         return 1 - ((counts / counts.sum()) ** 2).sum()
+
+    def encoded(self, rows: np.ndarray) -> np.ndarray:
+        """Centred columns for a linear model: the ranks, or one for each of the commonest categories."""
+        commonest = np.argsort(-self.counts, kind="stable")[:MOST_LEVELS]
+        columns = self.values[rows, None] if self.is_ordered else self.codes[rows, None] == commonest
+        return (columns - columns.mean(axis=0)) / (np.sqrt(columns.var(axis=0).sum()) or 1)
 
     def evidence(self, found: float, expected: float, pairs: int) -> float:
         """By how many standard errors some pairs differ less than expected. Both are shares of `chance`."""
@@ -40,6 +51,19 @@ class Sample(NamedTuple):
     rows: np.ndarray
     target: Variable
     features: dict[str, Variable]
+
+    def predicted_across(self, groups: np.ndarray, rows: np.ndarray, without: Collection[str] = ()) -> float:
+        """How well ridge regression predicts the target of groups that it has not seen, as a correlation."""
+        rows, folds = rows[:MOST_FITTED], np.unique(groups[:MOST_FITTED], return_inverse=True)[1] % FOLDS
+        columns = [each.encoded(rows) for name, each in self.features.items() if name not in without]
+        features, target = np.column_stack([np.ones(len(rows)), *columns]), self.target.encoded(rows)
+        penalty, predicted = len(rows) / 10 * np.eye(features.shape[1]), np.zeros_like(target)
+        for fold in range(FOLDS):
+            seen, known = features[folds != fold], target[folds != fold]
+            predicted[folds == fold] = features[folds == fold] @ np.linalg.solve(
+                seen.T @ seen + penalty, seen.T @ known
+            )
+        return float(np.vdot(predicted, target) / (np.linalg.norm(predicted) * np.linalg.norm(target) or 1))
 
 
 def even_count(sizes: np.ndarray) -> float:

@@ -1,71 +1,99 @@
 """Finds clusters of rows that nearly copy each other, where no column says so.
 
-Rows are joined, nearest first, until the next joins are much longer than the last. The clusters matter if a row
-shares its label with its nearest neighbour, but not with the nearest row outside its cluster. In a table that is
-merely easy to predict, it shares its label with both.
+Rows are clustered by their measurements, from finely to coarsely. Clusters matter if their rows share a label that
+neither the nearest row outside nor a linear model foretells. In a table that is merely easy to predict, a row agrees
+with that nearest row about as often as with its own cluster.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import pdist, squareform
 
-from swarmsift.tables.audit.likeness import EVIDENCE, FAIR_EVIDENCE, FEWEST_SUBJECTS, Sample, Variable, even_count
+from swarmsift.tables.audit.likeness import FAIR_EVIDENCE, SOME_EVIDENCE, Sample, even_count
 
-MOST_EXAMINED = 2000
+MOST_EXAMINED, CUTS = 2000, 24
 FEWEST_ROWS, FEWEST_FEATURES = 30, 3
-MANY_CLUSTERS = 10
-TIGHT = 0.25  # The distance to a copy, as a share of that to any other row.
+FEWEST_CLUSTERS, MANY_CLUSTERS = 6, 10
+STRONG_EVIDENCE = 7
+# A row's distance to the rest of its cluster, as a share of that to the nearest row outside. Nine rows in
+# ten must be under these.
+TIGHT, APART, BLURRED = 0.5, 0.9, 1.3
 
 
-def find_near_copies(sample: Sample) -> np.ndarray | None:
-    """Each row's cluster, if there are such."""
-    target, features = sample.target, sample.features.values()
+class NearCopies(NamedTuple):
+    clusters: np.ndarray
+    is_certain: bool  # Else they are so few or so blurred that they may as well be kinds of case.
+    reach: float  # A distance within which a row has its cluster, and seldom another.
+
+
+def find_near_copies(sample: Sample) -> NearCopies | None:
     # Where one value is common, rows are close by coincidence.
-    axes = [each.values for each in features if each.is_ordered and each.counts.max() <= len(each.codes) / 4]
-    if len(axes) < max(FEWEST_FEATURES, len(features) / 3) or len(target.codes) < FEWEST_ROWS or len(target.counts) < 2:
+    count, everyone = len(sample.rows), np.arange(len(sample.rows))
+    axes = [each for each in sample.features.values() if each.is_ordered and each.counts.max() <= count / 4]
+    if len(axes) < max(FEWEST_FEATURES, len(sample.features) / 3) or count < FEWEST_ROWS:
         return None
-    points = np.column_stack(axes) / len(target.codes)
+    points = np.hstack([each.encoded(everyone) for each in axes])
     # In a long table, the rows around one point still have their copies beside them, as a random sample would not.
-    rows = np.linalg.norm(points - points[0], axis=1).argsort(kind="stable")[:MOST_EXAMINED]
-    distances = pdist(points[rows])
-    joins = linkage(distances, "single")
-    radius = _radius(joins)
-    if radius is None or not _share_labels(squareform(distances), fcluster(joins, radius, "distance"), rows, target):
-        return None
+    rows = np.sort(np.linalg.norm(points - points[0], axis=1).argsort(kind="stable")[:MOST_EXAMINED])
+    points = points * _steadiness(points[rows])
+    condensed = pdist(points[rows])
+    joins, distances = linkage(condensed, "ward"), squareform(condensed.astype(np.float32))
+    lowest, highest = joins[len(joins) // 20, 2], joins[-FEWEST_CLUSTERS, 2]
+    heights = np.geomspace(max(lowest, highest / 100), highest, CUTS) if highest else np.array([])
+    cuts = (_judge(fcluster(joins, height, "distance"), distances, rows, sample) for height in heights[::-1])
+    best = max(filter(None, cuts), key=lambda cut: cut.is_certain, default=None)  # The coarsest, to split no subject.
+    if best is None or not best.is_certain or count <= MOST_EXAMINED:
+        return best
     from sklearn.neighbors import radius_neighbors_graph  # It takes longer to import than most tables to read.
 
-    return connected_components(radius_neighbors_graph(points, radius), directed=False)[1]
+    return best._replace(clusters=connected_components(radius_neighbors_graph(points, best.reach), directed=False)[1])
 
 
-def _radius(joins: np.ndarray) -> float | None:
-    """Where the joins' lengths rise most steeply, before any cluster holds a quarter of the rows."""
-    lengths, largest = joins[:, 2] + 1e-3, np.maximum.accumulate(joins[:, 3])
-    cuts = np.arange(10, min(int(largest.searchsorted(len(joins) / 4)) + 1, len(joins) - 3))
-    if not len(cuts):
+def _steadiness(points: np.ndarray) -> np.ndarray:
+    """A weight for each axis: high where nearest neighbours agree, as in a height, and low for noise."""
+    weights = np.ones(points.shape[1])
+    for _ in range(2):
+        scaled = points * weights
+        closeness = scaled @ scaled.T - (scaled**2).sum(axis=1) / 2
+        np.fill_diagonal(closeness, -np.inf)
+        spread = ((points - points[closeness.argmax(axis=1)]) ** 2).mean(axis=0) / 2
+        weights = 1 / np.sqrt(spread + spread.mean() / 4 + 0.02)
+    return weights
+
+
+def _judge(clusters: np.ndarray, distances: np.ndarray, rows: np.ndarray, sample: Sample) -> NearCopies | None:
+    """The cut, if keeping its clusters whole would change the estimate."""
+    target, sizes = sample.target, np.bincount(clusters)
+    members, count = np.flatnonzero(sizes[clusters] > 1), even_count(sizes)
+    fewest = max(FEWEST_CLUSTERS, np.count_nonzero(sizes > 1) / 3, 0 if target.is_ordered else 2 * len(target.counts))
+    if count < fewest or not target.chance(rows):
         return None
-    reach = np.minimum(cuts, len(joins) - cuts) // 20
-    cut = cuts[(np.log(lengths[cuts + reach] / lengths[cuts - reach - 1]) * cuts).argmax()]
-    return joins[cut - 1 : cut + 1, 2].mean() + 1e-6
+    is_mate, mates = clusters[members, None] == clusters, sizes[clusters[members]] - 1
+    outside = np.where(is_mate, np.float32(np.inf), distances[members])
+    nearest = outside.argmin(axis=1)
+    # How much labels differ, as shares of chance.
+    far = target.differences(rows[members], rows[nearest]).mean() / target.chance(rows)
+    first, second = np.divmod(np.flatnonzero(is_mate), len(rows))
+    within = (target.differences(rows[members[first]], rows[second]) / mates[first]).sum() / len(members)
+    within /= target.chance(rows)
+    gap, evidence = min(far, 1) - within, target.evidence(within, far, pairs=len(rows) - clusters.max())
+    if gap < 0.3 or evidence < SOME_EVIDENCE:
+        return None
 
-
-def _share_labels(distances: np.ndarray, clusters: np.ndarray, rows: np.ndarray, target: Variable) -> bool:
-    sizes = np.bincount(clusters)
-    if even_count(sizes) < max(FEWEST_SUBJECTS, 0 if target.is_ordered else 2 * len(target.counts)):
-        return False
-    members = np.flatnonzero(sizes[clusters] > 1)
-    np.fill_diagonal(distances, np.inf)
-    inside = distances[members]
-    outside = np.where(clusters[members, None] == clusters, np.inf, inside)
-    near, far = (
-        target.differences(rows[members], rows[each.argmin(axis=1)]).mean() / target.chance()
-        for each in (inside, outside)
-    )
+    to_outside = outside.min(axis=1)
+    to_mates = np.bincount(first, distances[members[first], second]) / mates
+    looseness = np.quantile(to_mates / np.maximum(to_outside, 1e-6), 0.9)
+    predicted, holds_most_rows = sample.predicted_across(clusters, rows), len(members) >= 0.8 * len(rows)
+    is_many = count >= MANY_CLUSTERS
     # The looser the clusters, the more they could be the structure that a model is meant to learn.
-    looseness = np.median(inside.min(axis=1) / outside.min(axis=1))
-    evidence = target.evidence(near, far, pairs=len(rows) - clusters.max())
-    hold_most_rows = len(members) >= 0.85 * len(rows)
-    if looseness < TIGHT and hold_most_rows:
-        return near < far / 2 and far > 2 * looseness and evidence > FAIR_EVIDENCE
-    is_step = far > max(4 * near, min(0.3 + 6 * near, 0.6)) and evidence > EVIDENCE
-    return is_step and (hold_most_rows or even_count(sizes) >= MANY_CLUSTERS)
+    if looseness < TIGHT:
+        is_found = predicted < 0.85 and (holds_most_rows or (evidence > FAIR_EVIDENCE and is_many))
+    elif looseness < APART:
+        is_found = predicted < 0.7 and holds_most_rows and evidence > FAIR_EVIDENCE
+    else:
+        is_found = predicted < 0.35 and holds_most_rows and evidence > STRONG_EVIDENCE and looseness < BLURRED
+    reach = min(np.quantile(to_outside, 0.02), 1.5 * np.quantile(to_mates, 0.9) + 1e-6)
+    return NearCopies(clusters, is_many and looseness < APART, reach) if is_found else None

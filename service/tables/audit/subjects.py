@@ -19,12 +19,12 @@ from swarmsift.tables.audit.likeness import (
     FAIR_EVIDENCE,
     FEWEST_SUBJECTS,
     MANY_SUBJECTS,
+    SOME_EVIDENCE,
     Sample,
     Variable,
     even_count,
 )
 
-SOME_EVIDENCE = 2  # Enough to look at a key's features and name.
 WEEKDAYS = 7  # Up to this many values that fix the target are more likely a leak, and are flagged as one.
 MOST_COMPARED = 8
 _VISIT = {"end": r"[\W_]+[^\W_]+$|(?<=\d)[^\W\d]+\d*$", "start": r"^[^\W_]+[\W_]+"}
@@ -45,15 +45,15 @@ class Finding(NamedTuple):
     is_certain: bool  # Else the data cannot tell subjects from categories.
 
 
-def keys_of(name: str, values: pd.Series, ranks: np.ndarray) -> Iterator[Key]:
+def keys_of(name: str, values: np.ndarray | pd.Categorical, ranks: np.ndarray) -> Iterator[Key]:
     """The column itself; filled in, if it names only a subject's first row; and without the visit, as in P001_V2."""
     present, distinct, is_number = np.count_nonzero(ranks >= 0), ranks.max() + 1, values.dtype.kind == "f"
     if distinct < present:
-        yield Key((name,), ranks, is_number, has_fractions=is_number and bool((values.to_numpy() % 1 > 0).any()))
+        yield Key((name,), ranks, is_number, has_fractions=is_number and bool((values % 1 > 0).any()))
     elif present <= len(ranks) / 1.5 and ranks[0] >= 0:
         yield Key((name,), np.cumsum(ranks >= 0) - 1, derivation=" filled downwards")
-    if not is_number and distinct > 0.9 * len(ranks):
-        texts = values.cat.categories.astype("str")
+    if isinstance(values, pd.Categorical) and distinct > 0.9 * len(ranks):
+        texts = values.categories.astype("str")
         for side, part in _VISIT.items():
             if re.search(part, texts[0]):
                 stems = pd.factorize(texts.str.replace(part, "", regex=True))[0]
@@ -90,43 +90,67 @@ class _Pairs:
 
 def find_subjects(keys: Iterable[Key], sample: Sample) -> Finding | None:
     """The key with the best evidence."""
-    rows, target, features = sample
-    best = nlargest(MOST_COMPARED, (_Pairs(key, rows, target) for key in keys), key=lambda pairs: pairs.evidence)
-    findings = [_judge(pairs, target, features) for pairs in best if pairs.evidence > SOME_EVIDENCE]
-    # An age or a height is shared by a few subjects, but together such columns tell them apart.
-    parts = [pairs.key for pairs in best if pairs.evidence > FAIR_EVIDENCE and not pairs.key.derivation]
-    if len(parts) > 1 and not any(findings):
-        codes = np.unique(np.column_stack([key.codes for key in parts]), axis=0, return_inverse=True)[1]
-        together = _Pairs(Key(tuple(key.columns[0] for key in parts), codes, True, " together"), rows, target)
-        if len(together.rows) > len(rows) / 3 and _fixes_target(together, target):
-            return Finding(together.key, True)
-    return max(filter(None, findings), key=lambda finding: finding.is_certain, default=None)
+    tried = (_Pairs(key, sample.rows, sample.target) for key in keys)
+    best = nlargest(MOST_COMPARED, tried, key=lambda pairs: pairs.evidence)
+    findings = [_judge(pairs, sample) for pairs in best if pairs.evidence > SOME_EVIDENCE]
+    if not any(findings):
+        return _find_together([pairs for pairs in best if pairs.evidence > 1 and not pairs.key.derivation], sample)
+    return max(filter(None, findings), key=lambda finding: finding.is_certain)
 
 
-def _judge(pairs: _Pairs, target: Variable, features: dict[str, Variable]) -> Finding | None:
+def _find_together(parts: list[_Pairs], sample: Sample) -> Finding | None:
+    """An age or a height is shared by a few subjects, but together such columns tell them apart."""
+    if len(parts) < 2:
+        return None
+    together = parts[0]
+    for part in parts[1:]:
+        codes = pd.factorize(together.key.codes * np.int64(len(part.key.codes) + 1) + part.key.codes, sort=True)[0]
+        has_fractions = together.key.has_fractions or part.key.has_fractions
+        key = Key(together.key.columns + part.key.columns, codes, True, " together", has_fractions)
+        together = max(together, _Pairs(key, sample.rows, sample.target), key=lambda pairs: pairs.evidence)
+    if together is parts[0] or len(together.rows) < len(sample.rows) / 3 or together.evidence < EVIDENCE:
+        return None
+    return _judge(together, sample)
+
+
+def _judge(pairs: _Pairs, sample: Sample) -> Finding | None:
     """The table of these bars is in docs/tables.md, and benchmarks/subjects.py measures what they cost."""
-    key, subjects, in_target = pairs.key, even_count(pairs.sizes), pairs.likeness(target)
-    if key.has_fractions and in_target < 0.9:  # A measurement, which can only stand in for a subject's number.
+    key, target, sizes = pairs.key, sample.target, pairs.sizes[pairs.sizes > 0]
+    subjects, in_target, repeats = even_count(sizes), pairs.likeness(target), sizes[sizes > 1]
+    most_repeat, is_named = repeats.sum() >= 0.6 * sizes.sum(), bool(name_hint(key.columns[0]))
+    # A column of fractions is a measurement, unless each subject has one of its own.
+    if in_target < 0.25 or (key.has_fractions and not (in_target >= 0.9 and most_repeat)):
         return None
-    in_features = np.mean([pairs.likeness(each) for name, each in features.items() if name not in key.columns] or [0])
-    is_named = bool(name_hint(key.columns[0]))
-    both_alike = pairs.evidence > EVIDENCE and in_target >= 0.5 and in_features >= 0.4
-    features_alike = in_target >= 0.25 and in_features >= 0.7
-    if subjects >= MANY_SUBJECTS:
-        is_found = both_alike or features_alike or (is_named and in_target >= 0.5) or _fixes_target(pairs, target)
-        return Finding(key, is_certain=True) if is_found else None
-
-    # A few subjects look like categories, except that a study gives each about as many rows, and nature does not.
-    is_even = subjects >= 0.7 * np.count_nonzero(pairs.sizes)
-    if not is_even or (not is_named and pairs.evidence < FAIR_EVIDENCE):
+    others = [each for name, each in sample.features.items() if name not in key.columns and each.chance()]
+    in_features = float(np.mean([pairs.likeness(each) for each in others] or [0]))
+    rows = np.flatnonzero(key.codes[sample.rows] >= 0)
+    # Where the other features cannot tell the target, a model could only learn it by heart.
+    predicted = sample.predicted_across(key.codes[sample.rows[rows]], rows, key.columns)
+    if predicted > 0.25 and not is_named and key.is_ordered and _is_measurement(key.codes[sample.rows], others):
         return None
-    is_alike = both_alike or features_alike
-    if (is_alike and in_target >= 0.95) or (is_named and (is_alike or in_target >= 0.75)):
+    is_alike = in_features >= 0.7 or (pairs.evidence > EVIDENCE and in_target >= 0.5 and in_features >= 0.4)
+    if subjects >= MANY_SUBJECTS and (is_alike or (is_named and in_target >= 0.5) or _fixes_target(pairs, target)):
         return Finding(key, is_certain=True)
-    is_doubtful = is_alike and in_target >= 0.5 and subjects > FEWEST_SUBJECTS + 1
-    if is_doubtful or (in_target == 1 and subjects > WEEKDAYS and _fixes_target(pairs, target, FEWEST_SUBJECTS)):
-        return Finding(key, is_certain=False)
-    return None
+
+    # Other subjects look like categories, except that a study gives each about as many rows, and nature does not.
+    if subjects < 0.7 * len(repeats) or not most_repeat:
+        return None
+    is_clear = is_alike and pairs.evidence > FAIR_EVIDENCE
+    if (is_clear and in_target >= 0.95) or (is_named and (is_alike or in_target >= 0.75)):
+        return Finding(key, is_certain=True)
+    if subjects <= FEWEST_SUBJECTS + 1:
+        return None
+    by_chance = 4 / np.sqrt(len(pairs.rows) * np.clip(len(others), 1, 10))
+    if in_target >= 0.45 and in_features >= max(0.2, by_chance) and predicted < 0.5:
+        return Finding(key, is_certain=len(sizes) >= MANY_SUBJECTS and in_features >= 0.35)
+    is_fixed = subjects > max(WEEKDAYS, 0.7 * len(sizes)) and _fixes_target(pairs, target, FEWEST_SUBJECTS)
+    return Finding(key, is_certain=False) if (is_fixed and in_target == 1) or (is_clear and in_target >= 0.5) else None
+
+
+def _is_measurement(ranks: np.ndarray, features: list[Variable]) -> bool:
+    """Whether the other quantities rise and fall with these, as a car's do with the size of its engine."""
+    shared = [np.corrcoef(ranks, each.values)[0, 1] ** 2 for each in features if each.is_ordered]
+    return len(shared) > 2 and bool(np.mean(shared) > 0.3)
 
 
 def _fixes_target(pairs: _Pairs, target: Variable, fewest: int = MANY_SUBJECTS) -> bool:

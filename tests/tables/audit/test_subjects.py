@@ -6,6 +6,8 @@ import pytest
 from sklearn.datasets import load_digits, make_blobs, make_classification, make_friedman1
 
 from swarmsift.errors import InputError
+from swarmsift.tables.dataset import load_dataset
+from swarmsift.tables.settings import TableSettings
 from tests.support.processes import flags
 from tests.support.studies import QUICK, study
 from tests.support.tables import clinic, save
@@ -61,6 +63,35 @@ def test_near_copies_are_found_without_any_column(subjects, rows_each, seed):
     assert share_whole(dataset, subject) > 0.9
     assert "nearly copy" in dataset.schema.notes[0].text
     assert load_as_is(table, independent=True).groups.max() + 1 == len(table)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_near_copies_are_found_among_gaps_noise_and_a_label_that_changes(seed):
+    (table, subject), rng = cohort(80, 5, seed, noise=0.15), np.random.default_rng(seed)
+    table = table.assign(x0=table.x0.mask(rng.random(400) < 0.1), **{f"n{n}": rng.normal(size=400) for n in range(3)})
+    table["outcome"] ^= rng.random(400) < 0.05
+    assert share_whole(load_as_is(table), subject) > 0.9
+
+
+def test_blurred_clusters_stop_the_run():
+    with pytest.raises(InputError, match="nearly equal rows"):
+        load_as_is(cohort(60, 5, noise=0.5)[0])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_column_is_found_where_many_subjects_came_only_once(seed):
+    table, subject = cohort(30, np.resize([1, 3, 2, 1, 4], 30), seed, noise=1)
+    dataset = load_dataset(table.assign(mouse=subject), TableSettings(target="outcome"), doubt_stops=False)
+    assert share_whole(dataset, subject) == 1 or "--groups mouse" in dataset.schema.notes[0].text
+
+
+def test_an_engine_size_that_fixes_the_maker_is_a_measurement():
+    rng = np.random.default_rng(0)
+    engine = rng.integers(60, size=300)
+    traits = (engine / 17)[:, None] + rng.normal(0, 0.5, (60, 5))[engine] + rng.normal(0, 0.2, (300, 5))
+    is_imported = (np.arange(60) + rng.normal(0, 20, 60) < 30)[engine]
+    table = pd.DataFrame(traits).add_prefix("x").assign(size=engine * 7 + 70, outcome=is_imported)
+    assert load_as_is(table.round()).grouped_by == []
 
 
 def with_rounded_copy():
