@@ -34,10 +34,10 @@ class PlainFrame(TransformerMixin, BaseEstimator):
         if names := [name for name, dtype in frame.dtypes.items() if dtype.kind not in "fiub"]:
             grid = self._grid(frame[names])
             table, self.decimal_ = type_columns(grid, find_options(grid, TableSettings()), grid.names), grid.decimal
-            for name, (typed_name, values) in zip(names, table.frame.items(), strict=True):
+            for name, (typed_name, values) in zip(names, table.values.items(), strict=True):
                 column = self.columns_[name] = table.columns[typed_name]
-                if isinstance(values.dtype, pd.CategoricalDtype):
-                    column.kind, column.categories = "category", values.cat.categories.tolist()
+                if isinstance(values, pd.Categorical):
+                    column.kind, column.categories = "category", values.categories.tolist()
         return self
 
     def transform(self, X: Any) -> pd.DataFrame:

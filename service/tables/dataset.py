@@ -97,7 +97,7 @@ def load_dataset(data: Data, settings: TableSettings, doubt_stops: bool = True) 
     schema.notes = grid.notes + table.notes(set(names)) + grouping.notes + target.notes
     schema.notes += [Note(grouping.doubt)] if grouping.doubt else []
     if options.target:
-        _flag_leaks(schema, {name: ranks[name] for name in names}, labels, grouping.groups)
+        _flag_leaks(schema, table, {name: ranks[name] for name in names}, labels, grouping.groups)
     times = _read_times(grid, table.columns[options.time]) if options.time else None
     line = "line"
     while line in grid:
@@ -148,7 +148,7 @@ def _group(
 
 
 def _typed(table: Table, names: list[str]) -> pd.DataFrame:
-    return feature_frame({name: np.asarray(table.frame[name].array) for name in names}, len(table.frame))
+    return feature_frame({name: np.asarray(table.values[name]) for name in names}, table.rows)
 
 
 def feature_frame(columns: dict[str, np.ndarray], rows: int) -> pd.DataFrame:
@@ -168,9 +168,11 @@ def _read_times(grid: Grid, column: Column) -> np.ndarray:
     return times
 
 
-def _flag_leaks(schema: Schema, ranks: dict[str, np.ndarray], labels: np.ndarray, groups: np.ndarray) -> None:
+def _flag_leaks(
+    schema: Schema, table: Table, ranks: dict[str, np.ndarray], labels: np.ndarray, groups: np.ndarray
+) -> None:
     if schema.classes:
-        schema.leaks = follow_up_times({name: ranks[name] for name in schema.named("number")}, labels)
+        schema.leaks = follow_up_times({name: table.values[name] for name in schema.named("number")}, labels)
     schema.leaks = find_leaks(ranks, set(schema.named("category")), labels, groups) | schema.leaks
     for reason in sorted(set(schema.leaks.values())):
         names = listing([repr(name) for name, why in schema.leaks.items() if why == reason])

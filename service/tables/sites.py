@@ -15,7 +15,7 @@ SHARED_BY_CHANCE = 0.2
 
 def read_sites(grid: Grid, table: Table, name: str) -> np.ndarray:
     """Each row's site, by its name."""
-    sites = table.frame[name]
+    sites = pd.Series(table.values[name])
     if (unknown := sites.isna().to_numpy()).any():
         raise InputError(
             f"{grid.locate(name, unknown)}, but --sites needs a site in every row. "

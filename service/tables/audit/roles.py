@@ -15,12 +15,12 @@ from swarmsift.tables.schema import FEATURES, Column, Kind
 def assign_roles(table: Table, options: ColumnOptions) -> dict[str, np.ndarray]:
     """Fill in each column's kind and counts. Returns its ranks: equal for equal values, and -1 for a gap."""
     ranks = {}
-    for name, values in table.frame.items():
+    for name, values in table.values.items():
         column = table.columns[name]
         ranks[name], distinct = _rank(values)
         column.kind = _role(table, column, distinct, int((ranks[name] >= 0).sum()), options)
         if column.kind == "number" and blank_impossible(table, name, options.not_missing[name]):
-            ranks[name], distinct = _rank(table.frame[name])
+            ranks[name], distinct = _rank(table.values[name])
         column.gaps, column.distinct = int((ranks[name] < 0).sum()), len(distinct)
         column.categories = distinct.tolist() if column.kind == "category" else []
         if name in options.keep and column.kind not in FEATURES:
@@ -28,16 +28,16 @@ def assign_roles(table: Table, options: ColumnOptions) -> dict[str, np.ndarray]:
     return ranks
 
 
-def _rank(values: pd.Series) -> tuple[np.ndarray, np.ndarray]:
-    if isinstance(values.array, pd.Categorical):
-        return values.array.codes.astype(np.int32), values.array.categories.to_numpy()
-    numbers = values.to_numpy()
-    distinct, ranks = np.unique(numbers, return_inverse=True)
-    return np.where(np.isnan(numbers), -1, ranks).astype(np.int32), distinct[~np.isnan(distinct)]
+def _rank(values: np.ndarray | pd.Categorical) -> tuple[np.ndarray, np.ndarray]:
+    if isinstance(values, pd.Categorical):
+        return values.codes.astype(np.int32), values.categories.to_numpy()
+    is_gap = np.isnan(values)
+    distinct, ranks = np.unique(np.where(is_gap, np.inf, values), return_inverse=True)  # NaN makes a sort far slower.
+    return np.where(is_gap, -1, ranks).astype(np.int32), distinct[np.isfinite(distinct)]
 
 
 def _role(table: Table, column: Column, distinct: np.ndarray, present: int, options: ColumnOptions) -> Kind:
-    name, rows = column.name, len(table.frame)
+    name, rows = column.name, table.rows
     if role := options.role_of(name):
         return role
     is_wanted = name in options.categorical or name in options.numeric or name in options.keep
