@@ -31,7 +31,7 @@ def stability(problem: Problem, choice: Candidate, outer_choices: list[Candidate
 def _stand_ins(problem: Problem, chosen: list[int]) -> dict[str, dict[str, float]]:
     rows = problem.target.counted(np.random.default_rng(0).permutation(len(problem.target)))[:MOST_ROWS]
     fold = prepare_fold(CodedTable.of(problem.features), problem.target, Preparation(), rows, rows[:0], seed=0)
-    ranks = unit_rows(rankdata(fold.train, axis=1))
+    ranks = unit_rows(rankdata(fold.train, axis=1), fold.target.weights)
     names = problem.space.features
     found = {}
     for feature in chosen:

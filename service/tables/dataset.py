@@ -70,7 +70,7 @@ def load_dataset(data: Data, settings: TableSettings, doubt_stops: bool = True) 
     grid, outcomes = read_outcomes(grid, target.labels, str(options.target), are_classes, weights, duration)
     labels = outcomes.labels
     if outcomes.durations is not None and options.target:
-        check_horizon(settings.horizon, outcomes.durations, labels == 1, str(options.duration))
+        grid.notes.append(check_horizon(settings.horizon, outcomes.durations, labels == 1, str(options.duration)))
     table = type_columns(grid, options, [name for name in grid.names if name != options.target])
     ranks = assign_roles(table, options)
     covariates = sorted(options.by | options.reference)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from swarmsift.errors import InputError
+from swarmsift.tables.schema import Note
 from swarmsift.trainables.follow_up import FollowUp
 
 # Each fold needs a few rows on both sides.
@@ -13,16 +14,19 @@ FEWEST_ROWS = 10
 LEAST_FOLLOWED, MANY_ROWS = 0.1, 100
 
 
-def check_horizon(horizon: float | None, durations: np.ndarray, events: np.ndarray, name: str) -> None:
-    """`name` is that of the column of durations."""
+def check_horizon(horizon: float | None, durations: np.ndarray, events: np.ndarray, name: str) -> Note:
+    """Says how the rows stand at the horizon. `name` is that of the column of durations."""
     follow_up = FollowUp.until(horizon or 0, durations, events)
+    free, with_event = follow_up.sizes
     if horizon is not None and _works(follow_up, np.array([horizon]))[0]:
-        return
+        return Note(
+            f"By {name} {horizon:g}, {with_event:,} rows have had the event, {free:,} are free of it, and "
+            f"{follow_up.is_censored.sum():,} were censored earlier."
+        )
     advice = _advice(replace(follow_up, horizon=horizon or np.median(durations)))
     span = f"{name!r} runs from {durations.min():g} to {durations.max():g}"
     if horizon is None:
         raise InputError(f"--duration needs --horizon, the time by which the risk is predicted. {span}. {advice}")
-    free, with_event = follow_up.sizes
     if with_event < FEWEST_ROWS:
         fault = f"only {with_event} of {len(durations):,} rows have the event by then"
     else:

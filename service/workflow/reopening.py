@@ -3,6 +3,7 @@
 from typing import Any
 
 from swarmsift.errors import InputError, listing
+from swarmsift.report import panels
 from swarmsift.settings import Settings
 from swarmsift.settings.formats import from_format_1
 from swarmsift.settings.objects import PythonObjects
@@ -72,8 +73,9 @@ def _last_point_within(result: Result, max_features: int | None, max_cost: float
     if max_cost is not None:
         points = _within(points, max_cost)
     if not points:
-        limits = listing([f"{point.limit:g}" for point in result.front], 20) or "none"
-        raise InputError(f"The front has no point that small. Its limits are: {limits}.")
+        places = listing([f"{panels.place(point):g}" for point in panels.points(result)], 20) or "none"
+        kind = "sizes" if result.cost is None else "costs"
+        raise InputError(f"The front has no point that small. Its {kind} are: {places}.")
     return points[-1]
 
 

@@ -81,7 +81,7 @@ class LightGBM(CompiledModel, classifier="lightgbm"):
         categorical: Sequence[int] = (),
         weights: np.ndarray | None = None,
     ) -> Any:
-        estimator = self.estimator(without_class_weight(params), len(labels), seed)
+        estimator = self.estimator(self._settings(params, table.shape[1]), len(labels), seed)
         weights = sample_weights(params, labels, weights)
         return estimator.fit(table, labels, sample_weight=weights, categorical_feature=list(categorical))
 
@@ -96,9 +96,14 @@ class LightGBM(CompiledModel, classifier="lightgbm"):
     def decide_staged(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
         from swarmsift.trainables.kernels.boosting import boost
 
-        labels, settings = fold.target.labels, Settings(**self.defaults | without_class_weight(params))
+        labels, settings = fold.target.labels, Settings(**self._settings(params, len(columns)))
         weights = sample_weights(params, labels, fold.target.weights)
         return boost(index, columns, labels, self._n_classes(fold), weights, fold.seed, settings)
+
+    def _settings(self, params: Params, n_columns: int) -> Params:
+        """Of two columns, a tree that drew only one could never show how they interact."""
+        narrow = {"colsample_bytree": 1.0} if n_columns <= 2 else {}
+        return self.defaults | narrow | without_class_weight(params)
 
     def _n_classes(self, fold: PreparedFold) -> int:
         return fold.n_classes

@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 import lightgbm
 import numpy as np
+import pandas as pd
 import pytest
 
 from swarmsift.trainables.kernels.binning import bin_columns
 from swarmsift.trainables.kernels.boosting import boost
 from swarmsift.trainables.kernels.boosting_settings import LIBRARY_SETTINGS, Settings
+from tests.support.studies import result_of
 
 TOLERANCE = 1e-9
 # A build of the library that rounds otherwise breaks ties between splits otherwise, and its later trees then differ.
@@ -168,3 +170,9 @@ def test_a_fit_gives_the_same_bits_each_time_and_leaves_the_bins_alone():
 def test_the_settings_load_without_numba():
     code = "import sys, swarmsift.trainables.kernels.boosting_settings; sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_two_columns_alone_show_their_interaction():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 2)).round(3), columns=["a", "b"])
+    table["outcome"] = (table.a * table.b > 0).astype(int)
+    assert result_of(table, model="lightgbm", min_features=2, budget=2, outer=0).search_score > 0.9
