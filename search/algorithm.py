@@ -86,6 +86,11 @@ class Algorithm(ABC, Generic[C]):
         return {}
 
     @classmethod
+    def suited_to(cls, space: SearchSpace) -> "type[Algorithm]":
+        """The form of this algorithm that searches such a space."""
+        return cls
+
+    @classmethod
     def objection(cls, space: SearchSpace) -> str | None:
         """Why it cannot search this space, and what to use instead."""
         return None

@@ -8,14 +8,16 @@ larger subset has to earn its columns.
 import math
 from collections import deque
 from collections.abc import Sequence
+from functools import partial
 from itertools import product, zip_longest
 from typing import Any
 
 import numpy as np
 
 from swarmsift.search.algorithm import Algorithm
-from swarmsift.search.sift_choice import Point, SiftConstants, Standings, level_of, shift_of
-from swarmsift.spaces import MODEL, Candidate, Choice, Range, Rule, Scored, model_of
+from swarmsift.search.race import Race
+from swarmsift.search.sift_choice import Point, SiftConstants, Standings, burden, level_of, shift_of, spread_sizes
+from swarmsift.spaces import MODEL, Candidate, Choice, Range, Rule, Scored, SearchSpace, model_of
 
 # A new point's parent is the best one with this chance, else the second best with this chance, and so on.
 GREED = 0.3
@@ -33,7 +35,6 @@ REDRAWS, REMEMBERED = 10, 500
 # The most of the budget that the ladder may take, to be scored on more partitions.
 LADDER_SHARE, FAMILY_LADDER_SHARE = 1 / 3, 0.7
 FLEXIBLE_SIZES = 3
-GOLDEN = (math.sqrt(5) - 1) / 2
 
 
 class Sift(Algorithm[SiftConstants]):
@@ -50,6 +51,10 @@ class Sift(Algorithm[SiftConstants]):
             "luck": usual.luck * n_boundaries,
         }
 
+    @classmethod
+    def suited_to(cls, space: SearchSpace) -> type[Algorithm]:
+        return Race if space.sample_shares else cls
+
     def _begin(self) -> None:
         space = self.space
         self._names = ("top", "thrifty") if space.costs else ("top",)
@@ -64,13 +69,11 @@ class Sift(Algorithm[SiftConstants]):
         if not self.constants.luck:
             self._flexible_shifts = []
 
-        # A search that is cut short should have seen small and large subsets alike.
-        spread = [self._sizes[-1 - i] for i in np.argsort(np.arange(len(self._sizes)) * GOLDEN % 1)]
         shift = shift_of(space, self.start) if self.start else 0.0
         ladder = [
             self._point(name, size, shift, family)
             for family in self._families
-            for size in spread
+            for size in spread_sizes(self._sizes)
             for name in self._names
         ]
         ladder += self._other_kinds()
@@ -110,7 +113,7 @@ class Sift(Algorithm[SiftConstants]):
                 parameter = self.space.parameters[name]
                 if isinstance(parameter, Choice) and not (family and name == MODEL):
                     others = [value for value in parameter.values if type(value) not in (int, float) and value != own]
-                    points += [typical._replace(settings=tuple((typical.params | {name: v}).items())) for v in others]
+                    points += [typical.with_setting(name, value) for value in others]
         return points
 
     def _propose(self) -> list[Candidate]:
@@ -126,7 +129,7 @@ class Sift(Algorithm[SiftConstants]):
         self._recent.extend(trial for trial in generation if not trial.candidate.partition)
 
     def choose(self, history: Sequence[Scored], limits: Sequence[float]) -> list[Scored | None]:
-        return Standings(history, self.space, self.constants, self._burden).choose(limits)
+        return Standings(history, self.space, self.constants, partial(burden, self.space)).choose(limits)
 
     def _children(self, count: int) -> list[Candidate]:
         """At least so many new points, away from settings that have failed."""
@@ -188,7 +191,7 @@ class Sift(Algorithm[SiftConstants]):
         points = [point]
         for name, value in point.settings:
             if isinstance(span := self.space.parameters[name], Range) and span.staged and value // 2 >= span.low:
-                points.append(point._replace(settings=tuple((point.params | {name: value // 2}).items())))
+                points.append(point.with_setting(name, value // 2))
         return points
 
     def _point(self, name: str, size: int, shift: np.ndarray | float, family: str | None) -> Candidate:
@@ -198,10 +201,3 @@ class Sift(Algorithm[SiftConstants]):
     def _on_each_partition(self, points: list[Candidate]) -> list[Candidate]:
         # Partition by partition, since a worker may have room for the folds of only one.
         return [point._replace(partition=partition) for partition in self._partitions for point in points]
-
-    def _burden(self, candidate: Candidate) -> float:
-        """The size. With costs, its mean with the number of averagely priced features that cost as much."""
-        costs, width = self.space.costs, self.space.n_features
-        if not costs or not (total := costs.total(np.ones(width, bool))):
-            return candidate.size
-        return (candidate.size + width * self.space.price(candidate) / total) / 2

@@ -27,6 +27,7 @@ CLEAR_ERROR, DOUBTFUL_ERROR = 2.0, 6.0
 # A subset's luck falls with this power of its size.
 LUCK_POWER = 1.5
 LEADING_SHARE = 0.25
+GOLDEN = (math.sqrt(5) - 1) / 2
 
 
 class SiftConstants(Constants):
@@ -163,6 +164,19 @@ class Standings:
                 families=np.array([space.family_of(candidate) for candidate in candidates]),
             )
         return expected
+
+
+def spread_sizes(sizes: list[int]) -> list[int]:
+    """In an order in which a search that is cut short has seen small and large subsets alike."""
+    return [sizes[-1 - place] for place in np.argsort(np.arange(len(sizes)) * GOLDEN % 1)]
+
+
+def burden(space: SearchSpace, candidate: Candidate) -> float:
+    """The size. With costs, its mean with the number of averagely priced features that cost as much."""
+    costs, width = space.costs, space.n_features
+    if not costs or not (total := costs.total(np.ones(width, bool))):
+        return candidate.size
+    return (candidate.size + width * space.price(candidate) / total) / 2
 
 
 def level_of(candidate: Candidate) -> int:

@@ -26,7 +26,7 @@ class Candidate(NamedTuple):
     bits: bytes
     settings: tuple[tuple[str, Value], ...]
     rule: Rule | None = None
-    # Which split into folds scores it: 0 is the study's own, and the others are reshuffles.
+    # Which split into folds scores it: 0 is the study's own, and the others are reshuffles or samples of it.
     partition: int = 0
 
     @classmethod
@@ -39,6 +39,9 @@ class Candidate(NamedTuple):
 
     def resolved(self, bits: bytes) -> "Candidate":
         return self._replace(bits=bits) if self.rule else self
+
+    def with_setting(self, name: str, value: Value) -> "Candidate":
+        return self._replace(settings=tuple((self.params | {name: value}).items()))
 
     @property
     def proposal(self) -> "Candidate":

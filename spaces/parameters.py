@@ -19,7 +19,7 @@ class Range:
     `typical` is a value that suits most tables, and `flexible` holds others for tables with an intricate pattern and
     little noise. All parameters' first such values go together, and so do their second ones. `per_feature` divides
     these and both ends by the subset's size, and `typical_per_feature` divides `typical` alone. With `staged`, a fit
-    at one value also gives the fits at all lower ones.
+    at one value also gives the fits at all lower ones. The best value grows with the rows to the power `growth`.
     """
 
     low: float
@@ -31,6 +31,7 @@ class Range:
     per_feature: bool = False
     typical_per_feature: bool = False
     staged: bool = False
+    growth: float = 0.0
 
     def __post_init__(self) -> None:
         if not (math.isfinite(self.low) and math.isfinite(self.high) and self.low <= self.high):
@@ -57,6 +58,10 @@ class Range:
             return 0.5
         typical = self.typical / size if self.typical_per_feature else self.typical
         return self.encode(min(max(typical, self.low), self.high))
+
+    def for_sample(self, value: float, share: float) -> float:
+        """What suits this share of the rows, where `value` suits them all."""
+        return self.decode(self.encode(value * share**self.growth)) if self.growth else value
 
     def flexible_shifts(self) -> list[float]:
         """How far each flexible value's gene lies from the typical one's."""

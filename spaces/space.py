@@ -1,7 +1,7 @@
 """The search space: which masks and parameter values are allowed."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
 import numpy as np
@@ -21,6 +21,7 @@ class SearchSpace:
     """Masks over `features` within the limits, crossed with `parameters` and `partitions` splits into folds.
 
     With `families`, each parameter's name begins with that of its model, and a candidate has only its own family's.
+    With `sample_shares`, the partitions are no reshuffles: each trains on that share of the first one's rows.
     """
 
     def __init__(
@@ -35,13 +36,14 @@ class SearchSpace:
         max_cost: float | None = None,
         partitions: int = 1,
         families: Mapping[str, Family] | None = None,
+        sample_shares: Sequence[float] = (),
     ) -> None:
         self.features = tuple(features)
         self.families = dict(families or {})
         self._family_choice = Choice(tuple(self.families) or (None,))
         family_gene = {MODEL: self._family_choice} if self.families else {}
         self.parameters = dict(sorted({**(parameters or {}), **family_gene}.items()))
-        self.costs, self.partitions = costs, partitions
+        self.costs, self.partitions, self.sample_shares = costs, partitions, tuple(sample_shares)
         self.max_cost = math.inf if max_cost is None else max_cost
         kept = set(keep)
         if unknown := kept.difference(self.features):
@@ -136,7 +138,12 @@ class SearchSpace:
     def with_all_features(self) -> "SearchSpace":
         """The same settings and families, and no subset to choose."""
         return SearchSpace(
-            self.features, self.parameters, keep=self.features, partitions=self.partitions, families=self.families
+            self.features,
+            self.parameters,
+            keep=self.features,
+            partitions=self.partitions,
+            families=self.families,
+            sample_shares=self.sample_shares,
         )
 
     def price(self, candidate: Candidate) -> float:

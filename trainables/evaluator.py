@@ -97,8 +97,9 @@ class Evaluator:
         return Assessment(metrics, answers, predicted)
 
     def _out_of_fold(self, task: Task) -> OutOfFold:
-        """On other folds than those that the candidate won on."""
-        return _out_of_fold([self._fit(task, fold_id) for fold_id in self._inner(task, task.candidate.partition + 1)])
+        """On other folds than those that the candidate won on or, after a race on samples, on all the rows."""
+        partition = 0 if self._problem.space.sample_shares else task.candidate.partition + 1
+        return _out_of_fold([self._fit(task, fold_id) for fold_id in self._inner(task, partition)])
 
     def _inner(self, task: Task, partition: int) -> list[FoldId]:
         return [FoldId(task.scope, partition % self._n_partitions, fold) for fold in range(self._n_folds)]

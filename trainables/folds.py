@@ -13,6 +13,11 @@ from swarmsift.trainables.target import Target
 TRAIN, TEST = 1, 2
 # The study's own partition into folds, and its reshuffles. A long table's scores are steady without any.
 PARTITIONS, LONG_TABLE = 4, 5000
+# In a race, each sample of the training rows is this many times smaller than the next, down to so many rows.
+SAMPLE_RATIO, SMALLEST_SAMPLE = 4, 1500
+MOST_SAMPLES = 3
+# A sample keeps at least so many of the test rows, and on each side so many of each class.
+FEWEST_TESTED, FEWEST_OF_A_CLASS = 5000, 100
 FEW_GROUPS = 200
 TARGET_BANDS = 10
 
@@ -22,6 +27,17 @@ class Scope(NamedTuple):
 
     outer: np.ndarray  # The split of the winner's last fit. In scope 0 it has no test rows.
     inner: np.ndarray  # The splits of those training rows, by partition and fold.
+
+    @property
+    def training_sizes(self) -> list[int]:
+        """Of each partition's first fold."""
+        return np.count_nonzero(self.inner[:, 0] & TRAIN, axis=1).tolist()
+
+    @property
+    def sample_shares(self) -> tuple[float, ...]:
+        """If the later partitions are samples of the first, the share of its training rows that each has."""
+        sizes = self.training_sizes
+        return tuple(size / sizes[0] for size in sizes) if sizes[-1] < sizes[0] / 2 else ()
 
     def splits(self, partition: int = 0) -> list[tuple[np.ndarray, np.ndarray]]:
         return [rows_of(split) for split in self.inner[partition]]
@@ -76,6 +92,29 @@ class Splitter:
             whole = as_splits(len(everything), [(rows, held_out)])[0]
             scopes.append(Scope(whole, np.reshape(inner, (partitions, -1, len(everything)))))
         return scopes
+
+    def with_samples(self, scopes: list[Scope], seed: int) -> list[Scope]:
+        """After each scope's first partition, ever smaller samples of it. Each is within the one before."""
+        training_rows = scopes[0].training_sizes[0]
+        shares = [SAMPLE_RATIO**-steps for steps in range(1, MOST_SAMPLES + 1)]
+        shares = [share for share in shares if share * training_rows >= SMALLEST_SAMPLE]
+        order = np.random.default_rng([seed, len(self.target)]).permutation(len(self.target))
+        strata = self.target.strata(bands=1)[order]
+
+        def sample(split: np.ndarray, share: float) -> np.ndarray:
+            sampled, tested = np.zeros_like(split), np.count_nonzero(split & TEST)
+            for side, kept in ((TRAIN, share), (TEST, max(share, FEWEST_TESTED / tested))):
+                is_on_side = (split[order] & side) > 0
+                for stratum in np.unique(strata):
+                    rows = order[is_on_side & (strata == stratum)]
+                    sampled[rows[: max(round(kept * len(rows)), FEWEST_OF_A_CLASS)]] |= side
+            return sampled
+
+        def partitions(whole: np.ndarray) -> np.ndarray:
+            return np.array([whole, *([sample(split, share) for split in whole] for share in shares)])
+
+        sampled = [scope._replace(inner=partitions(scope.inner[0])) for scope in scopes]
+        return sampled if sampled[0].sample_shares else scopes  # With many small classes, a sample saves nothing.
 
     def _by_site(self, sites: np.ndarray) -> np.ndarray:
         """In the order of their names. A subject who is tested at one site is not trained on at another."""

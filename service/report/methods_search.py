@@ -66,6 +66,11 @@ def scoring(result: Result, settings: Settings) -> str:
     if len(result.classes) > 2 and describe(result.metric).terms:
         title += " (the mean over the classes, each against the rest)"
     text = f"Candidates were scored by {title} {how}, with a budget of {count(result.budget, 'proposal')} a search."
+    if result.race:
+        text += (
+            f" They were raced on nested, stratified samples of {joined([f'{rows:,}' for rows in result.race])} "
+            "training rows, and only the leader of each sample and its close rivals went on to the next."
+        )
     ranks_two_classes = len(result.classes) == 2 and describe(result.metric).needs == "scores"
     if not result.classes or ranks_two_classes or is_label(result.metric):  # A user's function may read the model.
         return text

@@ -4,7 +4,7 @@ from typing import Any
 
 FORMAT_VERSION = 2
 # How a study of format 1 works wherever its file says nothing.
-FORMAT_1_SETTINGS = {
+FORMAT_1_SETTINGS: dict[str, Any] = {
     "model": "svm",
     "class_weight": "none",
     "scaler": "standard",
@@ -12,6 +12,7 @@ FORMAT_1_SETTINGS = {
     "gaps": "fill",
     "ranking": "trees",
     "calibrate": "winner",
+    "race": False,
 }
 FORMAT_1_SIFT_CONSTANTS = {"share": 0.0, "luck": 0.0, "parsimony": 0.01}
 

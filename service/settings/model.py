@@ -112,6 +112,7 @@ class ScoringSettings(Section):
     outer: Annotated[int, AfterValidator(_outer)] = option(
         5, "K", "Outer folds for the estimate; 0 skips it.", ge=0, le=100
     )
+    race: bool = option(True, None, "On over 10,000 rows, race candidates on growing samples, with fewer folds.")
     calibrate: Annotated[Literal["each", "winner"], Name] = option(
         "each", "each|winner", "Score each candidate as it would be delivered, or calibrate only the winner."
     )
@@ -218,7 +219,10 @@ class Settings(RunSettings, StudySettings):
         return cls.of(stored | given | ({"data": table} if table else {}))
 
     def changed(self, **changes: Any) -> "Settings":
-        return self.of(self.model_dump() | {key: value for key, value in changes.items() if value is not None})
+        """What was left open stays so."""
+        return self.of(
+            self.model_dump(exclude_unset=True) | {key: value for key, value in changes.items() if value is not None}
+        )
 
 
 def _drop_overruled(stored: dict[str, Any], given: dict[str, Any]) -> None:

@@ -223,6 +223,8 @@ class Result(BaseModel):
     seed: int
     budget: int
     proposals: int
+    # On a long table, the sizes of the samples that `sift` raced its candidates on, up to all the training rows.
+    race: list[int] | None = Field(default=None, exclude_if=_is_absent)
     stopped_by: str | None  # "time limit" or "stall", if the budget was not used up.
     failed_candidates: int
     version: str

@@ -142,7 +142,9 @@ class Search:
         plan = self.plan
         start = self.leader.candidate if self.leader else None
         seed = [plan.seed, zlib.crc32(plan.name.encode()), self.settled]
-        return plan.algorithm(plan.space, horizon=horizon, seed=seed, start=start, **plan.constants)
+        return plan.algorithm.suited_to(plan.space)(
+            plan.space, horizon=horizon, seed=seed, start=start, **plan.constants
+        )
 
     def _phase(self, end: int, budget: int) -> Steps:
         if end <= len(self._history):  # All of it was proposed, so no algorithm is needed.

@@ -21,6 +21,7 @@ from swarmsift.tables.schema import Note
 from swarmsift.trainables.problem import Problem
 from swarmsift.workflow.checks import check_model_and_metric
 from swarmsift.workflow.covariates import check_covariates
+from swarmsift.workflow.long_tables import describe_spending, fewer_folds, race_budget
 from swarmsift.workflow.prices import read_prices, unpriced
 from swarmsift.workflow.problem import build_problem
 from swarmsift.workflow.splits import folds_for_groups, name_columns, split, trained_rows, with_zero_gaps
@@ -75,7 +76,11 @@ def check_inputs(settings: Settings, dataset: Dataset, objects: PythonObjects) -
         settings = settings.changed(**fewer)
         options = f"--folds {settings.folds} --outer {settings.outer}"
         notes.append(Note(f"There are only {dataset.groups.max() + 1} groups of rows, so the study uses {options}."))
-    scopes = split(dataset, settings)
+    for_length = fewer_folds(dataset, settings)
+    scopes = split(dataset, settings.changed(**for_length))
+    for_length |= race_budget(scopes, settings)
+    settings = settings.changed(**for_length)
+    notes += describe_spending(for_length, scopes, settings)
     if outliers := dataset.schema.rows - len(trained_rows(scopes[0])):
         notes.append(Note(f"{outliers:,} rows hold an outlier. They are not trained on, but count in the estimate."))
     dataset = replace(dataset, schema=dataset.schema.model_copy(update={"notes": notes}))

@@ -31,6 +31,7 @@ def find_models(
     metric: Metric,
     objects: PythonObjects,
     classes: np.ndarray | None,
+    is_raced: bool = False,
 ) -> SearchedModels:
     named = family_names(settings.model)
     families = describe_families(settings.families or _expand(named, settings, target, metric), target)
@@ -50,6 +51,8 @@ def find_models(
     params: dict[str, Any] = {}
     for name, model in models.items():
         defaults = _default_ranges(model, settings, n_features, target)
+        if is_raced:
+            defaults |= model.for_long_table(len(target))
         models[name], own = with_ranges(name, model, defaults, given[name], settings, n_features, objects)
         prefix = "" if is_alone else qualified(name, "")
         parameters |= {prefix + key: value for key, value in own.items()}

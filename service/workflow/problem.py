@@ -35,8 +35,9 @@ def build_problem(
     objects.check_complete(settings)
     algorithm = find_searcher(settings.searcher)
     metric = find_metric(settings.metric, target, objects)
-    searched = find_models(settings, len(features.columns), target, metric, objects, classes)
-    space = _build_space(settings, list(features.columns), searched, partitions=len(scopes[0].inner))
+    is_raced = bool(scopes[0].sample_shares)
+    searched = find_models(settings, len(features.columns), target, metric, objects, classes, is_raced)
+    space = _build_space(settings, list(features.columns), searched, scopes[0])
     if objection := algorithm.objection(space):
         raise InputError(f"The {settings.searcher} searcher cannot work here: {objection}.")
     problem = Problem(
@@ -96,7 +97,7 @@ def _plan(settings: Settings, description: Description, choice_only: bool) -> Pl
     )
 
 
-def _build_space(settings: Settings, names: list[str], searched: SearchedModels, partitions: int) -> SearchSpace:
+def _build_space(settings: Settings, names: list[str], searched: SearchedModels, scope: Scope) -> SearchSpace:
     if settings.max_cost is not None and not settings.costs:
         raise InputError("--max-cost needs prices. Give them with --costs FILE.")
     try:
@@ -108,7 +109,8 @@ def _build_space(settings: Settings, names: list[str], searched: SearchedModels,
             max_features=settings.max_features,
             costs=as_costs(settings.costs, names) if settings.costs and isinstance(settings.costs, dict) else None,
             max_cost=settings.max_cost,
-            partitions=partitions,
+            partitions=len(scope.inner),
+            sample_shares=scope.sample_shares,
             families=searched.families,
         )
     except ValueError as error:

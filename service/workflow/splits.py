@@ -14,6 +14,7 @@ from swarmsift.trainables.folds import TEST, TRAIN, Scope, Splitter, TooFewRowsE
 from swarmsift.trainables.outliers import inliers
 from swarmsift.trainables.target import Classes
 from swarmsift.trainables.thresholds import subject_counts
+from swarmsift.workflow.long_tables import is_raced
 
 FEW_GROUPS = 30
 
@@ -93,7 +94,7 @@ def split(dataset: Dataset, settings: Settings) -> list[Scope]:
     if not scopes:
         raise _too_few_rows_error(dataset, settings, splitter)
     _check_sensitivity(dataset, settings, scopes)
-    return scopes
+    return splitter.with_samples(scopes, settings.seed) if is_raced(dataset, settings) else scopes
 
 
 def _try_split(splitter: Splitter, settings: Settings, inner: int, outer: int) -> list[Scope] | None:

@@ -45,6 +45,17 @@ class LightGBM(CompiledModel, classifier="lightgbm"):
             "min_child_samples": Range(2, 40, log=True, integer=True, typical=4, flexible=(2,)),
         }
 
+    def for_long_table(self, n_rows: int) -> dict[str, Parameter]:
+        return {
+            "n_estimators": Range(20, 1000, log=True, integer=True, typical=300, staged=True, growth=0.25),
+            "learning_rate": Range(0.015, 0.3, log=True, typical=0.05),
+            "num_leaves": Range(4, 255, log=True, integer=True, typical=n_rows**0.5 / 5, growth=0.5),
+            "min_child_samples": Range(5, 200, log=True, integer=True, typical=30),
+            "min_data_per_group": Choice((100,)),
+            "reg_lambda": Choice((10.0,)),
+            "extra_trees": Choice((False,)),
+        }
+
     def fixed_for(self, target: Target) -> dict[str, Choice]:
         """Random cuts do better on the noisy labels of classes, and worse on a quantity."""
         return {"extra_trees": Choice((isinstance(target, Classes),))}

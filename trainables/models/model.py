@@ -71,6 +71,10 @@ class Model(ABC):
         """Whether it can be fitted with row weights. If not, `fit` raises when it is given any."""
         return bool(weight_keywords(self.estimator({}, 1, 0)))
 
+    def for_long_table(self, n_rows: int) -> dict[str, Parameter]:
+        """What takes the place of `parameters` and `fixed_for` where candidates race on samples."""
+        return {}
+
     def fixed_for(self, target: Target) -> dict[str, Choice]:
         """Values that suit this kind of target. They hold unless a study gives its own."""
         return {}

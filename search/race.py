@@ -1,0 +1,128 @@
+"""`sift` on a long table: a race in the manner of successive halving, with rows as the budget.
+
+The space's partitions are then growing samples of the training rows. On each, from the smallest up, the families are
+compared, then the sizes, and then the settings. The leader moves on, and only its close rivals meet all the rows.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import chain, count, islice
+from typing import NamedTuple
+
+import numpy as np
+
+from swarmsift.search.algorithm import SIZE_TIE_BREAK, Algorithm, complexity_charge
+from swarmsift.search.sift_choice import SIZE_SCALE, SiftConstants, burden, level_of, shift_of, spread_sizes
+from swarmsift.spaces import MODEL, Candidate, Range, Rule, Scored
+
+# The first steps move one gene this far. Later ones move all, with this standard deviation.
+SINGLE_STEP, GENE_STEP = 0.2, 0.15
+STEPS_A_GENERATION = 6
+# A sample gets this many times the proposals that all the rows get.
+SAMPLE_QUOTA = 2
+# Scores on many rows are precise, so less of a gain is given away for a smaller subset than on a short table.
+PARSIMONY_SHARE = 0.5
+
+
+class Point(NamedTuple):
+    """What stays the same from one sample to the next."""
+
+    rule: str
+    size: int
+    family: str | None
+    shift: np.ndarray  # Of the genes, from the typical ones.
+
+
+class Race(Algorithm[SiftConstants]):
+    constants_type = SiftConstants
+    maps_front = True
+
+    def _begin(self) -> None:
+        space = self.space
+        self._rules = ("top", "thrifty") if space.costs else ("top",)
+        self._sizes = space.round_sizes()
+        # An average comes first, since its members then cost next to nothing.
+        by_members = sorted(space.families, key=lambda family: -len(space.families[family].members))
+        self._families: list[str | None] = [*by_members] or [None]
+        self._leader = Point("top", self._sizes[len(self._sizes) // 2], self._families[0], np.zeros(space.n_genes))
+        if self.start:
+            self._leader = Point("top", level_of(self.start), space.family_of(self.start), shift_of(space, self.start))
+        self._points: dict[Candidate, Point] = {}
+        self._on_this_sample: list[Scored] = []
+        self._generations = self._run()
+
+    def _propose(self) -> list[Candidate]:
+        return next(self._generations)
+
+    def _learn(self, generation: list[Scored]) -> None:
+        self._on_this_sample += [trial for trial in generation if math.isfinite(trial.score)]
+        if self._on_this_sample:
+            self._leader = self._points[self._best(self._on_this_sample, with_parsimony=True).candidate]
+
+    def choose(self, history: Sequence[Scored], limits: Sequence[float]) -> list[Scored | None]:
+        """Scores on different samples do not compare, so only the largest that has an answer counts."""
+        prices = [self.space.price(trial.candidate) for trial in history]
+        answers: list[Scored | None] = []
+        for limit in limits:
+            allowed = [trial for trial, price in zip(history, prices, strict=True) if price <= limit]
+            largest = min((trial.candidate.partition for trial in allowed), default=0)
+            rivals = [trial for trial in allowed if trial.candidate.partition == largest]
+            answers.append(self._best(rivals, with_parsimony=limit == math.inf) if rivals else None)
+        return answers
+
+    def _best(self, rivals: list[Scored], with_parsimony: bool) -> Scored:
+        candidates, scores = [trial.candidate for trial in rivals], np.array([trial.score for trial in rivals])
+        sizes = np.array([burden(self.space, one) if one.bits else level_of(one) for one in candidates])
+        weight = PARSIMONY_SHARE * self.constants.parsimony * abs(scores.max()) if with_parsimony else 0
+        size_terms = (weight or SIZE_TIE_BREAK) * np.log1p(sizes / SIZE_SCALE)
+        return rivals[int((scores - size_terms - complexity_charge(self.space, candidates, scores.max())).argmax())]
+
+    def _run(self) -> Iterator[list[Candidate]]:
+        """Partition 0 has all the rows, and each later one fewer. Past the horizon, it stays on all the rows."""
+        left = self.horizon
+        for partition in reversed(range(self.space.partitions)):
+            quota = round(left * SAMPLE_QUOTA / (SAMPLE_QUOTA * partition + 1)) if partition else None
+            self._on_this_sample = []
+            for points in self._stages(partition):
+                new = {self._candidate(point, partition): point for point in points}
+                generation = list(islice((one for one in new if one not in self._points), quota))
+                if not generation and len(points) == STEPS_A_GENERATION:  # A small space has been gone through.
+                    generation = list(islice(new, quota))
+                self._points = new | self._points
+                if generation:
+                    yield generation
+                left -= len(generation)
+                if quota is not None and (quota := quota - len(generation)) <= 0:
+                    break
+
+    def _stages(self, partition: int) -> Iterator[list[Point]]:
+        """Each is made once those before it have been scored."""
+        sizes = dict.fromkeys([self._leader.size, self._sizes[-1]])
+        yield [self._leader._replace(size=size, family=family) for size in sizes for family in self._families]
+        near = int(np.searchsorted(self._sizes, next(iter(sizes))))
+        ladder = spread_sizes(self._sizes) if partition else self._sizes[max(near - 1, 0) : near + 2]
+        yield [self._leader._replace(rule=rule, size=size) for size in ladder for rule in self._rules]
+        steps = self._steps()
+        while True:
+            shifts = [self._leader.shift + step for step in islice(steps, STEPS_A_GENERATION)]
+            yield [self._leader._replace(shift=shift) for shift in shifts]
+
+    def _steps(self) -> Iterator[np.ndarray]:
+        """Each range up and down alone, and then all the settings at random. While all fails, they go far."""
+        space = self.space
+        names = [name for name in space.names_in(self._leader.family) if name != MODEL]
+        is_own = np.isin(list(space.parameters), names)
+        is_range = [isinstance(parameter, Range) for parameter in space.parameters.values()]
+        single = SINGLE_STEP * np.eye(space.n_genes)[is_own & np.array(is_range, bool)]
+        spreads = (GENE_STEP if self._on_this_sample else 0.5 for _ in count())
+        return chain(single[::-1], -single, (is_own * self.rng.normal(0, spread, space.n_genes) for spread in spreads))
+
+    def _candidate(self, point: Point, partition: int) -> Candidate:
+        space = self.space
+        params = space.params((space.typical_genes(point.size) + point.shift).clip(0, 1), point.size, point.family)
+        for name, value in params.items():
+            if isinstance(span := space.parameters[name], Range):
+                params[name] = span.for_sample(value, space.sample_shares[partition])
+        if space.kept.all():  # No ranking is needed.
+            return Candidate.of(space.kept, params)._replace(partition=partition)
+        return Candidate.by_rule(Rule(point.rule, point.size), params, partition)

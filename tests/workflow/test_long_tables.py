@@ -1,0 +1,60 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import swarmsift
+from swarmsift.trainables.folds import rows_of
+from swarmsift.workflow.in_memory import make_study
+from tests.support.pages import Page
+from tests.support.studies import StopAfter, answer
+from tests.support.tables import save
+
+OPTIONS = {"target": "outcome", "engine": "inline", "tracking_uri": "none", "independent": True}
+
+
+def long_table(rows, cut=0.0):
+    """The outcome follows a, and the product of b and c."""
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(rows, 6)).round(3), columns=list("abcdef"))
+    return table.assign(outcome=(table.a + table.b * table.c + rng.normal(size=rows) / 2 > cut).astype(int))
+
+
+def spending(table, **options):
+    study = make_study(table, **OPTIONS | options)
+    scopes = study.problem.scopes
+    return scopes[0].inner.shape[1], len(scopes) - 1, study.plan.budget, scopes[0].training_sizes
+
+
+def test_the_tables_shape_decides_what_the_user_has_left_open():
+    assert spending(long_table(10_000)) == (5, 5, 300, [8000])
+    assert spending(long_table(12_000)) == (3, 5, 42, [8000, 2000])
+    table = long_table(32_000)
+    assert spending(table) == (1, 3, 70, [25_600, 6400, 1600])
+    assert spending(table, folds=4, outer=2, budget=9) == (4, 2, 9, [24_000, 6000, 1500])
+    assert spending(table, race=False) == (5, 5, 300, [25_600])
+
+
+def test_a_rare_class_keeps_all_the_folds_and_its_rows_in_every_sample():
+    table = long_table(32_000, cut=4.6)
+    scope = make_study(table, **OPTIONS).problem.scopes[0]
+    assert table.outcome.sum() < 300
+    assert scope.inner.shape[:2] == (3, 5)
+    whole, sample, smallest = (rows_of(split) for split in scope.inner[:, 0])
+    for side in (0, 1):
+        assert set(smallest[side]) <= set(sample[side]) <= set(whole[side])
+    assert table.outcome[smallest[0]].sum() == min(100, table.outcome[whole[0]].sum())
+
+
+def test_a_race_finds_the_columns_says_what_it_chose_and_resumes_exactly():
+    table, options = save(long_table(10_500)), OPTIONS | {"outer": 2, "holdout": 0.2, "params": {"n_estimators": 30}}
+    result = swarmsift.run(table, out="whole", **options)
+    assert (result.features, result.race) == (["a", "b", "c"], [2100, 8400])
+    assert result.estimate.low > result.linear.high
+    assert (
+        "candidates race on 2,100 and then 8,400 rows" in Page(result.folder.joinpath("report.html").read_text()).text
+    )
+    with pytest.raises(swarmsift.Stopped):
+        swarmsift.run(table, out="stopped", observer=StopAfter(30), workers=1, **options)
+    swarmsift.resume("stopped")
+    assert answer("stopped") == answer("whole")
+    assert swarmsift.resume("stopped", budget=50).features == ["a", "b", "c"]
