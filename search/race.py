@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from swarmsift.search.algorithm import SIZE_TIE_BREAK, Algorithm, complexity_charge
-from swarmsift.search.sift_choice import SIZE_SCALE, SiftConstants, burden, level_of, shift_of, spread_sizes
+from swarmsift.search.sift_choice import SiftConstants, burden, level_of, shift_of, spread_sizes
 from swarmsift.spaces import MODEL, Candidate, Range, Rule, Scored
 
 # The first steps move one gene this far. Later ones move all, with this standard deviation.
@@ -21,7 +21,7 @@ STEPS_A_GENERATION = 6
 # A sample gets this many times the proposals that all the rows get.
 SAMPLE_QUOTA = 2
 # Scores on many rows are precise, so less of a gain is given away for a smaller subset than on a short table.
-PARSIMONY_SHARE = 0.5
+PARSIMONY_SHARE = 0.2
 
 
 class Point(NamedTuple):
@@ -74,14 +74,14 @@ class Race(Algorithm[SiftConstants]):
         candidates, scores = [trial.candidate for trial in rivals], np.array([trial.score for trial in rivals])
         sizes = np.array([burden(self.space, one) if one.bits else level_of(one) for one in candidates])
         weight = PARSIMONY_SHARE * self.constants.parsimony * abs(scores.max()) if with_parsimony else 0
-        size_terms = (weight or SIZE_TIE_BREAK) * np.log1p(sizes / SIZE_SCALE)
+        size_terms = (weight or SIZE_TIE_BREAK) * np.log(sizes)
         return rivals[int((scores - size_terms - complexity_charge(self.space, candidates, scores.max())).argmax())]
 
     def _run(self) -> Iterator[list[Candidate]]:
         """Partition 0 has all the rows, and each later one fewer. Past the horizon, it stays on all the rows."""
         left = self.horizon
         for partition in reversed(range(self.space.partitions)):
-            quota = round(left * SAMPLE_QUOTA / (SAMPLE_QUOTA * partition + 1)) if partition else None
+            quota = left * SAMPLE_QUOTA // (SAMPLE_QUOTA * partition + 1) if partition else None
             self._on_this_sample = []
             for points in self._stages(partition):
                 new = {self._candidate(point, partition): point for point in points}

@@ -46,7 +46,10 @@ def test_a_rare_class_keeps_all_the_folds_and_its_rows_in_every_sample():
 
 
 def test_a_race_finds_the_columns_says_what_it_chose_and_resumes_exactly():
-    table, options = save(long_table(10_500)), OPTIONS | {"outer": 2, "holdout": 0.2, "params": {"n_estimators": 30}}
+    table, options = (
+        save(long_table(10_500)),
+        OPTIONS | {"outer": 2, "holdout": 0.2, "params": {"n_estimators": 60, "learning_rate": 0.2}},
+    )
     result = swarmsift.run(table, out="whole", **options)
     assert (result.features, result.race) == (["a", "b", "c"], [2100, 8400])
     assert result.estimate.low > result.linear.high

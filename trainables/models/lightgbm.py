@@ -112,8 +112,8 @@ class LightGBM(CompiledModel, classifier="lightgbm"):
         return boost(index, columns, labels, self._n_classes(fold), weights, fold.seed, settings)
 
     def _settings(self, params: Params, n_columns: int) -> Params:
-        """Of two columns, a tree that drew only one could never show how they interact."""
-        narrow = {"colsample_bytree": 1.0} if n_columns <= 2 else {}
+        """Of two columns a tree would draw one, and of three never the last two, so their interaction would be lost."""
+        narrow = {"colsample_bytree": 1.0} if n_columns <= 3 else {}
         return self.defaults | narrow | without_class_weight(params)
 
     def _n_classes(self, fold: PreparedFold) -> int:

@@ -172,7 +172,8 @@ def test_the_settings_load_without_numba():
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
-def test_two_columns_alone_show_their_interaction():
-    table = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 2)).round(3), columns=["a", "b"])
-    table["outcome"] = (table.a * table.b > 0).astype(int)
-    assert result_of(table, model="lightgbm", min_features=2, budget=2, outer=0).search_score > 0.9
+@pytest.mark.parametrize("names", ["bc", "abc"])
+def test_the_last_two_of_a_few_columns_show_their_interaction(names):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(300, len(names))).round(3), columns=list(names))
+    table["outcome"] = (table.b * table.c > 0).astype(int)
+    assert result_of(table, model="lightgbm", min_features=len(names), budget=2, outer=0).search_score > 0.9
