@@ -4,9 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from swarmsift.api import compare, evaluate, pick, predict, resume, run
+    from swarmsift.api import compare, evaluate, explain, pick, predict, resume, run
     from swarmsift.errors import InputError, Stopped, StudyError
     from swarmsift.estimator.search_cv import SiftSearchCV
+    from swarmsift.explanation.record import Explanation
     from swarmsift.storage.comparison import Comparison
     from swarmsift.study.result import Evaluation, Result
     from swarmsift.workflow.syncing import sync
@@ -15,6 +16,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Comparison",
     "Evaluation",
+    "Explanation",
     "InputError",
     "Result",
     "SiftSearchCV",
@@ -22,6 +24,7 @@ __all__ = [
     "StudyError",
     "compare",
     "evaluate",
+    "explain",
     "pick",
     "predict",
     "resume",
@@ -33,6 +36,7 @@ __all__ = [
 _HOMES = {
     "Comparison": "storage.comparison",
     "Evaluation": "study.result",
+    "Explanation": "explanation.record",
     "InputError": "errors",
     "Result": "study.result",
     "SiftSearchCV": "estimator.search_cv",

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from swarmsift.delivery import evaluation
 from swarmsift.environment import undisturbed
 from swarmsift.errors import InputError
+from swarmsift.explanation.record import Explanation
 from swarmsift.observer import Observer
 from swarmsift.settings import RunSettings
 from swarmsift.settings.objects import KEYS, PythonObjects
@@ -22,6 +23,7 @@ from swarmsift.tables.read.frames import as_table
 from swarmsift.tables.settings import FileSettings
 from swarmsift.workflow.comparing import resume_comparison, run_comparison
 from swarmsift.workflow.context import Context
+from swarmsift.workflow.explaining import explain_study
 from swarmsift.workflow.opening import open_model
 from swarmsift.workflow.running import pick_point, resume_study, run_study
 from swarmsift.workflow.saved import SavedResult
@@ -112,6 +114,11 @@ def evaluate(folder: str | Path, data: Rows, *, trust: bool = False, **options: 
     """Score a study's frozen model and threshold on a new labelled table. Notes become warnings."""
     study, rows, settings = StudyFolder.existing(folder), _source(data), FileSettings.of(options)
     return evaluation.evaluate(open_model(study, trust, _warn), rows, settings, _warn)
+
+
+def explain(folder: str | Path, *, trust: bool = False) -> Explanation:
+    """What each chosen column contributes on held-out rows, its effect curve, and a linear model's equation."""
+    return explain_study(StudyFolder.existing(folder), trust, _warn)
 
 
 def _as_list(names: str | Iterable[str] | None) -> list[str] | None:

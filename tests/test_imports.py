@@ -17,7 +17,7 @@ LAYERS = [
     {"sections", "stopping"},
     {"tables", "study"},
     {"settings", "observer"},
-    {"engines", "storage"},
+    {"engines", "explanation", "storage"},
     {"delivery", "report", "tracking"},
     {"workflow"},
     {"api", "estimator"},

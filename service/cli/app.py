@@ -197,6 +197,17 @@ def evaluate(
 
 
 @app.command()
+def explain(folder: StudyPath, trust: Trust = False, as_json: Json = False) -> None:
+    """Print what each chosen column contributes, its effect, and a linear model's odds ratios and equation."""
+    study = StudyFolder.existing(folder)
+    from swarmsift.cli.explanation import describe_explanation
+    from swarmsift.workflow.explaining import explain_study
+
+    explanation = explain_study(study, trust, tell)
+    _print(explanation, describe_explanation(explanation), as_json)
+
+
+@app.command()
 def figures(
     folder: StudyPath,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="By default, figures/ in the study.")] = None,

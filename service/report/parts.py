@@ -28,6 +28,7 @@ To add one, write a module here with a subclass of `part.Part`, give it a templa
 - The first report is written before `result.json` and the model are.
 """
 
+from swarmsift.report.explanation import ModelExplained
 from swarmsift.report.follow_up import FollowUpPart
 from swarmsift.report.part import FinishedStudy, Part
 from swarmsift.report.weighting import WeightingPart
@@ -35,6 +36,7 @@ from swarmsift.report.weighting import WeightingPart
 PARTS: list[Part] = [
     WeightingPart(),
     FollowUpPart(),
+    ModelExplained(),
 ]
 
 

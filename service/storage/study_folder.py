@@ -24,6 +24,7 @@ class StudyFolder(Folder):
         self.journal_file = self.path / "journal.sqlite"
         self.candidates_file = self.path / "candidates.csv"
         self.out_of_fold_file = self.path / "out_of_fold.csv"
+        self.explanation_file = self.path / "explanation.json"
         self.report_file = self.path / "report.html"
         self.model_folder = self.path / "model"
         self.result_file = self.path / "result.json"

@@ -10,6 +10,7 @@ from swarmsift.delivery.tables import as_csv, out_of_fold_table
 from swarmsift.engines.dispatch import make_engine
 from swarmsift.engines.inline import InlineEngine
 from swarmsift.errors import InputError, Stopped
+from swarmsift.observer import Observer
 from swarmsift.report.study import write_report
 from swarmsift.settings import Settings
 from swarmsift.settings.objects import PythonObjects, is_label
@@ -29,6 +30,7 @@ from swarmsift.workflow.checks import check_same_objects, slow_search_warning
 from swarmsift.workflow.context import Context
 from swarmsift.workflow.covariates import build_covariates
 from swarmsift.workflow.creation import check_inputs, gather_settings, read_table, write_study
+from swarmsift.workflow.explaining import write_explanation
 from swarmsift.workflow.problem import build_plan, build_problem
 from swarmsift.workflow.reopening import reopen, take_point
 from swarmsift.workflow.saved import SavedResult
@@ -91,7 +93,7 @@ def finish_study(
                 write_candidates(folder.candidates_file, study.entries(), study.problem.space)
                 raise
             observer.stage("Fitting the final model")
-            _deliver(folder, dataset, study, result, stop)
+            _deliver(folder, dataset, study, result, stop, observer)
     return SavedResult.read(folder)
 
 
@@ -103,13 +105,16 @@ def _stored_study(settings: Settings, dataset: Dataset, journal: Journal, object
     return Study(problem, build_plan(settings, dataset.schema), journal, build_covariates(settings, dataset))
 
 
-def _deliver(folder: StudyFolder, dataset: Dataset, study: Study, result: Result, stop: StopSignals) -> None:
+def _deliver(
+    folder: StudyFolder, dataset: Dataset, study: Study, result: Result, stop: StopSignals, observer: Observer
+) -> None:
     """`result.json` comes last: it says that all the rest is there."""
     labels = class_values(list(result.classes))
     model = stop.wait_for(lambda: fit_model(study.problem, study.best.candidate, study.calibration, labels))
     write_candidates(folder.candidates_file, study.entries(), study.problem.space)
     if study.held_out:
         write_text(folder.out_of_fold_file, as_csv(out_of_fold_table(dataset, study.held_out)))
+    write_explanation(folder, dataset, result, model, stop, observer)
     write_report(folder, result)
     with replacing(folder.model_folder) as draft:
         save_package(model, draft, dataset, result.inputs, stock=not is_label(result.model))

@@ -47,7 +47,10 @@ def test_the_figures_agree_with_the_out_of_fold_table_and_are_saved_as_shown(pla
     page, folder = report(plain), StudyFolder(plain.folder)
     saved = {path.stem: path.read_text() for path in save_figures(folder, plain, Path("new/figures"))}
     assert saved == page.figures
-    assert " ".join(saved) == "front frequency roc thresholds calibration confusion convergence parameters"
+    effects = [f"effect-{number + 1}" for number in range(min(len(plain.features), 6))]
+    others = " ".join(name for name in saved if name not in effects)
+    assert others == "front frequency roc thresholds calibration confusion convergence parameters"
+    assert set(effects) < set(saved)
     rows = pd.read_csv(folder.out_of_fold_file)
     counts = [int(label.split()[0]) for label in page.labels("confusion") if label.endswith("%)")]
     assert counts == confusion_matrix(rows.actual, rows.prediction, labels=["ill", "well"]).ravel().tolist()
@@ -124,7 +127,7 @@ def test_a_study_with_no_estimate_no_varied_setting_and_a_stall_claims_no_more_t
         table, model="svm", outer=0, params={"C": 1, "gamma": 0.1}, searcher="random", budget=400, patience=5
     )
     page = report(result)
-    assert list(page.figures) == ["front", "convergence"]
+    assert [name for name in page.figures if not name.startswith("effect")] == ["front", "convergence"]
     for said in ("no estimate for unseen rows", "stopped improving", "Only the subset", "No outer validation"):
         assert said in page.text
     assert "Nadeau" not in page.text
