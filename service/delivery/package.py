@@ -38,7 +38,8 @@ def save_package(pipeline: Pipeline, path: Path, dataset: Dataset, inputs: list[
             stock,
             code.libraries,
             signature=_signature(inputs, reading.identifiers, answer),
-            input_example=example,
+            # MLflow compares the names with a range, which pandas 3.0 refuses for its own type of text.
+            input_example=example.set_axis(example.columns.astype(object), axis=1),
         )
         code.write(path / CODE_FOLDER)
         (path / READING_FILE).write_text(reading.model_dump_json(indent=1, exclude_defaults=True), encoding="utf-8")
