@@ -1,7 +1,7 @@
 """What a study and `evaluate` both find on unseen rows, beside the metrics."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -25,6 +25,7 @@ class Covariates:
     by: pd.DataFrame = field(default_factory=pd.DataFrame)
     sites: pd.Series | None = None
     dates: Collection[str] = ()  # Those that count days since 1970.
+    groups: str | None = None  # The --groups column. Whoever asks for its results by name means sites, not subjects.
 
 
 def appraise(
@@ -57,11 +58,12 @@ def _add_breakdowns(
     breakdowns = []
     for column in columns:
         name, most = str(column.name), len(tested) if column is covariates.sites else MOST_GROUPS
-        parts = partition(column.to_numpy()[rows], tested.subjects, name in covariates.dates, most)
-        if parts.names and singles_out_rows([*shown, parts], tested.subjects):
+        counted = replace(tested, known_subjects=np.arange(len(tested))) if name == covariates.groups else tested
+        parts = partition(column.to_numpy()[rows], counted.subjects, name in covariates.dates, most)
+        if parts.names and singles_out_rows([*shown, parts], counted.subjects):
             breakdowns.append(Breakdown(column=name, overall=overall, groups=[]))
         else:
             shown.append(parts)
-            breakdowns.append(break_down(name, parts, tested, overall, record.metric))
+            breakdowns.append(break_down(name, parts, counted, overall, record.metric))
     record.sites = breakdowns.pop(0) if sites else None
     record.subgroups = breakdowns or None

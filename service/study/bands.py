@@ -20,6 +20,8 @@ def in_bands(values: np.ndarray, are_days: bool, fewest_rows: int) -> tuple[np.n
         names = _names(edges, _date, "before {}", "{} or later", are_whole=True)
     else:
         names = _names(edges, number_name, "under {}", "{} or more", are_whole=not (values % 1).any())
+        if edges and ordered[ordered.searchsorted(edges[0]) - 1] == ordered[0]:  # The whole band shares one value.
+            names[0] = number_name(ordered[0])
     return np.searchsorted(edges, values, "right"), names
 
 

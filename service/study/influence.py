@@ -1,9 +1,8 @@
 """Metrics with intervals in closed form, from each row's influence on them. They take one pass over the rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
-from math import isnan
+from math import isnan, nan
 
 import numpy as np
 
@@ -29,10 +28,9 @@ def measure(name: str, tested: TestedRows) -> Interval | None:
     if metric.loss:
         loss = measure(metric.loss.name, tested)
         return loss and Interval(mean=-loss.mean, low=-loss.high, high=-loss.low)
-    value = metric.judge(tested.truth, tested.answers, tested.predicted)
+    value, influence = _figure(metric, tested)
     if isnan(value):
         return None
-    influence = influence_on(metric, tested)
     if metric.is_loss:
         return tested.log_interval(value, influence)
     if name == "r2":
@@ -46,8 +44,16 @@ def measure(name: str, tested: TestedRows) -> Interval | None:
 def difference(name: str, ours: TestedRows, theirs: TestedRows) -> Interval:
     """Of two models on the same rows, paired."""
     metric = METRICS[name]
-    first, second = (metric.judge(one.truth, one.answers, one.predicted) for one in (ours, theirs))
-    return ours.interval(first - second, influence_on(metric, ours) - influence_on(metric, theirs))
+    (first, on_first), (second, on_second) = _figure(metric, ours), _figure(metric, theirs)
+    return ours.interval(first - second, on_first - on_second)
+
+
+def _figure(metric: Metric, tested: TestedRows) -> tuple[float, np.ndarray]:
+    """Its value, which is NaN if it is undefined, and each row's influence."""
+    if metric.name == "roc_auc":
+        return _auc(tested)
+    value = metric.judge(tested.truth, tested.answers, tested.predicted)
+    return value, np.zeros(len(tested)) if isnan(value) else influence_on(metric, tested)
 
 
 def influence_on(metric: Metric, tested: TestedRows) -> np.ndarray:
@@ -83,30 +89,55 @@ def _on_counts(metric: Metric, tested: TestedRows) -> np.ndarray:
     return tested.shares * derivatives[cell_of_row]
 
 
-def _over_classes(of_class: Callable[..., np.ndarray], tested: TestedRows) -> np.ndarray:
+def _each_class(tested: TestedRows) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Against the rest: the rows in order of its scores, since searching is then far faster; its rows; the scores."""
     truth = tested.truth
     assert isinstance(truth, Classes)
     columns = {1: 0} if truth.is_binary else {label: label for label in np.flatnonzero(truth.sizes)}
-    total = np.zeros(len(truth))
     for label, column in columns.items():
-        order = tested.answers[:, column].argsort()  # Searching is many times faster in order.
-        total[order] += of_class(truth.labels[order] == label, tested.answers[order, column], tested.shares[order])
-    return total / len(columns)
+        order = tested.answers[:, column].argsort()
+        yield order, truth.labels[order] == label, tested.answers[order, column]
 
 
-def _on_auc(positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """By the share of the other class that each row is rightly ranked against, as in DeLong's method."""
-    hits, others = (weights * side / (weights @ side) for side in (positive, ~positive))
+def _auc(tested: TestedRows) -> tuple[float, np.ndarray]:
+    """By the share of the other class that each row is rightly ranked against, as in DeLong's method.
+
+    Only rows of one fold are compared. Two models have different offsets, and mixing their scores lowers the AUC.
+    """
+    folds = np.zeros(len(tested), int) if tested.folds is None else tested.folds
+    values, influence = [], np.zeros(len(tested))
+    for order, positive, scores in _each_class(tested):
+        weights, fold_of_row = tested.shares[order], folds[order]
+        pairs, right = np.zeros((2, len(order)))
+        for fold in np.flatnonzero(np.bincount(fold_of_row, weights)):
+            rows = fold_of_row == fold
+            pairs[rows], right[rows] = _pairs(positive[rows], scores[rows], weights[rows])
+        if pairs.any():
+            values.append(right.sum() / pairs.sum())
+            influence[order] += 2 * (right - values[-1] * pairs) / pairs.sum()
+    return (float(np.mean(values)), influence / len(values)) if values else (nan, influence)
+
+
+def _pairs(positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each row, the weight of its pairs with the other class, and of those that are ranked rightly."""
+    hits, others = (weights * side / weights.sum() for side in (positive, ~positive))
 
     def below(shares: np.ndarray) -> np.ndarray:
         return (weight_below(scores, scores, shares, "left") + weight_below(scores, scores, shares, "right")) / 2
 
-    beaten, beaten_by = below(others), 1 - below(hits)
-    auc = hits @ beaten
-    return hits * (beaten - auc) + others * (beaten_by - auc)
+    right = np.where(positive, below(others), hits.sum() - below(hits))
+    return weights * np.where(positive, others.sum(), hits.sum()), weights * right
 
 
-def _on_average_precision(positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _on_average_precision(tested: TestedRows) -> np.ndarray:
+    influence, classes = np.zeros(len(tested)), 0
+    for order, positive, scores in _each_class(tested):
+        influence[order] += _on_precisions(positive, scores, tested.shares[order])
+        classes += 1
+    return influence / classes
+
+
+def _on_precisions(positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """A row acts as one of the hits that are averaged, and on the precision of each hit that scores no higher."""
     hits, downwards = weights * positive / (weights @ positive), -scores
     right, called = (weight_below(downwards, downwards, counted, "right") for counted in (weights * positive, weights))
@@ -138,8 +169,8 @@ def _on_r2(tested: TestedRows) -> np.ndarray:
 
 
 _INFLUENCES: dict[str, Callable[[TestedRows], np.ndarray]] = {
-    "roc_auc": partial(_over_classes, _on_auc),
-    "average_precision": partial(_over_classes, _on_average_precision),
+    "roc_auc": lambda tested: _auc(tested)[1],
+    "average_precision": _on_average_precision,
     "brier": _on_brier,
     "r2": _on_r2,
     "rmse": _on_rmse,

@@ -35,6 +35,8 @@ class TestedRows:
     predicted: np.ndarray
     # The ways in which rows belong together, each a number for every row.
     groupings: Sequence[np.ndarray] = ()
+    known_subjects: np.ndarray | None = None
+    folds: np.ndarray | None = None  # Where each outer fold's rows were answered by a model of its own.
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -42,7 +44,9 @@ class TestedRows:
     def take(self, rows: Rows) -> TestedRows:
         """They may have been followed up differently from the rest, so their censoring weights are learnt anew."""
         truth = self.truth.take(rows).weighed_by(slice(None))
-        return TestedRows(truth, self.answers[rows], self.predicted[rows], [one[rows] for one in self.groupings])
+        groupings = [grouping[rows] for grouping in self.groupings]
+        folds = None if self.folds is None else self.folds[rows]
+        return TestedRows(truth, self.answers[rows], self.predicted[rows], groupings, self.subjects[rows], folds)
 
     @property
     def is_binary(self) -> bool:
@@ -55,9 +59,8 @@ class TestedRows:
 
     @cached_property
     def subjects(self) -> np.ndarray:
-        """A number for each row, by the finest grouping."""
-        finest = max(self._groups, key=np.max, default=None)
-        return np.arange(len(self)) if finest is None or finest.max() + 1 < FEWEST_NAMED_SUBJECTS else finest
+        """A number for each row. Unless they are known, they are those of the finest grouping."""
+        return subjects_among(self._groups, len(self)) if self.known_subjects is None else self.known_subjects
 
     def has_several(self, marked: np.ndarray) -> bool:
         """Whether the marked rows that count are of enough subjects for a figure."""
@@ -133,6 +136,12 @@ class TestedRows:
     def _time_of_row(self) -> np.ndarray:
         assert isinstance(self.truth, FollowUp)
         return np.unique(self.truth.durations, return_inverse=True)[1]
+
+
+def subjects_among(groupings: Sequence[np.ndarray], rows: int) -> np.ndarray:
+    """The finest of some groupings that are numbered from 0, unless even that is too coarse to tell subjects apart."""
+    finest = max(groupings, key=np.max, default=None)
+    return np.arange(rows) if finest is None or finest.max() + 1 < FEWEST_NAMED_SUBJECTS else finest
 
 
 def _margin(influences: np.ndarray, count: float) -> float:

@@ -20,6 +20,7 @@ def build_covariates(settings: Settings, dataset: Dataset) -> Covariates:
         by=columns(settings.by),
         sites=None if dataset.sites is None else pd.Series(dataset.sites, name=settings.sites, dtype=object),
         dates={column.name for column in dataset.schema.columns if column.date_order},
+        groups=next(iter(dataset.schema.named("groups")), None),
     )
 
 

@@ -43,7 +43,10 @@ def test_each_subgroup_has_the_figures_of_its_own_held_out_rows_whether_or_not_i
     rows, east = (table.ward == "east").to_numpy(), by_name(wards)["east"]
     is_ill, risks, weights = table.outcome[rows] == "ill", held_out.answers[rows, 0], table.weight[rows]
     assert (east.rows, east.positives) == (rows.sum(), is_ill.sum())
-    assert east.metrics["roc_auc"].mean == pytest.approx(roc_auc_score(is_ill, risks, sample_weight=weights))
+    folds = [held_out.folds[rows] == fold for fold in (1, 2)]
+    scores = [roc_auc_score(is_ill[fold], risks[fold], sample_weight=weights[fold]) for fold in folds]
+    pairs = [weights[fold & is_ill].sum() * weights[fold & ~is_ill].sum() / weights[fold].sum() for fold in folds]
+    assert east.metrics["roc_auc"].mean == pytest.approx(np.average(scores, weights=pairs))
     assert east.metrics["sensitivity"].mean == pytest.approx(
         np.average(held_out.predicted[rows], None, weights * is_ill)
     )
@@ -126,7 +129,7 @@ def test_a_column_whose_groups_differ_from_an_earlier_ones_by_a_row_is_withheld(
     [
         (np.arange(41, 80).repeat(5), ["under 50", "50 to 59", "60 to 69", "70 or more"]),
         (np.linspace(7.3137, 7.4819, 100), ["under 7.4", "7.4 or more"]),
-        (np.append(np.zeros(170), np.arange(1, 31)), ["under 1", "1 or more"]),
+        (np.append(np.zeros(170), np.arange(1, 31)), ["0", "1 or more"]),
         (np.append(np.zeros(190), np.arange(1, 11)), ["any value"]),
     ],
 )
