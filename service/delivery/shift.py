@@ -1,10 +1,13 @@
 """How a new table relates to the one that a model was trained on."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 from scipy.stats import fisher_exact, ks_2samp
 
+from swarmsift.study.tested_rows import FEW_SUBJECTS
 from swarmsift.tables.audit.groups import find_copies
 from swarmsift.tables.dataset import Dataset
 from swarmsift.tables.new_rows import NewRows, identifier_keys
@@ -31,38 +34,49 @@ def seen_before(training: Dataset, new: NewRows) -> tuple[int, dict[str, int]]:
     return int(copies.sum()), {name: int(rows.sum()) for name, rows in shared.items() if rows.any()}
 
 
-def find_shifts(training: pd.DataFrame, new: pd.DataFrame) -> dict[str, str]:
-    """By column, what has changed."""
-    shifts = {name: "; ".join(_changes(column, new[name])) for name, column in training.items()}
-    return {name: changes for name, changes in shifts.items() if changes}
+class Shift(NamedTuple):
+    """What has changed in a column."""
+
+    in_full: str
+    discreet: str  # Without the least and the greatest value, which are some row's, and without a rare category.
 
 
-def _changes(old: pd.Series, new: pd.Series) -> list[str]:
+def find_shifts(training: pd.DataFrame, new: pd.DataFrame) -> dict[str, Shift]:
+    found = {name: _changes(column, new[name]) for name, column in training.items()}
+    return {name: Shift(*map("; ".join, zip(*changes, strict=True))) for name, changes in found.items() if changes}
+
+
+def _changes(old: pd.Series, new: pd.Series) -> list[Shift]:
     changes = []
     if _shares_differ(old.isna(), new.isna(), GAP_SHARE):
-        changes.append(f"{new.isna().mean():.0%} are gaps, against {old.isna().mean():.0%} in training")
+        text = f"{new.isna().mean():.0%} are gaps, against {old.isna().mean():.0%} in training"
+        changes.append(Shift(text, text))
     old, new = old.dropna(), new.dropna()
     if old.empty or new.empty:
         return changes
-    if not is_numeric_dtype(old):
-        gaps = new.value_counts(normalize=True).sub(old.value_counts(normalize=True), fill_value=0)
-        value = gaps.abs().idxmax()
-        if _shares_differ(old == value, new == value, DISTRIBUTION_GAP):
-            changes.append(
-                f"{(new == value).mean():.0%} are {value!r}, against {(old == value).mean():.0%} in training"
-            )
-        return changes
+    change = _change_in_numbers(old, new) if is_numeric_dtype(old) else _change_in_categories(old, new)
+    return [*changes, change] if change else changes
+
+
+def _change_in_categories(old: pd.Series, new: pd.Series) -> Shift | None:
+    gaps = new.value_counts(normalize=True).sub(old.value_counts(normalize=True), fill_value=0)
+    value = gaps.abs().idxmax()
+    then, now = old == value, new == value
+    if not _shares_differ(then, now, DISTRIBUTION_GAP):
+        return None
+    text = f"{now.mean():.0%} are {value!r}, against {then.mean():.0%} in training"
+    return Shift(text, text if then.sum() + now.sum() >= FEW_SUBJECTS else "its categories have other shares")
+
+
+def _change_in_numbers(old: pd.Series, new: pd.Series) -> Shift | None:
     outside = ~new.between(old.min(), old.max())
     if _shares_differ(pd.Series(False, old.index), outside, OUTSIDE_SHARE):
-        changes.append(
-            f"{outside.mean():.0%} lie outside the training range, {old.min():.4g} to {old.max():.4g} "
-            f"(now {new.min():.4g} to {new.max():.4g})"
-        )
-    elif _distributions_differ(old, new):
-        changes.append(
-            f"the mean is {new.mean():.4g} (SD {new.std():.3g}), against {old.mean():.4g} ({old.std():.3g}) in training"
-        )
-    return changes
+        text = f"{outside.mean():.0%} lie outside the training range"
+        return Shift(f"{text}, {old.min():.4g} to {old.max():.4g} (now {new.min():.4g} to {new.max():.4g})", text)
+    if not _distributions_differ(old, new):
+        return None
+    text = f"the mean is {new.mean():.4g} (SD {new.std():.3g}), against {old.mean():.4g} ({old.std():.3g}) in training"
+    return Shift(text, text if len(new) >= FEW_SUBJECTS else "its values lie elsewhere than in training")
 
 
 def _distributions_differ(old: pd.Series, new: pd.Series) -> bool:

@@ -11,6 +11,8 @@ from swarmsift.trainables.metrics import describe
 
 CONFIDENCE = 0.95
 NORMAL_QUANTILE = float(ndtri((1 + CONFIDENCE) / 2))
+# The bootstrap of `evaluate`. A longer table has its intervals in closed form.
+RESAMPLES, MOST_RESAMPLED_ROWS = 1000, 5000
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ import numpy as np
 from swarmsift.study.result import DecisionCurve, NetBenefit
 from swarmsift.study.tested_rows import FEW_SUBJECTS, TestedRows
 
-# Those that get intervals. Of those on the curve, the few nearest to the outcome's rate are taken.
+# Those that get intervals. Of those on the curve, the few around half the outcome's odds are taken,
+# since a miss is usually worse than a false alarm.
 ROUND_THRESHOLDS = (0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9)
 MARKS = 5
 
@@ -21,7 +22,7 @@ def decision_curve(tested: TestedRows, reference: np.ndarray | None = None) -> D
     rate = float(tested.truth.mean(happened))
     thresholds = _thresholds(rate, risks if others is None else np.maximum(risks, others))
     on_curve = [threshold for threshold in ROUND_THRESHOLDS if threshold in thresholds]
-    marked = sorted(on_curve, key=lambda threshold: abs(np.log(_odds(threshold) / _odds(rate))))[:MARKS]
+    marked = sorted(on_curve, key=lambda threshold: abs(np.log(2 * _odds(threshold) / _odds(rate))))[:MARKS]
     return DecisionCurve(
         thresholds=thresholds.tolist(),
         model=_curve(tested, risks, thresholds),
@@ -64,11 +65,3 @@ def _mark(tested: TestedRows, others: np.ndarray | None, threshold: float) -> Ne
     if others is not None:
         mark.lead_over_reference = tested.interval(*tested.mean(gains - if_treated * (others >= threshold)))
     return mark
-
-
-def useful_thresholds(curve: DecisionCurve) -> tuple[float, float] | None:
-    """The ends of the run of thresholds over which the model gains most on treating all and on treating none."""
-    leads = np.array(curve.model) - np.maximum(curve.treat_all, 0)
-    runs = np.split(np.arange(len(leads)), np.flatnonzero(np.diff(leads > 1e-12)) + 1)
-    best = max(runs, key=lambda run: leads[run].sum())
-    return (curve.thresholds[best[0]], curve.thresholds[best[-1]]) if leads[best[0]] > 1e-12 else None

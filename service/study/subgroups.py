@@ -41,13 +41,6 @@ def break_down(column: str, parts: Partition, tested: TestedRows, overall: Subgr
     return Breakdown(column=column, overall=overall, groups=groups, spread=spread)
 
 
-def figures_of(group: Subgroup) -> dict[str, Interval]:
-    """Its metrics and its calibration, by the names that `Breakdown.spread` has."""
-    check = group.calibration
-    calibration = {"ratio": check.ratio, "intercept": check.intercept, "slope": check.slope} if check else {}
-    return group.metrics | {name: interval for name, interval in calibration.items() if interval}
-
-
 def _supported_metrics(tested: TestedRows, own_metric: str) -> list[str]:
     """Those that rest on several subjects."""
     truth = tested.truth
@@ -72,7 +65,7 @@ def _supported_metrics(tested: TestedRows, own_metric: str) -> list[str]:
 def _spreads(groups: list[Subgroup]) -> dict[str, Spread]:
     by_figure: dict[str, list[Interval]] = {}
     for group in groups:
-        for name, interval in figures_of(group).items():
+        for name, interval in group.figures.items():
             by_figure.setdefault(name, []).append(interval)
     return {name: _spread(name, intervals) for name, intervals in by_figure.items() if len(intervals) > 1}
 

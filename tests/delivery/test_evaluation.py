@@ -18,7 +18,7 @@ def folder(tmp_path_factory):
 
 
 def auc(folder, table):
-    return swarmsift.evaluate(folder, table).metrics["roc_auc"]
+    return swarmsift.evaluate(folder, table, report=False).metrics["roc_auc"]
 
 
 @pytest.mark.parametrize("sites", ["Y", "YZ"])

@@ -9,9 +9,10 @@ from scipy.special import expit, logit, softmax
 from scipy.stats import binomtest
 from sklearn.linear_model import LogisticRegression
 
+from swarmsift.report.appraisal_words import useful_thresholds
 from swarmsift.study.calibration_check import check_calibration
 from swarmsift.study.influence import difference, has_closed_form, influence_on, measure
-from swarmsift.study.net_benefit import decision_curve, useful_thresholds
+from swarmsift.study.net_benefit import decision_curve
 from swarmsift.study.tested_rows import TestedRows
 from swarmsift.trainables.follow_up import FollowUp
 from swarmsift.trainables.metrics import METRICS
