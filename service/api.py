@@ -8,7 +8,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from swarmsift.delivery import evaluation
 from swarmsift.environment import undisturbed
 from swarmsift.errors import InputError
 from swarmsift.explanation.record import Explanation
@@ -20,9 +19,10 @@ from swarmsift.storage.comparison_folder import ComparisonFolder, open_folder
 from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.result import Evaluation
 from swarmsift.tables.read.frames import as_table
-from swarmsift.tables.settings import FileSettings
+from swarmsift.tables.settings import EvaluationSettings, FileSettings
 from swarmsift.workflow.comparing import resume_comparison, run_comparison
 from swarmsift.workflow.context import Context
+from swarmsift.workflow.evaluating import evaluate_study
 from swarmsift.workflow.explaining import explain_study
 from swarmsift.workflow.opening import open_model
 from swarmsift.workflow.running import pick_point, resume_study, run_study
@@ -110,10 +110,15 @@ def predict(folder: str | Path, data: Rows, *, trust: bool = False, **options: A
     return open_model(study, trust, _warn).predict(rows, settings, _warn)
 
 
-def evaluate(folder: str | Path, data: Rows, *, trust: bool = False, **options: Any) -> Evaluation:
-    """Score a study's frozen model and threshold on a new labelled table. Notes become warnings."""
-    study, rows, settings = StudyFolder.existing(folder), _source(data), FileSettings.of(options)
-    return evaluation.evaluate(open_model(study, trust, _warn), rows, settings, _warn)
+def evaluate(
+    folder: str | Path, data: Rows, *, report: str | Path | bool = True, trust: bool = False, **options: Any
+) -> Evaluation:
+    """Score a study's frozen model and threshold on a new labelled table. Notes become warnings.
+
+    `report` names the HTML file to write. By default it goes into the study's folder, and False writes none.
+    """
+    study, rows, settings = StudyFolder.existing(folder), _source(data), EvaluationSettings.of(options)
+    return evaluate_study(study, rows, settings, report, trust, _warn)
 
 
 def explain(folder: str | Path, *, trust: bool = False) -> Explanation:

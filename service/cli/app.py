@@ -23,7 +23,7 @@ from swarmsift.settings import RunSettings, Settings, TrackingSettings
 from swarmsift.settings.tracking_uri import NO_TRACKING, resolve_uri, sqlite_path
 from swarmsift.storage.comparison_folder import ComparisonFolder, open_folder, studies_in
 from swarmsift.storage.study_folder import StudyFolder
-from swarmsift.tables.settings import FileSettings, TableSettings
+from swarmsift.tables.settings import EvaluationSettings, FileSettings, TableSettings
 from swarmsift.text import printable
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -180,20 +180,22 @@ def predict(
 
 
 @app.command()
-@with_settings(FileSettings)
+@with_settings(EvaluationSettings)
 def evaluate(
     folder: StudyPath,
     data: Annotated[str, typer.Argument(metavar="DATA", help="New rows, with the target column.")],
+    report: Annotated[
+        str | None, typer.Option(metavar="FILE", help="The HTML report, or none. By default, in the study's folder.")
+    ] = None,
     trust: Trust = False,
     as_json: Json = False,
     **options: Any,
 ) -> None:
     """Score a study's frozen model and threshold on a new labelled table."""
-    study, settings = StudyFolder.existing(folder), FileSettings.of(options)
-    from swarmsift.delivery.evaluation import evaluate as evaluate_rows
-    from swarmsift.workflow.opening import open_model
+    study, settings = StudyFolder.existing(folder), EvaluationSettings.of(options)
+    from swarmsift.workflow.evaluating import evaluate_study
 
-    _report(evaluate_rows(open_model(study, trust, tell), data, settings, tell), as_json)
+    _report(evaluate_study(study, data, settings, True if report is None else report, trust, tell), as_json)
 
 
 @app.command()

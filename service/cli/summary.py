@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from swarmsift.cli.advice import reference_command
+from swarmsift.cli.evaluation_summary import describe_evaluation
 from swarmsift.cli.layout import fitted, left_out, row, with_interval, wrap
 from swarmsift.errors import listing
 from swarmsift.paths import shell_path
@@ -18,9 +19,9 @@ from swarmsift.spaces import model_of
 from swarmsift.storage.comparison import Comparison
 from swarmsift.storage.comparison_folder import studies_in
 from swarmsift.storage.study_folder import StudyFolder
-from swarmsift.study.result import Evaluation, Interval, OutcomeShift, Point, Result
+from swarmsift.study.result import Interval, Point, Result
 from swarmsift.trainables.families import AVERAGE
-from swarmsift.trainables.metrics import ALIASES, METRICS, headline_metrics
+from swarmsift.trainables.metrics import headline_metrics
 from swarmsift.workflow.saved import SavedResult
 from swarmsift.workflow.status import Status
 
@@ -28,8 +29,6 @@ NAMES_LETTERS = 200
 SHOWN_POINTS = 5
 ROUND_SIZES = (1, 3, 5, 10, 20)
 FIGURES_PER_LINE = 2
-# A loss is shown as it is, and not again under the name by which it is maximised.
-NEGATED_LOSSES = {ALIASES[name] for name, metric in METRICS.items() if metric.is_loss}
 
 
 @singledispatch
@@ -161,61 +160,7 @@ def _browse(folder: Path) -> list[str]:
     return [row("Browse in MLflow", "") + f"swarmsift ui {shell_path(folder)}"]
 
 
-@describe.register
-def describe_evaluation(evaluation: Evaluation) -> list[str]:
-    counts = listing([f"{count:,} {name}" for name, count in evaluation.classes.items()])
-    lines = [f"{evaluation.rows:,} rows" + (f": {counts}." if counts else ".")]
-    if evaluation.positive is not None:
-        lines.append(f"The positive class is {evaluation.positive}, from a probability of {evaluation.threshold:.3g}.")
-    estimates: dict[str, Interval] = evaluation.estimates or {}
-    heading = f"{'these rows (95% interval)':32}"
-    if estimates:
-        heading += "the study's estimate"
-    lines += ["", row("", "") + heading]
-    for name, interval in evaluation.metrics.items():
-        if name not in NEGATED_LOSSES:
-            expected = _figure(name, estimates[name]) if name in estimates else ""
-            title = words.Scale.of(name, interval.mean).title
-            lines.append((row(title, "") + f"{_figure(name, interval):32}{expected}").rstrip())
-    cautions = [f"Column {name!r} has shifted: {change}." for name, change in evaluation.shifts.items()]
-    if evaluation.outcome_shift:
-        cautions.insert(0, _outcome_shift(evaluation.outcome_shift))
-    if copies := evaluation.rows_in_training:
-        cautions.insert(0, f"{copies:,} of these rows were in the training table, so the figures are too good.")
-    cautions += [
-        f"{count:,} rows have a value of {name!r} that the training table has. If they are the same cases, "
-        "this is no independent test."
-        for name, count in evaluation.identifiers_in_training.items()
-        if count > copies
-    ]
-    all_is_well = "No row was in the training table, and neither the outcome nor any column has shifted."
-    return [*lines, "", *map(wrap, cautions or [all_is_well])]
-
-
-def _outcome_shift(shift: OutcomeShift) -> str:
-    direction, error = "high" if shift.error.mean > 0 else "low", shift.error
-    least, most = sorted((abs(error.low), abs(error.high)))
-    if shift.label is None:
-        scale = words.Scale.of("mae", error.high - error.low)
-        now, then, predicted = map(scale.number, (shift.observed, shift.training, shift.predicted))
-        heading = "The outcome has shifted" if shift.has_shifted else "The model is off on these rows"
-        facts = f"its mean is {now} here, against {then} in training. The mean prediction is {predicted}"
-        if not error.is_clear:
-            return f"{heading}: {facts}, so the model has followed it."
-        span = f"{scale.number(least)} to {scale.number(most)}"
-        return f"{heading}: {facts}: too {direction} by {scale.number(abs(error.mean))} ({span})."
-    heading = "The outcome's rate has shifted" if shift.has_shifted else "The model is off on these rows"
-    facts = (
-        f"{shift.observed:.1%} are {shift.label} here, against {shift.training:.1%} in training. "
-        f"The model's mean probability is {shift.predicted:.1%}"
-    )
-    if not error.is_clear:
-        return f"{heading}: {facts}, so it has followed. PPV and NPV move with the rate."
-    span = f"{100 * least:.1f} to {100 * most:.1f}"
-    return (
-        f"{heading}: {facts}: too {direction} by {100 * abs(error.mean):.1f} points ({span}). "
-        "Its probabilities, and the study's PPV and NPV, do not hold for these rows."
-    )
+describe.register(describe_evaluation)
 
 
 @describe.register

@@ -28,6 +28,7 @@ To add one, write a module here with a subclass of `part.Part`, give it a templa
 - The first report is written before `result.json` and the model are.
 """
 
+from swarmsift.report.appraisal import CalibrationPart, ReferencePart, SitesPart, SubgroupsPart
 from swarmsift.report.explanation import ModelExplained
 from swarmsift.report.follow_up import FollowUpPart
 from swarmsift.report.part import FinishedStudy, Part
@@ -36,6 +37,10 @@ from swarmsift.report.weighting import WeightingPart
 PARTS: list[Part] = [
     WeightingPart(),
     FollowUpPart(),
+    CalibrationPart(),
+    ReferencePart(),
+    SitesPart(),
+    SubgroupsPart(),
     ModelExplained(),
 ]
 

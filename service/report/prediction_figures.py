@@ -68,7 +68,7 @@ def _roc(result: Result, predictions: Predictions) -> Drawing | None:
     if not entries:
         return None
     assert result.metrics
-    caption = "The mean of the outer folds' curves"
+    caption = "The mean of the outer folds' curves" if np.ptp(predictions.folds) else "Of all the rows"
     if result.positive is not None:
         found, cleared = result.metrics["sensitivity"], result.metrics["specificity"]
         axes.plot([1 - cleared.high, 1 - cleared.low], [found.mean] * 2, color=INK, linewidth=0.8)

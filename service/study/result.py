@@ -153,6 +153,13 @@ class Subgroup(BaseModel):
     metrics: dict[str, Interval] = {}
     calibration: CalibrationCheck | None = None
 
+    @property
+    def figures(self) -> dict[str, Interval]:
+        """Its metrics and its calibration, by the names that `Breakdown.spread` has."""
+        check = self.calibration
+        calibration = {"ratio": check.ratio, "intercept": check.intercept, "slope": check.slope} if check else {}
+        return self.metrics | {name: interval for name, interval in calibration.items() if interval}
+
 
 class Spread(BaseModel):
     """Of one figure, over the groups that have it."""
@@ -303,3 +310,7 @@ class Evaluation(BaseModel):
     sites: Breakdown | None = Field(default=None, exclude_if=_is_absent)
     subgroups: list[Breakdown] | None = Field(default=None, exclude_if=_is_absent)
     report: Path | None = Field(default=None, exclude_if=_is_absent)
+
+    def __eq__(self, other: object) -> bool:
+        """Wherever their reports were written."""
+        return isinstance(other, Evaluation) and dict(self, report=None) == dict(other, report=None)

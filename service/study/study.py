@@ -202,7 +202,7 @@ class Study:
     def _add_appraisal(self, result: Result, validation: OuterValidation, reference: ReferenceSearches | None) -> None:
         held_out, groups = validation.held_out, self.problem.groups
         groupings = [] if groups is None else [groups[held_out.rows]]
-        tested = TestedRows(held_out.truth, held_out.answers, held_out.predicted, groupings)
+        tested = TestedRows(held_out.truth, held_out.answers, held_out.predicted, groupings, folds=held_out.folds)
         appraise(result, tested, self.covariates, held_out.rows, reference.answers(validation) if reference else None)
         if reference and result.metrics:
             result.reference = reference.compare(validation, result.metrics)

@@ -34,6 +34,7 @@ class NewRows:
     notes: list[Note]
     lines: np.ndarray  # Of each row in the file. A frame's rows count from 1.
     decimal: str
+    grid: Grid  # Those rows of the file, with all its columns.
 
 
 def read_new_rows(
@@ -71,7 +72,7 @@ def read_new_rows(
                 features[name] = read_feature(grid, columns[name], [], is_flag)
     frame = feature_frame(features, len(grid.lines))
     identifiers = {name: grid.text(name) for name in schema.named("identifier", "groups") if name in grid}
-    return NewRows(frame, pd.DataFrame(identifiers, frame.index), outcomes, grid.notes, grid.lines, grid.decimal)
+    return NewRows(frame, pd.DataFrame(identifiers, frame.index), outcomes, grid.notes, grid.lines, grid.decimal, grid)
 
 
 def read_feature(

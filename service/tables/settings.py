@@ -42,6 +42,12 @@ class FileSettings(Section):
         return {line for span in spans for line in range(int(span[0]), int(span[-1]) + 1)}
 
 
+class EvaluationSettings(FileSettings):
+    """Results"""
+
+    by: Texts = option([], "A,B", "Give the results for each subgroup of these columns. By default, the study's.")
+
+
 class TableSettings(FileSettings):
     """Columns"""
 

@@ -49,7 +49,7 @@ def test_the_figures_agree_with_the_out_of_fold_table_and_are_saved_as_shown(pla
     assert saved == page.figures
     effects = [f"effect-{number + 1}" for number in range(min(len(plain.features), 6))]
     others = " ".join(name for name in saved if name not in effects)
-    assert others == "front frequency roc thresholds calibration confusion convergence parameters"
+    assert others == "front frequency roc thresholds calibration confusion convergence parameters decision-curve"
     assert set(effects) < set(saved)
     rows = pd.read_csv(folder.out_of_fold_file)
     counts = [int(label.split()[0]) for label in page.labels("confusion") if label.endswith("%)")]
