@@ -275,10 +275,14 @@ def _gap_markers(training: CodedTable, target: Target, chosen: np.ndarray) -> Pa
 def _grouped_mean(by_number: bool) -> list[Any]:
     """A full tree on one column predicts the mean of the rows with that value, or else with the nearest."""
     from sklearn.compose import make_column_transformer
-    from sklearn.experimental import enable_iterative_imputer  # noqa: F401
-    from sklearn.impute import IterativeImputer
     from sklearn.pipeline import make_pipeline
     from sklearn.tree import DecisionTreeRegressor
+
+    try:
+        from sklearn.impute import IterativeImputer
+    except ImportError:  # Before scikit-learn 1.10, which warns against enabling it.
+        from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+        from sklearn.impute import IterativeImputer
 
     groups = _imputer("median") if by_number else make_pipeline(_imputer("mode"), _ordinal())
     return [

@@ -7,8 +7,8 @@ from importlib.metadata import PackageNotFoundError, packages_distributions, ver
 from typing import Any
 
 ALWAYS = {"mlflow", "numpy", "pandas", "scipy", "sklearn"}
-# Searching all that is installed for these would take half a second.
-DISTRIBUTIONS = {"arff": "liac-arff", "bs4": "beautifulsoup4", "sklearn": "scikit-learn"}
+# Searching all that is installed for this one would take half a second.
+DISTRIBUTIONS = {"sklearn": "scikit-learn"}
 
 
 def requirements(libraries: Iterable[str]) -> list[str]:
@@ -19,7 +19,7 @@ def requirements(libraries: Iterable[str]) -> list[str]:
 
 
 def pickled_libraries(model: Any) -> set[str]:
-    """Those that a pickle of the model imports."""
+    """Those that the model's parts come from."""
     import cloudpickle  # type: ignore[import-untyped]
 
     libraries = set()
@@ -30,7 +30,7 @@ def pickled_libraries(model: Any) -> set[str]:
             libraries.add(str(module or "builtins").partition(".")[0])
 
     Watcher(io.BytesIO()).dump(model)
-    return libraries - sys.stdlib_module_names - {"__main__"}
+    return libraries - sys.stdlib_module_names - {"__main__", "cloudpickle"}
 
 
 def _distributions(library: str) -> list[str]:

@@ -8,7 +8,7 @@ from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_array, validate_data
 
-from swarmsift.tables.dataset import feature_frame
+from swarmsift.tables.features import feature_frame
 from swarmsift.tables.names import natural_order
 from swarmsift.tables.new_rows import read_feature
 from swarmsift.tables.read.grid import Grid

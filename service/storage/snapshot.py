@@ -8,7 +8,8 @@ import pandas as pd
 
 from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.storage.writing import replacing, write_text
-from swarmsift.tables.dataset import Dataset, feature_frame
+from swarmsift.tables.dataset import Dataset
+from swarmsift.tables.features import feature_frame
 
 
 def save_snapshot(folder: StudyFolder, dataset: Dataset) -> None:

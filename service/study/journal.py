@@ -110,7 +110,7 @@ class Journal:
     def from_bytes(cls, data: bytes) -> "Journal":
         """A copy, in memory, of the journal that gave `to_bytes`."""
         journal = cls._in_empty_database()
-        journal._db.deserialize(data)
+        journal._db.executescript(data.decode())
         return journal
 
     @classmethod
@@ -129,7 +129,8 @@ class Journal:
         self.set_facts(facts)
 
     def to_bytes(self) -> bytes:
-        return self._db.serialize()
+        """As SQL, since `serialize` needs SQLite 3.36."""
+        return "\n".join(self._db.iterdump()).encode()
 
     def fact(self, key: str, default: Any = None) -> Any:
         row = self._db.execute("SELECT value FROM facts WHERE key = ?", [key]).fetchone()

@@ -11,6 +11,7 @@ from swarmsift.tables.audit.groups import Grouping, group_rows
 from swarmsift.tables.audit.leaks import find_leaks, follow_up_times
 from swarmsift.tables.audit.roles import assign_roles
 from swarmsift.tables.audit.target import POSITIVE_IS_GUESSED, TargetColumn, read_target
+from swarmsift.tables.features import feature_frame
 from swarmsift.tables.horizon import check_horizon
 from swarmsift.tables.outcomes import Outcomes, read_outcomes
 from swarmsift.tables.read.columns import read_numbers
@@ -149,12 +150,6 @@ def _group(
 
 def _typed(table: Table, names: list[str]) -> pd.DataFrame:
     return feature_frame({name: np.asarray(table.values[name]) for name in names}, table.rows)
-
-
-def feature_frame(columns: dict[str, np.ndarray], rows: int) -> pd.DataFrame:
-    # Left to itself, pandas would give text its own string type.
-    texts = {name: pd.Series(values, dtype=object) for name, values in columns.items() if values.dtype == object}
-    return pd.DataFrame(columns | texts, range(rows))
 
 
 def _read_times(grid: Grid, column: Column) -> np.ndarray:

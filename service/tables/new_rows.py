@@ -9,7 +9,7 @@ import pandas as pd
 
 from swarmsift.errors import InputError, listing
 from swarmsift.tables import format_1
-from swarmsift.tables.dataset import feature_frame
+from swarmsift.tables.features import feature_frame
 from swarmsift.tables.names import caseless
 from swarmsift.tables.outcomes import Outcomes, read_outcomes
 from swarmsift.tables.read.categories import UNTICKED, by_value, category_key

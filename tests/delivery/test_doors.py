@@ -191,8 +191,7 @@ def test_the_model_holds_nothing_of_other_columns_and_no_address(folder, trainin
     for private in ("secret", "hush", training.patient_id[0]):
         assert [name for name, text in texts.items() if f'"{private}"' in text] == []
     pins = dict(re.fullmatch(r"([\w-]+)==([\w.]+)", line).groups() for line in texts["requirements.txt"].splitlines())
-    assert {"mlflow", "scikit-learn", "skops", "pyarrow", "pydantic"} <= pins.keys()
-    assert not {"swarmsift", "ray", "numba", "optuna", "lightgbm"} & pins.keys()
+    assert list(pins) == ["mlflow", "numpy", "pandas", "pyarrow", "pydantic", "scikit-learn", "scipy", "skops"]
 
 
 def test_a_users_estimator_brings_its_libraries_into_the_requirements():

@@ -11,8 +11,6 @@ import pyarrow.compute as pc
 
 from swarmsift.errors import InputError, listing
 from swarmsift.tables.names import caseless, split_entries, tidy
-from swarmsift.tables.read.arff import ArffFile
-from swarmsift.tables.read.delimited import read_delimited, text_lines
 from swarmsift.tables.read.files import read_file
 from swarmsift.tables.read.frames import declared_type, raw_column, read_parquet, to_frame
 from swarmsift.tables.read.grid import Grid
@@ -21,7 +19,6 @@ from swarmsift.tables.read.numbers import Marks
 from swarmsift.tables.read.rows import Block, Row, Rows
 from swarmsift.tables.read.samples import SAMPLES
 from swarmsift.tables.read.statistics import READERS, read_statistics
-from swarmsift.tables.read.workbook import read_workbook
 from swarmsift.tables.schema import Note
 from swarmsift.tables.settings import FileSettings
 
@@ -47,6 +44,11 @@ def read_grid(
 
 
 def _file_grid(data: str | Path, settings: FileSettings, expected: Collection[str]) -> tuple[Grid, str | None]:
+    # A saved model reads only frames. It would need these readers' libraries if they were imported at the top.
+    from swarmsift.tables.read.arff import ArffFile
+    from swarmsift.tables.read.delimited import read_delimited, text_lines
+    from swarmsift.tables.read.workbook import read_workbook
+
     source, has_header, skipped = str(data), settings.header, settings.skipped_lines()
     delimiter, types, line_word, notes = None, [], "line", list[Note]()
     content, kind = (b"", "sample") if is_sample(data) else read_file(source)
