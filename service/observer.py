@@ -1,6 +1,7 @@
 """How a command reports, from reading the table to logging the result."""
 
 from pathlib import Path
+from typing import Any
 
 from swarmsift.study.observer import SearchObserver
 from swarmsift.tables.schema import Schema
@@ -14,3 +15,7 @@ class Observer(SearchObserver):
 
     def stage(self, description: str, remaining: int | None = None) -> None:
         """Something other than searching is taking time."""
+
+    def tune_callbacks(self) -> list[Any]:
+        """Any `ray.tune.Callback`s that are to follow the trials. It is asked once Ray has started."""
+        return []

@@ -1,6 +1,5 @@
 """The Tune Trainable: a worker that keeps its prepared folds from one trial to the next."""
 
-import pickle
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
@@ -9,16 +8,18 @@ from ray import tune
 
 from swarmsift.trainables.evaluator import Evaluator
 from swarmsift.trainables.problem import Problem
+from swarmsift.trainables.trial_config import as_result, tasks_of
 
 
 class CandidateTrainable(tune.Trainable):
-    """A trial is one step. Tasks and outcomes travel as bytes, which Tune does not walk and copy."""
+    """A trial is one step."""
 
     def setup(self, config: dict[str, Any], problem: Problem) -> None:  # type: ignore[override]
+        self._problem = problem
         self._evaluator = Evaluator(problem)
         self._node = ray.util.get_node_ip_address()
         self._thread = ThreadPoolExecutor(1)
-        self._begun: Future[bytes] | None = None
+        self._begun: Future[dict[str, Any]] | None = None
 
     def reset_config(self, new_config: dict[str, Any]) -> bool:
         # Beginning now saves waiting for the driver's round trip that calls `step`.
@@ -26,7 +27,9 @@ class CandidateTrainable(tune.Trainable):
         return True
 
     def step(self) -> dict[str, Any]:
-        return {"outcomes": self._begun.result() if self._begun else self._evaluate(), "node": self._node}
+        result = self._begun.result() if self._begun else self._evaluate()
+        return result | {"node": self._node}
 
-    def _evaluate(self) -> bytes:
-        return pickle.dumps([self._evaluator.evaluate(task) for task in pickle.loads(self.config["tasks"])])
+    def _evaluate(self) -> dict[str, Any]:
+        outcomes = [self._evaluator.evaluate(task) for task in tasks_of(self._problem, self.config)]
+        return as_result(self._problem, self.config, outcomes)

@@ -29,6 +29,7 @@ from swarmsift.study.journal import Origin
 from swarmsift.study.workload import Pack, Workload
 from swarmsift.trainables.problem import Problem
 from swarmsift.trainables.trainable import CandidateTrainable
+from swarmsift.trainables.trial_config import as_config
 
 TUNE_ENVIRONMENT = {
     **MLFLOW_OFFLINE,  # Tune imports MLflow, used or not.
@@ -50,7 +51,9 @@ class _LeaveAtOnce(BaseException):
     """Also skips the release, which waits for busy workers. For when Ray is about to shut down."""
 
 
-def run_trials(problem: Problem, work: Workload, settings: RunSettings, stop: StopSignals, session: Session) -> None:
+def run_trials(
+    problem: Problem, work: Workload, settings: RunSettings, stop: StopSignals, session: Session, callbacks: list[Any]
+) -> None:
     pool = _WorkerPool(work, settings, Cluster(check_versions=not session.local))
     with (
         environment(**TUNE_ENVIRONMENT),
@@ -62,9 +65,9 @@ def run_trials(problem: Problem, work: Workload, settings: RunSettings, stop: St
         tune.run(
             tune.with_parameters(CandidateTrainable, problem=problem),
             name="swarmsift",
-            search_alg=WorkloadSearcher(pool),
+            search_alg=WorkloadSearcher(problem, pool),
             scheduler=_ParkingScheduler(pool),
-            callbacks=[_Events(pool, stop, tidy=session.borrowed)],
+            callbacks=[_Events(pool, stop, tidy=session.borrowed), *callbacks],
             num_samples=-1,
             reuse_actors=True,
             storage_path=str(session.scratch / "tune"),
@@ -145,15 +148,15 @@ class _WorkerPool:
 class WorkloadSearcher(Searcher):
     """Proposes the study's open candidates to Tune."""
 
-    def __init__(self, pool: _WorkerPool) -> None:
+    def __init__(self, problem: Problem, pool: _WorkerPool) -> None:
         super().__init__()
-        self._pool = pool
+        self._problem, self._pool = problem, pool
 
     def suggest(self, trial_id: str) -> dict[str, Any] | None:
         pack = self._pool.next_pack(trial_id)
         if pack is None:
             return None
-        return {"tasks": pickle.dumps([job.task for job in pack]), "eager": self._pool.eager}
+        return as_config(self._problem, [job.task for job in pack]) | {"eager": self._pool.eager}
 
     def on_trial_complete(self, trial_id: str, result: dict | None = None, error: bool = False) -> None:
         """Outcomes reach the algorithms through the journal."""

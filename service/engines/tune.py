@@ -24,4 +24,4 @@ class TuneEngine:
             # Importing Tune takes seconds, and must follow the session's changes to the environment.
             from swarmsift.engines.trials import run_trials
 
-            run_trials(problem, workload, self._settings, self._stop, session)
+            run_trials(problem, workload, self._settings, self._stop, session, self._observer.tune_callbacks())

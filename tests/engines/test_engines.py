@@ -13,6 +13,7 @@ import psutil
 import pytest
 
 import swarmsift
+from swarmsift.observer import Observer
 from swarmsift.search import ALGORITHMS
 from tests.support.processes import (
     JOURNALLING,
@@ -25,7 +26,7 @@ from tests.support.processes import (
     started_processes,
     wait_until,
 )
-from tests.support.studies import QUICK, answer, outcome_count, query, study
+from tests.support.studies import QUICK, answer, candidates, outcome_count, query, study
 from tests.support.tables import save
 
 TUNE = QUICK | {"engine": "tune", "workers": 1}
@@ -46,10 +47,33 @@ def test_engines_packing_and_worker_counts_give_the_same_answer(table, monkeypat
     assert json.loads(stdout) == json.loads(answer("single")[1])
     assert re.search(r"Searching: (\d+) of \1 ", stderr)
     assert not [line for line in stderr.splitlines() if "Trial" in line or "INFO" in line or "Warning" in line]
-    (candidates, trials), (extra, extra_trials) = (query("single", TRIALS.format(test))[0] for test in ("=", "!="))
-    assert candidates == trials
+    (scored, trials), (extra, extra_trials) = (query("single", TRIALS.format(test))[0] for test in ("=", "!="))
+    assert scored == trials
     assert extra_trials < extra / 2
-    assert query("packed", TRIALS.format("="))[0][1] < candidates / 2
+    assert query("packed", TRIALS.format("="))[0][1] < scored / 2
+
+
+def test_tunes_own_callbacks_can_read_each_candidates_trial(table):
+    class Logged(Observer):
+        def tune_callbacks(self):
+            from ray import tune
+
+            class Log(tune.Callback):
+                def on_trial_result(self, iteration, trials, trial, result, **info):
+                    if "score" in result:
+                        seen.append((json.loads(json.dumps(trial.config)), result))
+
+            return [Log()]
+
+    seen = []
+    study(table, **TUNE | {"searcher": "random", "model": "svm,logistic", "budget": 4, "outer": 0}, observer=Logged())
+    proposed = candidates()
+    assert [config["features"] for config, _ in seen] == proposed.features.map(json.loads).tolist()
+    assert [config["model"] for config, _ in seen] == proposed.model.tolist()
+    assert [config["params"][f"{config['model']}.C"] for config, _ in seen] == proposed["svm.C"].fillna(
+        proposed["logistic.C"]
+    ).tolist()
+    assert [result["score"] for _, result in seen] == pytest.approx(proposed.score.tolist())
 
 
 def test_each_signal_stops_cleanly_and_prints_the_command_that_resumes(table):
