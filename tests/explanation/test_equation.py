@@ -116,6 +116,20 @@ def test_every_preparation_has_an_exact_equation(outcome, options):
     assert_reproduces_predict("study")
 
 
+def test_with_weights_and_follow_up_the_equation_is_of_the_event_by_the_horizon(cli):
+    table, rng = cohort("two"), np.random.default_rng(2)
+    until_event, until_lost = rng.exponential(np.where(table.outcome == "ill", 2, 20)), rng.uniform(1, 12, len(table))
+    table["outcome"], table["years"] = (until_event < until_lost).astype(int), np.minimum(until_event, until_lost)
+    table["weight"] = rng.integers(1, 4, len(table))
+    study(table, model="logistic", duration="years", horizon=5, weights="weight", **ONE_CANDIDATE)
+    assert_reproduces_predict("study")
+    explanation = swarmsift.explain("study")
+    chances = swarmsift.predict("study", table).probability_1
+    assert explanation.mean_prediction == pytest.approx([np.average(chances, weights=table.weight)])
+    assert {one.column for one in explanation.contributions.columns[:2]} == {"age", "crp"}
+    assert "P(outcome = 1 by years 5) =" in cli("explain", "study").stdout
+
+
 def test_a_users_linear_pipeline_has_an_equation_but_is_loaded_only_on_trust(cli):
     study(cohort("two"), model=make_pipeline(RobustScaler(), LogisticRegression()), **ONE_CANDIDATE)
     refused = cli("explain", "study")
