@@ -9,6 +9,7 @@ from requests import Timeout
 from swarmsift.settings.tracking_uri import without_password
 
 MESSAGE_LENGTH = 300
+UNREACHABLE = "it cannot be reached"
 PACKAGES = {"psycopg2": "psycopg2-binary", "botocore": "boto3", "MySQLdb": "mysqlclient"}
 PACKAGES |= {"google": "google-cloud-storage", "azure": "azure-storage-blob azure-identity"}
 
@@ -33,7 +34,7 @@ def explain(error: Exception) -> tuple[str, str | None]:
     if isinstance(error.__context__, Timeout):
         return "it is slow to answer", None
     if isinstance(error.__context__, Unreachable) and "SSL" not in str(error):
-        return "it cannot be reached", None
+        return UNREACHABLE, None
     code = error.error_code if isinstance(error, MlflowException) else None
     if "Invalid Host header" in str(error):
         return "it does not answer to that name", "Start the server with that name in --name, or use another of its."
@@ -44,6 +45,8 @@ def explain(error: Exception) -> tuple[str, str | None]:
         return "this user may not write there", remedy
     if re.search(r"password authentication failed|no password supplied|Access denied for user", str(error)):
         return "the database's password is missing or wrong", "Give it in MLFLOW_TRACKING_URI, or in PGPASSWORD."
+    if "got unsupported URI" in str(error):
+        return "the plugin for it did not load", "Install the plugin again. With --verbose, `resume` shows its error."
     if "mlflow db upgrade" in str(error):
         return "its tables are of another version of MLflow", "Back it up, and run `mlflow db upgrade` on it."
     if re.search(r"file is not a database|disk image is malformed", str(error)):

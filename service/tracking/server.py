@@ -38,7 +38,7 @@ def browse(uri: str, experiment: str, folder: Path | None, port: int) -> None:
     for title, page in links.items():
         print(printable(f"{title}: {address}/{page}"))
     if is_database(uri):
-        _become_server(uri, LOOPBACK, port, [], {})
+        _become_server(uri, LOOPBACK, port, ["--workers=1"], {})
 
 
 def serve(uri: str, port: int, host: str, state: Path, workers: int, names: list[str]) -> NoReturn:

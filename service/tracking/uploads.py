@@ -10,7 +10,7 @@ from swarmsift.settings.tracking_uri import is_local, without_password
 from swarmsift.study.result import Result
 from swarmsift.tracking import models
 from swarmsift.tracking.files import send_files, unsent_files
-from swarmsift.tracking.remedies import Refusal, explain
+from swarmsift.tracking.remedies import UNREACHABLE, Refusal, explain
 from swarmsift.tracking.sources import Source
 from swarmsift.tracking.study_run import StudyRun
 
@@ -64,6 +64,8 @@ class Uploads:
             yield
         except Exception as error:
             cause, remedy = explain(error)
+            if cause == UNREACHABLE:
+                raise  # The server itself is down, and may be back soon.
             root = without_password(self._run.info.artifact_uri).partition(f"/{self._run.id}")[0]
             if remedy is None or isinstance(error, OSError):
                 remedy = f"Mend the artifact store, {root}, or name an experiment with another in --experiment."

@@ -14,19 +14,19 @@ from swarmsift.spaces import qualified
 from swarmsift.storage.comparison_folder import ComparisonFolder, studies_in
 from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.journal import Journal
-from swarmsift.tracking.entities import literal
+from swarmsift.tracking.entities import literal, search_runs
 from swarmsift.tracking.links import CHOSEN_FIRST, EXPERIMENTS, STUDIES, candidates_of, run_page, runs_page
 from swarmsift.tracking.sources import FolderSource
 from swarmsift.tracking.study_run import asked_of, find_run
 
-SECTION = "swarmsift"
+SECTION, RUN_NAME = "swarmsift", "attributes.`Run Name`"
 PAGE = 100  # Runs that the UI loads at first. No link can change that.
 STUDY_COLUMNS = {
     "metrics.`estimate`": 110,
     "metrics.`n_features`": 110,
     "tags.`metric`": 90,
     "tags.`best.model`": 110,
-    "tags.`best.features`": 260,
+    "tags.`best.features`": 220,
     "tags.`stopped_by`": 110,
     "tags.`pick`": 80,
 }
@@ -44,7 +44,7 @@ def _axis(metric: str) -> dict[str, str]:
 
 
 STUDY_CHARTS: list[dict[str, Any]] = [
-    {"type": "LINE", "metricKey": "search/best_score", "xAxisKey": "step", "scaleType": "linear"},
+    {"type": "LINE", "metricKey": "search/best_score", "xAxisKey": "step", "scaleType": "linear", "lineSmoothness": 0},
     {"type": "SCATTER", "xaxis": _axis("n_features"), "yaxis": _axis("estimate")},
 ]
 
@@ -78,12 +78,13 @@ def _run_of(client: MlflowClient, experiment_id: str, study: StudyFolder) -> Run
 
 
 def _comparison_view(client: MlflowClient, runs: list[Run]) -> str:
-    first = runs[0]
-    if key := first.data.tags.get("comparison_id"):
-        query = f"{STUDIES} and tags.comparison_id = '{key}'"
-    else:  # The first release gave a comparison only its name, which another may have too.
-        key = f"comparison-{first.info.run_id[:8]}"
-        query = f"attributes.run_id IN ({', '.join(literal(run.info.run_id) for run in runs)})"
+    """By its tag, which also finds studies that have yet to begin, unless that would not give these runs."""
+    first, ids = runs[0], sorted(run.info.run_id for run in runs)
+    key = f"comparison-{first.info.run_id[:8]}"
+    query = f"{STUDIES} and tags.comparison_id = {literal(first.data.tags.get('comparison_id', ''))}"
+    # A copy of the comparison has the same tag, and one of the first release has none.
+    if sorted(run.info.run_id for run in search_runs(client, first.info.experiment_id, query)) != ids:
+        query = f"attributes.run_id IN ({', '.join(map(literal, ids))})"
     name = f"Studies of {first.data.tags.get('comparison', 'a comparison')}"
     search = {"searchFilter": query, "orderByKey": "metrics.`estimate`"}
     return _save(client, first.info.experiment_id, key, name, search, STUDY_COLUMNS, STUDY_CHARTS)
@@ -112,10 +113,10 @@ def _save(
     """In the form in which the UI's own "Save view" stores one."""
     state = search | {
         "selectedColumns": list(columns),
-        "columnOrder": ["attributes.`Run Name`", *columns, "runDateAndNestInfo", "duration"],
-        "columnWidths": columns,
+        "columnOrder": [RUN_NAME, *columns, "runDateAndNestInfo", "duration"],
+        "columnWidths": columns | {RUN_NAME: 230},
         "runsHiddenMode": "SHOW_ALL",
-        "compareRunSections": [{"uuid": SECTION, "name": "Search", "display": True, "isReordered": True}],
+        "compareRunSections": [{"uuid": SECTION, "name": "Search", "display": True, "isReordered": True, "columns": 2}],
         "compareRunCharts": [
             chart | {"uuid": f"{SECTION}-{n}", "metricSectionId": SECTION} for n, chart in enumerate(charts)
         ],

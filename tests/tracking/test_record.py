@@ -3,6 +3,7 @@
 import html
 import json
 import os
+import re
 import shutil
 import time
 from pathlib import Path
@@ -18,8 +19,9 @@ from swarmsift.study.journal import Journal
 from swarmsift.tracking import sittings
 from swarmsift.tracking.colours import colour
 from swarmsift.tracking.table import TableSummary
+from swarmsift.tracking.views import pages
 from tests.support import ROOT
-from tests.support.studies import stopped_study, study
+from tests.support.studies import QUICK, stopped_study, study
 from tests.support.tables import clinic, save
 from tests.support.tracking import default_store, family, send, stored_files, studies
 
@@ -151,6 +153,31 @@ def test_a_study_copied_out_of_a_comparison_of_the_first_release_leaves_its_run_
     send("ga-seed-0", pack="auto")
     assert client.get_run(run_id).to_dictionary() == before
     assert "comparison" not in studies(default_store())["ga-seed-0 (2)"].data.tags
+
+
+def test_a_comparisons_link_finds_only_its_own_studies_and_a_study_copied_out_of_it_leaves(client, table):
+    def listed(folder):
+        link = pages(client, "swarmsift", Path(folder))["Studies"]
+        experiment = client.get_experiment_by_name("swarmsift")
+        view = json.loads(experiment.tags["mlflow.sharedViewState." + re.search(r"ShareKey=([^&]+)", link)[1]])
+        runs = client.search_runs([experiment.experiment_id], json.loads(view["state"])["searchFilter"])
+        return {run.info.run_name for run in runs}
+
+    options = QUICK | {"model": "logistic", "searchers": "random", "seeds": 1, "budget": 3, "pack": "auto"}
+    for folder in ("a/compared", "b/compared"):
+        swarmsift.compare(table, out=folder, **options)
+        send(f"{folder}/random-seed-0")
+    shutil.copytree("a/compared", "copied")
+    swarmsift.resume("copied", budget=4)
+    send("copied/random-seed-0")
+    assert listed("a/compared") == {"compared/random-seed-0"}
+    assert listed("b/compared") == {"compared/random-seed-0 (2)"}
+    assert listed("copied") == {"copied/random-seed-0"}
+
+    shutil.copytree("b/compared/random-seed-0", "mine")
+    swarmsift.resume("mine", budget=4)
+    send("mine")
+    assert "comparison" not in studies(default_store())["mine"].data.tags
 
 
 def test_a_duration_counts_only_the_work_on_the_study(client, table, monkeypatch):
