@@ -19,7 +19,10 @@ x-health: &health
 services:
   head:
     <<: *swarmsift
-    command: ray start --head --block --port=6379 --num-cpus=0 --dashboard-host=0.0.0.0 --disable-usage-stats
+    # Ray would ask for 30% of the machine's memory, find less in /dev/shm, and keep its objects on disk.
+    command: >-
+      ray start --head --block --port=6379 --num-cpus=0 --dashboard-host=0.0.0.0 --disable-usage-stats
+      --object-store-memory=1000000000
     environment:
       RAY_AUTH_TOKEN: &token ${RAY_AUTH_TOKEN:?set it in docker/.env}
       MLFLOW_TRACKING_URI: http://mlflow:5000
@@ -34,7 +37,9 @@ services:
 
   worker:
     <<: *swarmsift
-    command: ray start --block --address=head:6379 --num-cpus=${WORKER_CPUS:-2} --disable-usage-stats
+    command: >-
+      ray start --block --address=head:6379 --num-cpus=${WORKER_CPUS:-2} --disable-usage-stats
+      --object-store-memory=1000000000
     environment:
       RAY_AUTH_TOKEN: *token
     shm_size: 2gb
@@ -51,8 +56,8 @@ services:
       MLFLOW_BACKEND_STORE_URI: postgresql+psycopg2://mlflow@postgres/mlflow
       PGPASSWORD: &database-password ${POSTGRES_PASSWORD:?set it in docker/.env}
       MLFLOW_AUTH_ADMIN_PASSWORD: *admin-password
-      MLFLOW_SERVER_ALLOWED_HOSTS: mlflow:5000,localhost:5000,127.0.0.1:5000
-    ports: ["127.0.0.1:5000:5000"]
+      MLFLOW_SERVER_ALLOWED_HOSTS: mlflow:5000,localhost:5000,127.0.0.1:5000,${MLFLOW_NAME:-localhost}:5000
+    ports: ["${MLFLOW_ADDRESS:-127.0.0.1}:5000:5000"]
     volumes: ["mlflow:/srv/mlflow"]
     depends_on:
       postgres: {condition: service_healthy}

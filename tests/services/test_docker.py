@@ -50,6 +50,16 @@ def test_ports_are_on_loopback_and_every_service_has_a_health_check(services):
     assert not {"ports", "container_name"} & services["worker"].keys(), "either would stop it from scaling"
 
 
+def test_mlflow_alone_can_be_opened_to_a_team_under_a_name():
+    team = compose_config(SECRETS | {"MLFLOW_ADDRESS": "0.0.0.0", "MLFLOW_NAME": "lab.example"})
+    services = json.loads(team.stdout)["services"]
+    assert [port["host_ip"] for name in ("mlflow", "head") for port in services[name]["ports"]] == [
+        "0.0.0.0",
+        "127.0.0.1",
+    ]
+    assert "lab.example:5000" in services["mlflow"]["environment"]["MLFLOW_SERVER_ALLOWED_HOSTS"].split(",")
+
+
 def test_the_image_copies_only_what_exists_and_does_not_run_as_root():
     allowed = (ROOT / ".dockerignore").read_text().splitlines()
     for line in re.findall(r"^COPY (?!--from)(.*)", DOCKERFILE, re.MULTILINE):
