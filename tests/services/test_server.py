@@ -11,6 +11,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
+from mlflow import MlflowClient
+from mlflow.server.auth.client import AuthServiceClient
 
 import swarmsift
 from swarmsift import Stopped, StudyError
@@ -72,6 +74,26 @@ def test_sync_fills_postgresql_directly_and_twice_doubles_nothing(postgres, tabl
     for _ in range(2):
         assert "is up to date" in cli("sync", "study", "--tracking-uri", postgres).stdout
         assert_complete(postgres)
+
+
+def test_a_user_who_may_only_read_an_experiment_is_told_both_remedies(table, cli, monkeypatch):
+    state = Path("server state").absolute()
+    state.mkdir()
+    settings = f"database_uri = sqlite:///{state}/auth.db\nadmin_username = admin\ndefault_permission = READ"
+    (state / "auth.ini").write_text(f"[mlflow]\n{settings}\n")
+    server = Server(MLFLOW_AUTH_ADMIN_PASSWORD=PASSWORD).start()
+    monkeypatch.setenv("MLFLOW_TRACKING_USERNAME", "admin")
+    monkeypatch.setenv("MLFLOW_TRACKING_PASSWORD", PASSWORD)
+    MlflowClient(server.uri).create_experiment("swarmsift")
+    AuthServiceClient(server.uri).create_user("bo", PASSWORD)
+
+    monkeypatch.setenv("MLFLOW_TRACKING_USERNAME", "bo")
+    study(table, budget=2, outer=0, model="logistic")
+    refused = cli("sync", "study", "--tracking-uri", server.uri)
+    assert refused.code == 1
+    assert "permission EDIT, or name an experiment of your own with --experiment" in refused.stderr
+    assert cli("sync", "study", "--tracking-uri", server.uri, "--experiment", "bo").code == 0
+    assert family(server.uri, "bo")[1].data.tags["mlflow.user"] == "bo"
 
 
 def test_without_logins_the_server_listens_on_loopback_only():
