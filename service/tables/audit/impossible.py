@@ -36,9 +36,7 @@ def _impossible_values(numbers: np.ndarray) -> list[float]:
     if not ((lowest < 0 and np.count_nonzero(numbers == lowest) > 1) or _is_nines(highest)):
         return []
     values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
-    others = values[:-1][values[:-1] >= 0]
-    is_high = counts[-1] > 1 and _is_nines(values[-1]) and len(others) > 1
-    high = int(is_high and values[-1] - others[-1] > max(np.ptp(others) / 2, _clear_step(others)))
+    high = _high_codes(values[values >= 0]) if counts[-1] > 1 and _is_nines(highest) else 0
     low = 0
     for code, count in zip(values[:MOST_CODES], counts, strict=False):
         if code >= 0 or count < 2 or (code % 1 and not _is_nines(-code)):
@@ -48,6 +46,18 @@ def _impossible_values(numbers: np.ndarray) -> list[float]:
         if len(others) > 1 and others[0] - code > (_clear_step(others) if others[0] >= 0 else 2 * np.ptp(others)):
             low = int((values <= code).sum())
     return [*values[:low].tolist(), *values[len(values) - high :].tolist()]
+
+
+def _high_codes(values: np.ndarray) -> int:
+    """How many of the highest values are codes. Beside 999, surveys also use 998 and 997, or 888 and 777."""
+    found = 0
+    for count in range(1, min(MOST_CODES, len(values) - 2) + 1):
+        code, others = values[-count], values[:-count]
+        if not _is_nines(code) and not re.fullmatch(r"9+[78]|77+|88+", f"{code:.15g}"):
+            break
+        if code - others[-1] > max(np.ptp(others) / 2, _clear_step(others)):
+            found = count
+    return found
 
 
 def _is_nines(number: float) -> bool:

@@ -24,7 +24,7 @@ _MEASURE = (
     r"|mi|mph|h|d|y|(?:sec|second|min|minute|hr|hour|day|wk|week|mo|month|yr|year|unit)s?"
     r"|[a-zµμ]*(?:/[a-zµμ][\w.²³]*)+)"
 )
-_SIGN = r"[+\-\N{MINUS SIGN}]?"
+_SIGN = r"[+\-\N{MINUS SIGN}\N{EN DASH}]?"
 _QUANTITY = re.compile(
     rf"({_SIGN})\s?({_CURRENCY})?\s*({_SIGN}[.,]?\d(?:[\d.,\s'\u2019]*\d)?)\s*({_CURRENCY}|(?i:{_MEASURE}))?"
 )
@@ -39,7 +39,7 @@ _POUNDS_OR_DOLLARS = r"^[(+-]?[$£][ +-]?[1-9]\d{0,2},\d{3}\)?$"
 
 def to_number(text: str, decimal: str = ".") -> float:
     """NaN for anything but a finite number."""
-    text = text.replace("\N{MINUS SIGN}", "-")
+    text = text.replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
     if ("," in text or decimal == ",") and _GROUPED[decimal].fullmatch(text):
         text = text.translate(_TO_PLAIN[decimal])
     try:

@@ -143,6 +143,12 @@ def test_codes_grades_and_lists_of_answers_are_categories_as_written(texts):
     assert "codes, grades or lists of answers: x" in schema.notes[0].text
 
 
+@pytest.mark.parametrize("minus", ["\N{MINUS SIGN}", "\N{EN DASH}"])
+@pytest.mark.parametrize("unit", ["", " kg"])
+def test_a_typeset_minus_is_a_minus(minus, unit):
+    assert load(with_x([f"{minus}1.5{unit}", f"2.5{unit}"])).features.x[:2].tolist() == [-1.5, 2.5]
+
+
 def test_one_stray_zero_and_decimal_commas_are_still_numbers():
     assert load(with_x(["07", *map(str, range(8, 67, 2))] + ["9"] * 29)).features.x[0] == 7
     assert load(with_x(["1", "0,5", "1,5"])).features.x[:3].tolist() == [1, 0.5, 1.5]
@@ -170,6 +176,8 @@ MEASURED = np.random.default_rng(0).gamma(4, 50, 52).round(1).tolist()
         (MEASURED, [-999.9]),
         (MEASURED, [9999]),
         (MEASURED, [-9, -8]),
+        (MEASURED, [7777, 9999]),
+        ([1, 2, 3, 4] * 13, [97, 98, 99]),
         ([0, 1] * 26, [-9]),
         ([value / 10 - 20 for value in MEASURED], [-999]),
     ],
