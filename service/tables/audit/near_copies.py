@@ -94,6 +94,6 @@ def _judge(clusters: np.ndarray, distances: np.ndarray, rows: np.ndarray, sample
     elif looseness < APART:
         is_found = predicted < 0.7 and holds_most_rows and evidence > FAIR_EVIDENCE
     else:
-        is_found = predicted < 0.35 and holds_most_rows and evidence > STRONG_EVIDENCE and looseness < BLURRED
+        is_found = predicted < 0.25 and holds_most_rows and evidence > STRONG_EVIDENCE and looseness < BLURRED
     reach = min(np.quantile(to_outside, 0.02), 1.5 * np.quantile(to_mates, 0.9) + 1e-6)
     return NearCopies(clusters, is_many and looseness < APART, reach) if is_found else None

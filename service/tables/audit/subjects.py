@@ -128,6 +128,8 @@ def _judge(pairs: _Pairs, sample: Sample) -> Finding | None:
     predicted = sample.predicted_across(key.codes[sample.rows[rows]], rows, key.columns)
     if predicted > 0.25 and not is_named and key.is_ordered and _is_measurement(key.codes[sample.rows], others):
         return None
+    if predicted > 0.25 and len(key.columns) > 1 and in_target < 0.9:  # Any useful features sort rows into such sets.
+        return None
     is_alike = in_features >= 0.7 or (pairs.evidence > EVIDENCE and in_target >= 0.5 and in_features >= 0.4)
     if subjects >= MANY_SUBJECTS and (is_alike or (is_named and in_target >= 0.5) or _fixes_target(pairs, target)):
         return Finding(key, is_certain=True)
