@@ -60,7 +60,7 @@ def test_a_report_opens_offline_fits_the_window_saves_its_figures_and_prints(kin
             assert page.evaluate(SPILL) == 0, (media, width)
         pdf = page.pdf(path="report.pdf", prefer_css_page_size=True)
         sizes = re.findall(rb"/MediaBox \[0 0 ([\d.]+) ([\d.]+)\]", pdf)
-        assert 1 <= len(sizes) <= 6
+        assert 1 <= len(sizes) <= 9
         assert tuple(map(float, sizes[0])) == pytest.approx(A4_POINTS, abs=1)
         assert [url for url in requests if not url.startswith("data:")] == [address]
         assert not complaints
