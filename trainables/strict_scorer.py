@@ -18,9 +18,10 @@ class StrictScorer:
         self._otherwise = None if needs_estimator else _with_other_zero_division(scorer)
         self._can_judge: dict[tuple, bool] = {}
 
-    def __call__(self, estimator: Any, X: Any, y: np.ndarray, **weights: np.ndarray) -> float:
-        classes = getattr(estimator, "classes_", None)
-        counted = y[weights["sample_weight"] > 0] if weights else y
+    def __call__(self, estimator: Any, X: Any, y: Any, **weights: Any) -> float:
+        """A scorer that needs the estimator may get other arguments beside `sample_weight`."""
+        classes, row_weights = getattr(estimator, "classes_", None), weights.get("sample_weight")
+        counted = np.asarray(y) if row_weights is None else np.asarray(y)[np.asarray(row_weights) > 0]
         if not len(counted):
             return nan
         is_whole = np.ptp(counted) > 0 if classes is None else np.array_equal(np.unique(counted), np.sort(classes))

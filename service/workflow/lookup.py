@@ -24,6 +24,8 @@ def find_searcher(name: str) -> type[Algorithm]:
 def find_model(name: str, target: Target, objects: PythonObjects, classes: np.ndarray | None = None) -> Model:
     """`classes` are the labels that a custom estimator is to see."""
     fitting = models_for(target)
+    if isinstance(objects.get(name), Model):  # `SiftSearchCV` makes its own.
+        return objects[name]
     if name in fitting:
         return fitting[name]
     if name not in CLASSIFIERS | REGRESSORS:

@@ -41,10 +41,14 @@ class CustomModel(Model):
     def estimator(self, params: Params, n_rows: int, seed: int) -> Any:
         from sklearn import clone
 
-        estimator = clone(self._estimator).set_params(**clone(self.values(params), safe=False))
+        estimator = clone(self._estimator)
+        if params:
+            estimator.set_params(**clone(self.values(params), safe=False))
         own = estimator.get_params().items()
         unseeded = [name for name, value in own if name.rpartition("__")[2] == "random_state" and value is None]
-        return estimator.set_params(**dict.fromkeys(unseeded, seed))
+        if unseeded:
+            estimator.set_params(**dict.fromkeys(unseeded, seed))
+        return estimator
 
     def check(self, name: str, value: Any) -> None:
         check_constraints(self.estimator({name: value}, 10**6, 0))

@@ -16,6 +16,7 @@ from swarmsift.trainables.target import Classes, Target
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
 
+    from swarmsift.trainables.fits import Fit
     from swarmsift.trainables.prepared_fold import PreparedFold
 
 Params = dict[str, Value]
@@ -53,6 +54,10 @@ class Model(ABC):
     # The parameter that `decide_staged` counts up to.
     staged_parameter: ClassVar[str] = ""
     complexity: ClassVar[float] = 0.8  # As a `Family` has it.
+    # For a model that does not work from prepared folds alone, what fits it on a fold in place of `Fit`.
+    fit_type: ClassVar[type[Fit] | None] = None
+    # Whether a candidate's error ends the search, with its traceback.
+    raises_failures: bool = False
 
     def __init_subclass__(cls, classifier: str = "", regressor: str = "") -> None:
         for registry, names in ((CLASSIFIERS, classifier), (REGRESSORS, regressor)):
@@ -124,9 +129,7 @@ class Model(ABC):
 
         The result has the training target's `score_columns`.
         """
-        estimator, test = self.fit_fold(fold, columns, params)
-        scores = getattr(estimator, response_method(estimator))(test).reshape(len(test), -1)
-        return scores[:, -fold.target.score_columns :]
+        return scores_of(*self.fit_fold(fold, columns, params), fold.target)
 
     def decide_staged(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
         """As `decide`, for each value of the `staged_parameter` from 1 up to that in `params`."""
@@ -184,6 +187,12 @@ def sample_weights(params: Params, labels: np.ndarray, weights: np.ndarray | Non
     totals = np.bincount(classes, weights)
     balancing = totals.sum() / (len(totals) * totals[classes])
     return balancing if weights is None else balancing * weights
+
+
+def scores_of(estimator: BaseEstimator, table: Any, trained_on: Target) -> np.ndarray:
+    """By its `response_method`, with the target's `score_columns`."""
+    scores = np.asarray(getattr(estimator, response_method(estimator))(table))
+    return scores.reshape(len(scores), -1)[:, -trained_on.score_columns :]
 
 
 def response_method(estimator: BaseEstimator) -> str:
