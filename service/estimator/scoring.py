@@ -1,49 +1,70 @@
-"""scikit-learn's `scoring` and `cv`, in the search's own terms."""
+"""scikit-learn's `scoring` and `refit`, in the search's own terms."""
 
-from contextlib import suppress
+from collections.abc import Collection
+from copy import copy
+from functools import wraps
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.metrics import check_scoring
-from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, check_cv
 
-from swarmsift.trainables.folds import TRAIN, Scope, Splitter, TooFewRowsError, as_splits
 from swarmsift.trainables.metrics import METRICS
 from swarmsift.trainables.target import Target
 
-FOLDS = 5
+SCORE = "score"  # The name of a lone metric.
 PLAIN_SCORES = {ClassifierMixin.score: "accuracy", RegressorMixin.score: "r2"}
 
 
-def as_metric(estimator: Any, scoring: Any, target: Target) -> Any:
-    """The name of one of our metrics, which are quicker, where that means the same. Else a scorer."""
-    if isinstance(scoring, list | tuple | set | dict):
-        raise ValueError("The search maximises one metric: give scoring as one name or one callable.")
-    scoring = scoring or PLAIN_SCORES.get(getattr(type(estimator), "score", None))
-    if scoring in METRICS and METRICS[scoring].equals_scorer(target):
-        return scoring
-    return check_scoring(estimator, scoring)
+def is_several(scoring: Any) -> bool:
+    return isinstance(scoring, list | tuple | set | dict)
 
 
-def as_scope(estimator: Any, cv: Any, X: Any, y: np.ndarray, target: Target, groups: Any, seed: int) -> Scope:
-    """Without a `cv`, the folds of a study: shuffled, stratified, and drawn several times."""
-    if cv is None:
-        numbered = np.arange(len(y))
-        if groups is not None:
-            numbered, _ = pd.factorize(np.asarray(groups), use_na_sentinel=False)
-        with suppress(TooFewRowsError):
-            return Splitter(target, numbered).scopes(FOLDS, outer=0, seed=seed)[0]
-    if groups is not None and (cv is None or isinstance(cv, int)):  # scikit-learn would ignore the groups, and leak.
-        by_group = StratifiedGroupKFold if is_classifier(estimator) else GroupKFold
-        cv = by_group(cv or FOLDS)
-    splitter = check_cv(cv, y, classifier=is_classifier(estimator))
-    rows = np.arange(len(y))
-    pairs = [(rows[train], rows[test]) for train, test in splitter.split(X, y, groups)]
-    if any(len(np.unique(side)) < len(side) for pair in pairs for side in pair):
-        raise ValueError("cv repeats a row on one side of a split, which the search cannot do.")
-    splits = as_splits(len(y), pairs)
-    if not len(splits):
-        raise ValueError("cv gave no splits. A generator is used up by one fit: pass a list to fit again.")
-    return Scope(np.full(len(y), TRAIN, np.int8), splits[None])
+def scorings_by_name(scoring: Any) -> dict[str, Any]:
+    """For each metric, its name or callable. None stands for the estimator's own `score`."""
+    if not is_several(scoring):
+        return {SCORE: scoring}
+    check_scoring(scoring=scoring)  # For its messages about what is wrong with the collection.
+    if isinstance(scoring, dict):
+        return dict(scoring)
+    return {name: name for name in (sorted(scoring) if isinstance(scoring, set) else scoring)}
+
+
+def searched_name(names: Collection[str], refit: Any) -> str:
+    """Which of several metrics the search maximises."""
+    if refit is False or callable(refit):
+        return next(iter(names))
+    if not isinstance(refit, str) or refit not in names:
+        raise ValueError(
+            "For multi-metric scoring, the parameter refit must be set to a scorer key or a callable to refit, or to "
+            f"False, and not to {refit!r}. The search maximises the one of {list(names)} that it names, or the first."
+        )
+    return refit
+
+
+def quick_metric(estimator: Any, scoring: Any, target: Target) -> str | None:
+    """The name of one of our metrics, which are quicker, if that means the same."""
+    name = PLAIN_SCORES.get(getattr(type(estimator), "score", None)) if scoring is None else scoring
+    metric = METRICS.get(name) if isinstance(name, str) else None
+    return name if metric and metric.suits(target) and metric.equals_scorer(target) else None
+
+
+def for_class_numbers(scorer: Any, classes: np.ndarray | None) -> Any:
+    """Our own models number the classes from 0. A scorer from `make_scorer` still gets to see the user's labels.
+
+    scikit-learn has no public way to read a scorer's function.
+    """
+    if classes is None or not hasattr(scorer, "_score_func") or classes.tolist() == list(range(len(classes))):
+        return scorer
+    function, positive, numbered = scorer._score_func, scorer._get_pos_label(), copy(scorer)
+    judges_labels, has_positive = scorer._response_method == "predict", positive in classes.tolist()
+
+    @wraps(function)
+    def score(truth: np.ndarray, answers: np.ndarray, **arguments: Any) -> float:
+        own = {"pos_label": positive} if has_positive else {}
+        return function(classes[truth], classes[answers] if judges_labels else answers, **arguments | own)
+
+    numbered._score_func = score
+    if has_positive:  # The scorer picks the column of probabilities by it.
+        numbered._kwargs = scorer._kwargs | {"pos_label": classes.tolist().index(positive)}
+    return numbered

@@ -140,7 +140,7 @@ def test_it_nests_in_a_pipeline_and_in_cross_val_score():
 def test_mistakes_are_value_errors_that_name_the_cause():
     for broken, cause in [
         (search(ranges={"gama": [1]}), "Did you mean 'gamma'"),
-        (search(scoring=["accuracy", "f1"]), "one metric"),
+        (search(scoring=["accuracy", "f1"]), "refit must be set"),
         (search(scoring="neg_log_loss"), "predict_proba"),
         (search(keep=[99]), "keep does not fit"),
         (search(cv=[([0, 0, 1, 2], [3, 4])]), "repeats a row"),

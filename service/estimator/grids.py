@@ -1,0 +1,57 @@
+"""scikit-learn's `param_distributions`: one dict or several, each with the estimator that it is for."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn import clone
+
+DRAWS = 200
+
+
+class Grid(NamedTuple):
+    estimator: Any  # With the first choice of each step that is searched, whose parameters may be searched too.
+    ranges: dict[str, Any]
+
+    def variants(self) -> list[Any]:
+        """The estimator, and the same with each listed value that may be a step."""
+        variants = [self.estimator]
+        for name, values in self.ranges.items():
+            for value in values if isinstance(values, list) else []:
+                if hasattr(value, "fit") or (isinstance(value, str) and value in ("drop", "passthrough")):
+                    with suppress(ValueError):  # An unknown name is refused later, with the nearest known one.
+                        variants.append(clone(self.estimator).set_params(**{name: clone(value, safe=False)}))
+        return variants
+
+
+def as_grids(estimator: Any, distributions: Any, seed: int) -> list[Grid]:
+    dicts = [distributions or {}] if isinstance(distributions, Mapping) or not distributions else distributions
+    if not isinstance(dicts, list | tuple) or not all(isinstance(one, Mapping) for one in dicts):
+        raise ValueError("param_distributions must be a dict of SciPy distributions or lists, or a list of such dicts.")
+    grids = []
+    for given in dicts:
+        ranges = {name: _searchable(values, seed) for name, values in given.items()}
+        grids.append(Grid(_with_first_steps(estimator, ranges), ranges))
+    return grids
+
+
+def _searchable(values: Any, seed: int) -> Any:
+    """A searcher moves along a distribution's quantiles. One that can only be sampled becomes a list."""
+    if hasattr(values, "rvs") and not hasattr(values, "ppf"):
+        random_state = np.random.RandomState(seed)
+        draws = [values.rvs(random_state=random_state) for _ in range(DRAWS)]
+        return sorted(set(draws)) if all(map(np.isscalar, draws)) else draws
+    is_listed = isinstance(values, Iterable) and not isinstance(values, str | Mapping) and not hasattr(values, "fit")
+    if not is_listed:
+        return values
+    return sorted(values, key=repr) if isinstance(values, set | frozenset) else list(values)
+
+
+def _with_first_steps(estimator: Any, ranges: dict[str, Any]) -> Any:
+    first_steps = {
+        name: clone(values[0], safe=False)
+        for name, values in ranges.items()
+        if isinstance(values, list) and values and hasattr(values[0], "fit") and name in estimator.get_params()
+    }
+    return clone(estimator).set_params(**first_steps) if first_steps else estimator
