@@ -38,7 +38,10 @@ def measure(name: str, tested: TestedRows) -> Interval | None:
         return Interval(mean=value, low=1 - unexplained.high, high=1 - unexplained.low)
     if metric.lowest < 0:
         return tested.interval(value, influence, metric.lowest, metric.highest)
-    return tested.share_interval(value, influence, _counted_rows(metric, tested))
+    counted = _counted_rows(metric, tested)
+    if not (metric.is_share_right or (metric.rate and tested.is_binary)):
+        influence = influence * tested.allowance_for(counted)  # Wilson's interval does that only for a plain share.
+    return tested.share_interval(value, influence, counted)
 
 
 def difference(name: str, ours: TestedRows, theirs: TestedRows) -> Interval:
@@ -60,12 +63,12 @@ def influence_on(metric: Metric, tested: TestedRows) -> np.ndarray:
     return _on_counts(metric, tested) if metric.is_of_counts() else _INFLUENCES[metric.name](tested)
 
 
-def _counted_rows(metric: Metric, tested: TestedRows) -> np.ndarray | None:
-    """Those on which a share chiefly rests. None for all."""
+def _counted_rows(metric: Metric, tested: TestedRows) -> np.ndarray:
+    """Those on which a share chiefly rests."""
     truth = tested.truth
     assert isinstance(truth, Classes)
     if metric.is_share_right:
-        return None
+        return np.ones(len(truth), bool)
     if truth.is_binary and metric.name in ("sensitivity", "specificity"):
         return truth.labels == (metric.name == "sensitivity")
     if truth.is_binary and metric.name in ("precision", "npv"):

@@ -84,6 +84,11 @@ class TestedRows:
         influence = self._with_censoring(influence)
         return max([_margin(influence, len(self)), *self._margins_of_groups(influence)])
 
+    def allowance_for(self, marked: np.ndarray) -> float:
+        """How many times wider Student's interval is than the normal one, if its variance is learnt from these rows."""
+        subjects = max(effective_size(np.bincount(self.subjects, self.shares * marked)), FEW_SUBJECTS)
+        return _margin(np.ones(1), subjects) / NORMAL_QUANTILE
+
     def interval(self, value: float, influence: np.ndarray, lowest: float = -inf, highest: float = inf) -> Interval:
         margin = self.margin(influence)
         return Interval(mean=value, low=max(value - margin, lowest), high=min(value + margin, highest))
@@ -106,7 +111,7 @@ class TestedRows:
         else:
             rows = effective_size(np.bincount(self.subjects, self.shares if among is None else self.shares * among))
         low, high = wilson(share * rows, rows)
-        return Interval(mean=share, low=min(low, share), high=max(high, share))
+        return Interval(mean=share, low=np.clip(low, 0, share), high=np.clip(high, share, 1))
 
     @cached_property
     def _groups(self) -> list[np.ndarray]:
