@@ -140,6 +140,7 @@ def _breakdowns(record: Appraised, title: str, breakdowns: list[Breakdown], noun
     values = {
         "lead": lead,
         "noun": noun,
+        "has_many_classes": len(record.classes) > 2,
         "has_folds": isinstance(record, Result),
         "columns": [
             (one.column, words.spread(one, noun), tables.breakdown_tables(one) if one.groups else [])
