@@ -1,6 +1,7 @@
 """From the settings to an engine."""
 
 from swarmsift.engines.inline import InlineEngine
+from swarmsift.engines.ray_client import refuse_ray_client
 from swarmsift.engines.tune import TuneEngine
 from swarmsift.observer import Observer
 from swarmsift.settings import RunSettings
@@ -9,6 +10,7 @@ from swarmsift.study.engine import Engine
 
 
 def make_engine(settings: RunSettings, observer: Observer, stop: StopSignals | None = None) -> Engine:
+    refuse_ray_client(settings)
     if settings.engine == "tune":
         return TuneEngine(settings, observer, stop)
     if settings.address not in (None, "local"):

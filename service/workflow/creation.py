@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from swarmsift.engines.ray_client import refuse_ray_client
 from swarmsift.errors import InputError, listing
 from swarmsift.settings import FORMAT_VERSION, FRAME, Settings, StudySettings
 from swarmsift.settings.objects import PythonObjects
@@ -55,6 +56,7 @@ def read_table(settings: Settings, frame: Any = None) -> Dataset:
 
 def check_inputs(settings: Settings, dataset: Dataset, objects: PythonObjects) -> StudyInputs:
     """Refuse what cannot work. `dataset` is left as it is, since the studies of a comparison share one."""
+    refuse_ray_client(settings)
     notes = list(dataset.schema.notes)
     prices = None
     if settings.costs:
