@@ -20,6 +20,7 @@ from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.result import Evaluation
 from swarmsift.tables.read.frames import as_table
 from swarmsift.tables.settings import EvaluationSettings, FileSettings
+from swarmsift.workflow.autolog import without_autologging
 from swarmsift.workflow.comparing import resume_comparison, run_comparison
 from swarmsift.workflow.context import Context
 from swarmsift.workflow.evaluating import evaluate_study
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
 
 
 @undisturbed()
+@without_autologging()
 def run(data: Table, *, observer: Observer | None = None, **options: Any) -> SavedResult:
     """Run a new study on a file, a frame, a sample's name or a study TOML. The keywords are the TOML's keys.
 
@@ -49,6 +51,7 @@ def run(data: Table, *, observer: Observer | None = None, **options: Any) -> Sav
 
 
 @undisturbed()
+@without_autologging()
 def compare(
     data: Table,
     *,
@@ -67,6 +70,7 @@ def compare(
 
 
 @undisturbed()
+@without_autologging()
 def resume(
     folder: str | Path, *, budget: int | None = None, observer: Observer | None = None, **options: Any
 ) -> SavedResult | Comparison:
@@ -85,6 +89,7 @@ def resume(
 
 
 @undisturbed()
+@without_autologging()
 def pick(
     folder: str | Path,
     *,

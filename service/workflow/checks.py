@@ -9,11 +9,13 @@ import numpy as np
 
 from swarmsift.errors import InputError
 from swarmsift.settings import Settings
+from swarmsift.spaces import Candidate
 from swarmsift.study.journal import Entry
 from swarmsift.trainables.evaluator import Evaluator
 from swarmsift.trainables.folds import TEST, TRAIN, Scope
 from swarmsift.trainables.models.custom import CustomModel
 from swarmsift.trainables.models.model import response_method
+from swarmsift.trainables.per_column import settings_by_column
 from swarmsift.trainables.problem import Problem
 from swarmsift.trainables.scorers import ScorerMetric
 from swarmsift.trainables.target import Classes
@@ -30,6 +32,7 @@ def check_model_and_metric(problem: Problem) -> None:
             estimator = model.estimator({}, len(problem.target), 0)
             if response_method(estimator) == "predict":
                 raise InputError(f"{estimator!r} gives no scores, so it can have no probabilities. Use another model.")
+    _refuse_settings_by_column(problem)
     if not isinstance(problem.metric, ScorerMetric):
         return
     if problem.metric.needs == "probabilities" and not problem.calibrates_each:
@@ -39,6 +42,18 @@ def check_model_and_metric(problem: Problem) -> None:
             f"The metric {problem.metric.name} cannot judge this model and target ({error}). "
             "Use the default metric, or a model such as logistic. A scorer sees classes as 0, 1, ..., with 1 positive."
         )
+
+
+def _refuse_settings_by_column(problem: Problem) -> None:
+    """A study sorts and encodes its columns, so such a setting would land on others."""
+    space = problem.space
+    for params in space.typical_params(space.max_size):
+        for _, model, own_params, _ in problem.members(Candidate.of(space.kept, params)):
+            if isinstance(model, CustomModel) and (names := settings_by_column(model.estimator(own_params, 1, 0))):
+                raise InputError(
+                    f"The model's {names[0]} speaks of single columns, which a study sorts and encodes. "
+                    "Remove it, or use SiftSearchCV, which keeps such a setting with its column."
+                )
 
 
 def _check_own_probabilities(problem: Problem) -> None:

@@ -162,6 +162,12 @@ def test_a_study_file_cannot_name_code(cli, table, line, monkeypatch):
     assert not Path("ran").exists()
 
 
+@pytest.mark.parametrize(("own", "params"), [([1] * 9, {}), (None, {"monotonic_cst": [(1,) * 9]})])
+def test_a_study_refuses_a_setting_that_would_land_on_other_columns(table, own, params):
+    with pytest.raises(InputError, match="monotonic_cst speaks of single columns"):
+        result_of(table, model=DecisionTreeClassifier(monotonic_cst=own), params=params)
+
+
 def test_a_search_that_will_take_hours_is_announced():
     rows = pd.DataFrame(np.random.default_rng(0).normal(size=(100_000, 3)), columns=["a", "b", "c"])
     settings = Settings.of({"data": "frame", "target": "y", "model": "svm"})
