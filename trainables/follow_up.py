@@ -81,6 +81,11 @@ class FollowUp(Classes):
         uncensored = uncensored.clip(censoring.values[censoring.values > 0].min(initial=1))
         return replace(self, weights=np.where(self.is_censored, 0, self.case_weights / uncensored))
 
+    def own_weights(self) -> np.ndarray:
+        """If no row reaches the horizon, only events would count, and make the risk seem certain. Then none does."""
+        weights = self.weighed_by(slice(None)).row_weights
+        return weights if self.censoring().before(self.horizon) > 0 else np.zeros(len(self))
+
     def survival(self) -> StepCurve:
         """Kaplan and Meier's (1958) estimate of the share that is still free of the event."""
         times, at_risk, events, _ = self.life_table()

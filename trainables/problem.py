@@ -45,7 +45,7 @@ class Problem:
         if not self.tests_elsewhere or target is self.target or not len(test_rows):
             return target
         weights = target.row_weights.copy()
-        weights[test_rows] = self.target.weighed_by(test_rows).row_weights[test_rows]
+        weights[test_rows] = self.target.take(test_rows).own_weights()
         return replace(target, weights=weights)
 
     @property

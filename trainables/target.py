@@ -52,6 +52,10 @@ class Target(ABC):
         """All the rows. Any weights that have to be learnt are learnt from these."""
         return self
 
+    def own_weights(self) -> np.ndarray:
+        """The rows' weights, with any that have to be learnt taken from these rows alone."""
+        return self.row_weights
+
     def counted(self, rows: np.ndarray) -> np.ndarray:
         """Those of some rows whose weight is not 0."""
         return rows if self.weights is None else rows[self.weights[rows] > 0]

@@ -68,6 +68,10 @@ def intervals(settings: Settings) -> str:
 
 def nesting(settings: Settings) -> str:
     figures = "we report the mean over folds"
+    if settings.sites:
+        figures = (
+            "we report the mean over the sites that had a score, weighted by their size, with a jackknife variance"
+        )
     if settings.task != "regression":
         figures += " or, for figures of predicted classes, the pooled counts"
     return (

@@ -199,9 +199,12 @@ def remarks(result: Result) -> list[str]:
 
 
 def _pooling(result: Result) -> str:
+    assert result.estimate
+    has_others = len(result.estimate.folds) - result.undefined_folds > 1
+    if result.sites and has_others and not describe(result.metric).is_of_counts():
+        return "The estimate is the mean of the other sites, each by its size."
     if result.metric.startswith(PREFIX):
         return "The estimate pools the folds or, if the scorer needs a model, leaves those out."
-    assert result.estimate
     if result.metric in ("precision", "npv", "mcc") and result.undefined_folds == len(result.estimate.folds):
         return "The estimate pools their rows. If one class was never predicted, it is what guessing would give."
     return "The estimate pools all the folds' rows."

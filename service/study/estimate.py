@@ -11,6 +11,7 @@ import pandas as pd
 
 from swarmsift.errors import StudyError
 from swarmsift.study.intervals import OverFolds, no_narrower_than_counts, pseudo_values, with_equal_classes
+from swarmsift.study.plan import Plan
 from swarmsift.study.result import Interval
 from swarmsift.study.search import Search
 from swarmsift.trainables.folds import rows_of
@@ -41,11 +42,11 @@ class HeldOut(NamedTuple):
 class OuterValidation:
     """Figures from outer folds whose searches have ended, each for its answer within the delivered size or cost."""
 
-    def __init__(self, problem: Problem, folds: list[OuterFold], in_time_order: bool) -> None:
-        self._problem = problem
+    def __init__(self, problem: Problem, folds: list[OuterFold], plan: Plan) -> None:
+        self._problem, self._by_site = problem, plan.by_site
         self._test_rows = [rows_of(scope.outer)[1] for scope in problem.scopes[1:]]
         self._truths = [problem.target_in(fold).take(rows) for fold, rows in enumerate(self._test_rows, start=1)]
-        self._over_folds = OverFolds.of(problem.metric.name, len(folds), in_time_order)
+        self._over_folds = OverFolds.of(problem.metric.name, len(folds), plan.in_time_order)
         self.searches = [fold.search for fold in folds]
         self.baseline = self.interval_of([fold.baseline.ending() for fold in folds], problem.metric)
         self.linear = self.interval_of([fold.linear.ending() for fold in folds], problem.metric)
@@ -139,6 +140,8 @@ class OuterValidation:
         assessments = _assessments(outcomes)
         by_fold = [assessment.metrics[metric.name] for assessment in assessments]
         is_undefined = np.isnan(by_fold)
+        if self._by_site and not metric.is_of_counts() and (~is_undefined).sum() > 1:
+            return self._over_folds.interval(self._over_sites(by_fold), metric.name)
         if metric.needs_estimator:
             if is_undefined.all():
                 raise StudyError(f"{metric.title} is undefined in every outer fold. Use fewer, with --outer.")
@@ -150,6 +153,16 @@ class OuterValidation:
         if np.isnan(terms).any():
             by_fold = with_equal_classes(terms)
         return self._over_folds.interval(by_fold, metric.name)
+
+    def _over_sites(self, scores: list[float]) -> list[float]:
+        """A figure for each site. Their mean is that of the scores, each by its site's size.
+
+        Rows are never compared across sites, whose models and patients differ. A site without a score is left out.
+        """
+        weights = np.array([truth.row_weights.sum() for truth in self._truths]) * ~np.isnan(scores)
+        parts = weights * np.nan_to_num(scores)
+        without_each = (parts.sum() - parts) / (weights.sum() - weights)
+        return pseudo_values(parts.sum() / weights.sum(), without_each.tolist())
 
     def _terms(self, truth: Target, assessment: Assessment, metric: Metric) -> np.ndarray:
         """NaN for a class that the fold cannot judge."""

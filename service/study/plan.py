@@ -28,6 +28,7 @@ class Plan:
         patience: A search stops after this many proposals without a better score.
         pick: The limit of the point on the front that is the answer, in place of the searcher's own choice.
         in_time_order: Whether each outer fold trains on the periods before it, which widens the intervals.
+        by_site: Whether each outer fold tests one site. Those then count by their size.
         choice_only: Whether to end once a candidate is chosen, with no front and no calibration.
     """
 
@@ -37,5 +38,6 @@ class Plan:
     patience: int | None = None
     pick: float | None = None
     in_time_order: bool = False
+    by_site: bool = False
     choice_only: bool = False
     description: Description = field(default_factory=Description)

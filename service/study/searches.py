@@ -61,7 +61,7 @@ class Searches:
 
     @cached_property
     def validation(self) -> OuterValidation | None:
-        return OuterValidation(self._problem, self._folds, self._plan.in_time_order) if self._folds else None
+        return OuterValidation(self._problem, self._folds, self._plan) if self._folds else None
 
 
 def _budgets(journal: Journal, budget: int) -> list[int]:

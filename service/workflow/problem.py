@@ -92,6 +92,7 @@ def _plan(settings: Settings, description: Description, choice_only: bool) -> Pl
         patience=settings.patience,
         pick=settings.pick,
         in_time_order=bool(settings.time),
+        by_site=bool(settings.sites),
         choice_only=choice_only,
         description=description,
     )

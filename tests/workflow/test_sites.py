@@ -7,7 +7,7 @@ from swarmsift.engines.inline import InlineEngine
 from swarmsift.trainables.folds import rows_of
 from swarmsift.workflow.in_memory import make_study
 from tests.support.studies import QUICK, answer, result_of, stopped_study, study
-from tests.support.tables import clinic, save
+from tests.support.tables import clinic, cohort, save
 
 OPTIONS = {"sites": "centre", "model": "logistic", "budget": 12, "positive": "ill"}
 
@@ -35,6 +35,27 @@ def test_a_site_of_one_class_is_tested_and_never_counts_as_0():
     assert result.undefined_folds == 1
     assert result.estimate.mean > 0.85
     assert len(followed.held_out.rows) == len(table)
+
+
+def test_a_tiny_site_hardly_moves_the_estimate_and_one_class_does_not_pool_the_others():
+    table = trial(240)
+    table.loc[[0, 1, 2], "centre"] = "Tiny"
+    table.loc[[0, 1, 2], ["glucose", "outcome"]] = [[20, "ill"], [180, "well"], [170, "well"]]
+    table.loc[table.index[table.outcome == "well"][-3:], "centre"] = "Well"
+    result = result_of(table, **OPTIONS)
+    large = [site for site in result.sites.groups if site.name in ("Bern", "Lyon", "Oslo")]
+    assert result.estimate.mean == pytest.approx(np.mean([site.metrics["roc_auc"].mean for site in large]), abs=0.03)
+    assert result.estimate.low > 0.7
+
+
+def test_a_site_that_never_reaches_the_horizon_counts_in_no_figure():
+    table = cohort(300)[0].assign(centre=np.repeat(["Bern", "Lyon", "Oslo"], 100))
+    is_cut_short = (table.centre == "Oslo") & (table.years > 2)
+    table.loc[is_cut_short, ["years", "outcome"]] = 2, 0
+    followed = make_study(table, **QUICK | OPTIONS | {"duration": "years", "horizon": 5, "positive": 1})
+    assert followed.run(InlineEngine()).undefined_folds == 1
+    weights = followed.held_out.truth.weights
+    assert (weights[:100].sum(), weights[100:200].sum(), weights[200:].sum()) == pytest.approx((100, 100, 0))
 
 
 def test_it_resumes_exactly():
