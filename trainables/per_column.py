@@ -133,9 +133,10 @@ def narrowed_settings(settings: Mapping[str, Any], layout: Layout, is_stock: boo
         try:
             if layout.is_prepared and own_name in NOT_NUMBERS and len(value):
                 raise PerColumnError("it names categories, but the columns have been scaled and encoded")
-            narrowed[name] = _as_text(rewrite, value, layout) if isinstance(value, str) else rewrite(value, layout)
+            new = _as_text(rewrite, value, layout) if isinstance(value, str) else rewrite(value, layout)
         except PerColumnError as error:
             raise PerColumnError(f"{name} cannot follow the chosen columns: {error}.") from None
+        narrowed[name] = tuple(new) if isinstance(value, tuple) else new
     return narrowed
 
 
@@ -178,8 +179,7 @@ def _one_value_each(values: Any, layout: Layout) -> Any:
     n_columns, listed = len(layout.positions(slice(None))), list(values)
     if len(listed) != n_columns:
         raise PerColumnError(f"it has {len(listed)} values for {n_columns} columns")
-    kept = [listed[source] for source in layout.sources]
-    return tuple(kept) if isinstance(values, tuple) else kept
+    return [listed[source] for source in layout.sources]
 
 
 def _monotone(signs: Any, layout: Layout) -> Any:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from sklearn import config_context
+from sklearn.base import BaseEstimator
 from sklearn.metrics import check_scoring
 from sklearn.pipeline import Pipeline
 
@@ -25,9 +26,6 @@ from swarmsift.trainables.target import Classes
 from swarmsift.trainables.tasks import Purpose, Task
 from swarmsift.trainables.user_data import UserData
 from swarmsift.workflow.problem import build_problem
-
-# The delivered model's parts pass arrays to each other, whatever scikit-learn's global settings are.
-OWN_CONFIG = {"transform_output": "default", "enable_metadata_routing": False}
 
 
 class BuiltInJob(Job):
@@ -54,9 +52,10 @@ class BuiltInJob(Job):
         return {name: self._objects.get(value, value) for name, value in candidate.settings}
 
     def fit(self, candidate: Candidate) -> Pipeline:
-        with config_context(**OWN_CONFIG):
+        with config_context(transform_output="default", enable_metadata_routing=False):
             labels = self._y if self.classes is None else self.classes
             model = fit_model(self.problem, candidate, self._calibration(candidate), labels)
+        _keep_to_arrays(model)
         return Pipeline([("frame", self._frame.only(self.data.chosen(self._mask_of(candidate)))), *model.steps])
 
     def _calibration(self, candidate: Candidate) -> Calibration | None:
@@ -73,3 +72,14 @@ class BuiltInJob(Job):
         if scoring is None:
             return self._metric(target.default_metric)
         return self._metric(quick_metric(None, scoring, target) or for_class_numbers(self.scorers[name], self.classes))
+
+
+def _keep_to_arrays(part: Any) -> None:
+    """The model's steps were fitted on each other's arrays, and must give those whatever `transform_output` is."""
+    if isinstance(part, BaseEstimator):
+        if hasattr(part, "set_output"):
+            part.set_output(transform="default")
+        part = list(vars(part).values())
+    if isinstance(part, list | tuple):
+        for inner in part:
+            _keep_to_arrays(inner)

@@ -12,7 +12,7 @@ from sklearn.utils import get_tags
 
 from swarmsift.estimator.best_pipeline import BestPipeline
 from swarmsift.estimator.columns import searched_positions
-from swarmsift.estimator.forms import first_that_works, picks_columns, possible_forms
+from swarmsift.estimator.forms import first_that_works, needs_pandas, picks_columns, possible_forms
 from swarmsift.estimator.frames import ChosenColumns, PlainFrame, rough_frame
 from swarmsift.estimator.grids import Grid, as_grids
 from swarmsift.estimator.job import Job
@@ -46,7 +46,9 @@ class EstimatorJob(Job):
         self._arguments = route_fit(search, self.scorers, groups, params)
         target = weighted_target(self._y, has_classes, self._arguments.fit.get(SAMPLE_WEIGHT))
         own_y = y if hasattr(y, "iloc") and y.shape == self._y.shape else self._y
-        self.data = UserData(table, own_y, self._names, self._features(grids), target, self._arguments.fit)
+        self._as_pandas = any(needs_pandas(grid.variants(), table) for grid in grids)
+        own_table = table.to_pandas() if self._as_pandas else table
+        self.data = UserData(own_table, own_y, self._names, self._features(grids), target, self._arguments.fit)
 
         metric, other_metrics = self._metrics()
         is_quick = not any(isinstance(one, DirectMetric) for one in [metric, *other_metrics.values()])
@@ -72,7 +74,8 @@ class EstimatorJob(Job):
         fitted = self._model_of(candidate).fit_rows(self._own_params(candidate), mask, rows, self.problem.seed_of(0))
         chosen = self.data.chosen(mask)
         if fitted.preparer is None:
-            return BestPipeline([("columns", ChosenColumns(chosen).fit(self._table)), ("model", fitted.estimator)])
+            columns = ChosenColumns(chosen, self._as_pandas).fit(self._table)
+            return BestPipeline([("columns", columns), ("model", fitted.estimator)])
         steps = [("frame", self._frame.only(chosen)), ("prepare", fitted.preparer), ("model", fitted.estimator)]
         return BestPipeline(steps)
 

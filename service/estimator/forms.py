@@ -27,6 +27,13 @@ def picks_columns(estimators: list[Any]) -> bool:
     return any(isinstance(part, ColumnTransformer) for part in _parts(estimators))
 
 
+def needs_pandas(estimators: list[Any], table: Any) -> bool:
+    """LightGBM reads other frames through Arrow, and can abort the process at a column of text or categories."""
+    parts = list(_parts(estimators))
+    has_steps = any(isinstance(part, Pipeline) and len(part) > 1 for part in parts)
+    return hasattr(table, "to_pandas") and not has_steps and any(_comes_from(part, ("lightgbm.",)) for part in parts)
+
+
 def possible_forms(estimators: list[Any], data: UserData, prepare: bool | str, asks_to_prepare: bool) -> list[Form]:
     """The best first. `asks_to_prepare` says whether the user has chosen an imputer, a scaler or an encoding."""
     if prepare is False or (prepare == "auto" and picks_columns(estimators)):

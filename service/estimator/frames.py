@@ -22,23 +22,24 @@ from swarmsift.trainables.user_data import take_columns
 
 
 class ChosenColumns(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
-    """The columns at some positions, as they were given."""
+    """The columns at some positions, as they were given. With `as_pandas`, any other library's frame is converted."""
 
-    def __init__(self, positions: np.ndarray) -> None:
-        self.positions = positions
+    def __init__(self, positions: np.ndarray, as_pandas: bool = False) -> None:
+        self.positions, self.as_pandas = positions, as_pandas
 
     def fit(self, X: Any, y: Any = None) -> Self:
         validate_data(self, X, skip_check_array=True)
         return self
 
     def transform(self, X: Any) -> Any:
-        return take_columns(checked_table(self, X), self.positions)
+        columns = take_columns(checked_table(self, X), self.positions)
+        return columns.to_pandas() if self.as_pandas and hasattr(columns, "to_pandas") else columns
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         return _check_feature_names_in(self, input_features)[self.positions]
 
 
-class PlainFrame(TransformerMixin, BaseEstimator):
+class PlainFrame(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Floats for numbers and text for categories, with NaN for gaps, in order of name.
 
     Numbers pass through. Every other column is typed as a study's is, but none is audited or left out.
@@ -75,6 +76,10 @@ class PlainFrame(TransformerMixin, BaseEstimator):
             typed = {name: read_feature(grid, self.columns_[name], []) for name in others}
             features = pd.concat([features, feature_frame(typed, len(frame))], axis=1)
         return _by_name(features)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        names = self.names_ if self.positions is None else [self.names_[position] for position in self.positions]
+        return np.array(sorted(names, key=natural_order), object)
 
     def only(self, positions: np.ndarray) -> Self:
         """Fitted as this one is, for fewer columns."""

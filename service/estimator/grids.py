@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from copy import deepcopy
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn import clone
 
 DRAWS = 200
+CATBOOST_COLUMNS = {"cat_features", "text_features", "embedding_features", "ignored_features"}
 
 
 class Grid(NamedTuple):
@@ -32,7 +34,7 @@ def as_grids(estimator: Any, distributions: Any, seed: int) -> list[Grid]:
     grids = []
     for given in dicts:
         ranges = {name: _searchable(values, seed) for name, values in given.items()}
-        grids.append(Grid(_with_first_steps(estimator, ranges), ranges))
+        grids.append(Grid(_with_first_steps(_clonable(estimator), ranges), ranges))
     return grids
 
 
@@ -46,6 +48,16 @@ def _searchable(values: Any, seed: int) -> Any:
     if not is_listed:
         return values
     return sorted(values, key=repr) if isinstance(values, set | frozenset) else list(values)
+
+
+def _clonable(estimator: Any) -> Any:
+    """CatBoost cannot be cloned while it holds a list, since it hands out copies of it. A tuple is its own copy."""
+    lists = {
+        name: tuple(value)
+        for name, value in estimator.get_params().items()
+        if name.rpartition("__")[2] in CATBOOST_COLUMNS and isinstance(value, list)
+    }
+    return deepcopy(estimator).set_params(**lists) if lists else estimator
 
 
 def _with_first_steps(estimator: Any, ranges: dict[str, Any]) -> Any:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.stats import rankdata
 from sklearn.exceptions import FitFailedWarning
 
+from swarmsift.errors import listing
 from swarmsift.estimator.job import Job
 from swarmsift.estimator.scoring import SCORE, searched_name
 from swarmsift.spaces import Candidate
@@ -67,6 +68,12 @@ class Results:
         if error_score == "raise":
             raise ValueError(message)
         warnings.warn(message, FitFailedWarning, stacklevel=3)
+
+    def warn_of_untried_families(self) -> None:
+        space = self._job.problem.space
+        tried = {space.family_of(entry.candidate) for entry in self._entries}
+        if untried := [family for family in space.families if family not in tried]:
+            warnings.warn(f"The search ended before it tried {listing(untried)}. Raise the budget.", stacklevel=3)
 
     def warn_of_undefined_splits(self, index: int) -> None:
         if count := np.isnan(self._entries[index].outcome.fold_scores or []).sum():

@@ -3,13 +3,11 @@
 import time
 import warnings
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager
 from copy import deepcopy
 from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn import config_context
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, is_classifier
 from sklearn.feature_selection import SelectorMixin
 from sklearn.metrics import check_scoring
@@ -21,7 +19,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from swarmsift.environment import undisturbed
 from swarmsift.errors import StudyError
-from swarmsift.estimator.built_in_job import OWN_CONFIG, BuiltInJob
+from swarmsift.estimator.built_in_job import BuiltInJob
 from swarmsift.estimator.estimator_job import EstimatorJob
 from swarmsift.estimator.frames import checked_table
 from swarmsift.estimator.job import Job
@@ -164,6 +162,7 @@ class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
             entries = list(study.entries())
             results = Results(job, entries, study.best.candidate, self.refit)
             results.report_failures(self.error_score)
+            results.warn_of_untried_families()
             self.cv_results_ = results.table(self.error_score)
             self.best_index_ = results.best_index(self.cv_results_)
             results.warn_of_undefined_splits(self.best_index_)
@@ -187,19 +186,19 @@ class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
 
     @available_if(_model_has("predict"))
     def predict(self, X: Any) -> np.ndarray:
-        return self._answer("predict", X)
+        return self._model().predict(X)
 
     @available_if(_model_has("predict_proba"))
     def predict_proba(self, X: Any) -> np.ndarray:
-        return self._answer("predict_proba", X)
+        return self._model().predict_proba(X)
 
     @available_if(_model_has("predict_log_proba"))
     def predict_log_proba(self, X: Any) -> np.ndarray:
-        return self._answer("predict_log_proba", X)
+        return self._model().predict_log_proba(X)
 
     @available_if(_model_has("decision_function"))
     def decision_function(self, X: Any) -> np.ndarray:
-        return self._answer("decision_function", X)
+        return self._model().decision_function(X)
 
     @available_if(_refits)
     def score(self, X: Any, y: Any, **params: Any) -> float:
@@ -209,8 +208,7 @@ class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         if isinstance(scorer, dict):
             name, scorer = self._searched_metric, scorer[self._searched_metric]
         if self._is_built_in:
-            with self._model_config():
-                score = scorer(model, X, y, **built_in_weights("score", params))
+            score = scorer(model, X, y, **built_in_weights("score", params))
         else:
             score = scorer(model[-1], model[:-1].transform(X), y, **route_score(self, name, params))
         return score[self._searched_metric] if isinstance(score, Mapping) else score
@@ -237,16 +235,9 @@ class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         except StudyError as error:
             raise ValueError(str(error)) from None
 
-    def _answer(self, method: str, X: Any) -> np.ndarray:
-        with self._model_config():
-            return getattr(self._model(), method)(X)
-
     def _model(self) -> Pipeline:
         check_is_fitted(self)
         return self.best_estimator_
-
-    def _model_config(self) -> AbstractContextManager[None]:
-        return config_context(**OWN_CONFIG if self._is_built_in else {})
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)

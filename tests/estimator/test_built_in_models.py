@@ -17,6 +17,7 @@ TABLE = clinic(120)
 X, Y = TABLE[["ward", "smoker", "pressure", "noise 1", "glucose"]], TABLE.outcome == "ill"
 
 
+@pytest.mark.filterwarnings("ignore:The search ended", "error:X has feature names")
 def test_it_chooses_as_a_study_does_whatever_the_order_of_the_columns():
     study = result_of(X.assign(outcome=Y), model="auto", budget=12, outer=0, folds=5)
     fitted = SiftSearchCV(budget=12, random_state=0).fit(X, Y)
@@ -26,6 +27,7 @@ def test_it_chooses_as_a_study_does_whatever_the_order_of_the_columns():
     assert (fitted.predict(X) == (probabilities >= study.threshold)).all()
     assert fitted.score(X, Y) > 0.85
     with config_context(transform_output="pandas", enable_metadata_routing=True):
+        assert (fitted.best_estimator_.predict_proba(X)[:, 1] == probabilities).all()
         backwards = X.iloc[:, ::-1]
         assert (clone(fitted).fit(backwards, Y).predict_proba(backwards)[:, 1] == probabilities).all()
 

@@ -140,6 +140,8 @@ def test_each_dict_of_a_list_is_searched_with_its_own_parameters():
     assert (results["param_model__gamma"].mask == ~results["param_model__max_depth"].mask).all()
     assert type(fitted.best_estimator_.named_steps["model"]) is type(fitted.best_params_["model"])
     assert len(pd.DataFrame(results)) == 10
+    with pytest.warns(UserWarning, match="before it tried dict 2"):
+        fitted.set_params(budget=1).fit(X, Y)
 
 
 def test_a_distribution_needs_only_rvs():

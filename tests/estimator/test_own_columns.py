@@ -148,10 +148,19 @@ def test_lightgbm_gets_its_own_categories_and_validation_rows():
     assert booster.evals_result_
 
 
+def test_lightgbm_gets_the_categories_of_a_polars_frame():
+    table = pl.from_pandas(TYPED)
+    fitted = search(LGBMClassifier(**SMALL_LIGHTGBM), keep=["smoker", "glucose"], max_features=2, budget=1).fit(
+        table, Y
+    )
+    assert sorted(*fitted.best_estimator_.booster_.pandas_categorical) == ["no", "yes"]
+    assert (fitted.predict(table[::-1]) == fitted.predict(TYPED)[::-1]).all()
+
+
 def test_catboost_gets_its_own_categories():
     catboost = pytest.importorskip("catboost")
     quiet = {"verbose": 0, "thread_count": 1, "allow_writing_files": False}
-    model = catboost.CatBoostClassifier(iterations=5, cat_features=("ward", "smoker"), **quiet)
+    model = catboost.CatBoostClassifier(iterations=5, cat_features=["ward", "smoker"], **quiet)
     fitted = search(model, {"depth": [2]}, keep=["smoker", "glucose"], max_features=2, budget=1)
     fitted.fit(X.fillna({"ward": "none"}), Y)
     assert fitted.best_estimator_[-1].feature_names_ == ["smoker", "glucose"]
