@@ -1,12 +1,14 @@
 """Where the writer finds a study: in a folder while it runs, or whole in the driver's request."""
 
+from __future__ import annotations
+
 import hashlib
 import socket
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from filelock import FileLock
 from pydantic import BaseModel, ConfigDict
@@ -16,8 +18,10 @@ from swarmsift.storage.comparison_folder import ComparisonFolder
 from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.journal import Journal
 from swarmsift.study.result import Result
-from swarmsift.study.study import Study
 from swarmsift.tracking.table import TableSummary
+
+if TYPE_CHECKING:
+    from swarmsift.study.study import Study  # It would cost the writer a third of a second.
 
 
 class FolderSource(BaseModel):
