@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from mlflow.models import Model
 from playwright.sync_api import expect, sync_playwright
 
 import swarmsift
@@ -89,11 +90,11 @@ def test_the_links_of_a_comparison_show_its_studies_their_curves_and_one_studys_
     box = page.get_by_test_id("search-box")
     box.fill(f"{box.input_value()} and tags.seed = '1'")
     box.press("Enter")
-    wait_until(lambda: len(curves()) == 3)
-    card.get_by_role("button").first.click()  # Full screen.
+    expect_runs(page, 3)
+    box.press("Home")
+    box.blur()
     page.wait_for_timeout(2500)
-    page.screenshot(path="curves.png")
-    page.keyboard.press("Escape")
+    page.screenshot(path="curves.png")  # The picture in docs/comparing.md.
 
     distinct = pd.read_csv(f"compared/{best}/candidates.csv").drop_duplicates(["features", "C", "gamma"])
     page.goto(candidates_link)
@@ -136,3 +137,8 @@ def test_a_run_opens_on_its_answer_as_plain_text_and_its_model_is_under_models(p
     expect(page.get_by_text(re.compile(r"clinic")).first).to_be_visible()
     expect(page.get_by_role("columnheader", name="estimate", exact=True)).to_be_attached()
     page.screenshot(path="models.png")
+    page.get_by_role("link", name="clinic").first.click()
+    inputs = Model.load("study/model").signature.inputs.input_names()
+    assert set(result.inputs) <= set(inputs)
+    expect(page.get_by_text(f"Inputs ({len(inputs)})")).to_be_attached()
+    page.screenshot(path="version.png", full_page=True)

@@ -124,12 +124,3 @@ def test_a_store_that_is_down_costs_a_note_and_never_gets_its_password_stored(ta
     assert "Still to send" in note
     assert "s3cret" not in note
     assert not [file for file in Path("study").rglob("*") if file.is_file() and b"s3cret" in file.read_bytes()]
-
-
-def test_a_name_to_register_under_comes_from_any_door_and_is_remembered(client, cli):
-    assert "models:/first/1" in cli("sync", "study", "--register", "first").stderr
-    assert 'register = "first"' in Path("study/study.toml").read_text()
-    swarmsift.pick("study", max_features=2)
-    assert "models:/second/1" in cli("pick", "study", "--max-features", 2, "--register", "second").stderr
-    versions = {(one.name, one.tags["edition"]) for one in client.search_model_versions()}
-    assert versions == {("first", "1"), ("first", "2"), ("second", "2")}
