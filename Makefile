@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SOURCE_FOLDERS := $(shell find service spaces search trainables -type d -not -name __pycache__)
 
-.PHONY: install demo test test-cluster test-services lint bench quality papers report-picture wheel constraints
+.PHONY: install environments demo test test-cluster test-services test-versions lint bench quality papers report-picture wheel constraints
 
 install: .venv/.linked
 
@@ -26,12 +26,19 @@ demo: install
 test: install
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal $(PYTEST_ARGS)
 
-# These two need root and the system packages that .ci/run installs.
+# The newest libraries, the oldest, and a saved model's own. They hold a copy of the source, so they are built anew.
+environments: install
+	.ci/environments
+
+# These three need root and the system packages that .ci/run installs.
 test-cluster: install
 	.ci/isolated $(BIN)/pytest tests/cluster $(PYTEST_ARGS)
 
-test-services: install
+test-services: environments
 	.ci/isolated $(BIN)/pytest tests/services $(PYTEST_ARGS)
+
+test-versions: environments
+	.ci/isolated .ci/test-versions $(PYTEST_ARGS)
 
 lint: install
 	$(BIN)/ruff check .
