@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from swarmsift.tables.schema import Column, Schema
@@ -44,4 +45,4 @@ def _step(values: pd.Series) -> float:
 def _written(value: Any, column: Column) -> Any:
     if column.date_order:
         return pd.Timestamp(value, unit="D").date().isoformat()
-    return f"{value}%" if column.unit == "%" else value
+    return f"{np.format_float_positional(value, trim='-')}%" if column.unit == "%" else value

@@ -28,7 +28,9 @@ def save_package(pipeline: Pipeline, path: Path, dataset: Dataset, inputs: list[
         from swarmsift.delivery.served import READING_FILE, Reading
 
         features = dataset.features[inputs]
-        reading = Reading.of(dataset.schema, inputs, [name for name in inputs if is_flag(features[name])])
+        two_valued = {column.name for column in dataset.schema.columns if column.distinct == 2}
+        flags = [name for name in inputs if name in two_valued and is_flag(features[name])]
+        reading = Reading.of(dataset.schema, inputs, flags)
         example = example_row(features, dataset.schema)
         answer = reading.predictor(pipeline).predict(example, FileSettings(), note=lambda text: None)
         code = shipment(LOADER)
