@@ -15,7 +15,7 @@ import pytest
 
 import swarmsift
 from swarmsift.trainables.models import CLASSIFIERS, REGRESSORS
-from tests.support.environments import other, run_in
+from tests.support.environments import KEEP_BYTECODE, other, run_in
 from tests.support.processes import free_port, kill_all, wait_until
 from tests.support.serving import assert_same_answers, awkward, bodies, keeping_all
 from tests.support.studies import study
@@ -37,7 +37,7 @@ uvicorn.run(app, port=int(sys.argv[1]))
 @contextmanager
 def serving(port, *command):
     programs = other("serving") / "bin"
-    variables = os.environ | {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
+    variables = os.environ | KEEP_BYTECODE | {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
     with Path("server.log").open("w") as log:
         server = subprocess.Popen(list(map(str, command)), env=variables, stdout=log, stderr=log)
 

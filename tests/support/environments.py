@@ -8,6 +8,8 @@ import pytest
 from tests.support import ROOT
 
 OTHERS = ROOT / ".venv" / "others"
+# They are installed without bytecode, which each process would otherwise compile anew.
+KEEP_BYTECODE = {"PYTHONDONTWRITEBYTECODE": ""}
 
 
 def other(name):
@@ -19,6 +21,6 @@ def other(name):
 def run_in(name, *arguments, **variables):
     """Python with these arguments, which must succeed."""
     command = [other(name) / "bin" / "python", *map(str, arguments)]
-    ran = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
+    ran = subprocess.run(command, env=os.environ | KEEP_BYTECODE | variables, capture_output=True, text=True)
     assert ran.returncode == 0, ran.stderr
     return ran
