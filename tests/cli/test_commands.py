@@ -22,7 +22,7 @@ from tests.support.tables import clinic, save
 
 
 def test_run_prints_the_answer_and_show_repeats_it(cli, table):
-    ran = cli("run", table, *flags(**QUICK))
+    ran = cli("run", table, *flags(**QUICK | {"outer": 5}))
     result = SavedResult.read(StudyFolder("studies/table-sift-auto"))
     assert ran.code == 0
     for expected in [
