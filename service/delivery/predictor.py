@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn import config_context
 
 from swarmsift.delivery.model import class_values
 from swarmsift.delivery.tables import prediction_table
@@ -27,6 +28,7 @@ class Predictor:
     def read(self, data: Data, settings: FileSettings, labelled: bool) -> NewRows:
         return read_new_rows(data, settings, self.schema, self.inputs, labelled, self._is_flag)
 
+    @config_context(transform_output="default")  # The steps were fitted on each other's arrays.
     def apply(self, features: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """Probabilities (one column for two classes) and class numbers; or values, as a column and flat."""
         predicted = self.pipeline.predict(features)

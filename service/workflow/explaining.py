@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
@@ -61,6 +62,7 @@ def write_explanation(
         write_text(folder.explanation_file, explanation.model_dump_json() + "\n")
 
 
+@config_context(transform_output="default")  # The model's steps were fitted on each other's arrays.
 def _explain(folder: StudyFolder, dataset: Dataset, result: Result, pipeline: Pipeline, limits: Limits) -> Explanation:
     model, target = Delivered(pipeline, class_values(list(result.classes))), dataset.target
     with Journal.open(folder.journal_file) as journal:

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from sklearn import config_context
+
 from swarmsift.delivery.fitting import fit_model
 from swarmsift.delivery.model import class_values
 from swarmsift.delivery.package import save_package
@@ -105,6 +107,7 @@ def _stored_study(settings: Settings, dataset: Dataset, journal: Journal, object
     return Study(problem, build_plan(settings, dataset.schema), journal, build_covariates(settings, dataset))
 
 
+@config_context(transform_output="default")  # The model's steps work on each other's arrays.
 def _deliver(
     folder: StudyFolder, dataset: Dataset, study: Study, result: Result, stop: StopSignals, observer: Observer
 ) -> None:
