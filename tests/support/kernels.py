@@ -7,7 +7,10 @@ from sklearn.datasets import load_breast_cancer
 from sklearn.preprocessing import scale
 
 from swarmsift.trainables.kernels import stumps, svm
+from swarmsift.trainables.prepared_fold import PreparedFold
 from swarmsift.trainables.selection import tree_ranking
+from swarmsift.trainables.selection.ranks import RankedRows
+from swarmsift.trainables.target import Classes
 
 
 def by_column(X):
@@ -40,12 +43,14 @@ def our_stumps(X, y, rounds, rate, weights=None):
 def print_cache_hits_and_every_bit():
     X, y = load_breast_cancer(return_X_y=True)
     X = scale(X)
+    table, target = by_column(X), Classes.numbered(y)
+    fold = PreparedFold(table, table[:, :0], np.arange(30), np.zeros(30), target, target, seed=0)
     answers = [
         our_svm(X[:, :2], y, X[:, :2], 1000, 0.1),
         our_boosted_svm(X, y, X, 0.1, 0.01, 5, 0.5),
         our_svr(X[:, 1:3], X[:, 0], X[:, 1:3], 100, 0.1, 0.1),
         our_stumps(X, y, 200, 1.0),
-        tree_ranking._explained(by_column(X), by_column(scale(y)[:, None]), np.ones(30), np.random.default_rng(0)),
+        tree_ranking._explained(RankedRows(fold)),
     ]
     print([len(kernel.stats.cache_hits) for kernel in (svm._classify, stumps._boost)])
     print([crc32(answer.tobytes()) for answer in answers])
