@@ -4,8 +4,10 @@ from pathlib import Path
 
 import mlflow
 import pandas as pd
+import pytest
 
 import swarmsift
+from tests.support.processes import flags
 from tests.support.tracking import default_store
 
 STUDY = """
@@ -33,3 +35,13 @@ def test_the_name_comes_from_a_toml_python_or_an_option_and_is_remembered_until_
     editions = sorted((one.tags["edition"], one.name) for one in versions)
     assert editions == [("1", "first"), ("2", "first"), ("2", "second"), ("3", "third"), ("4", "fourth")]
     assert mlflow.pyfunc.load_model("models:/first/1").predict(pd.read_csv(table)).prediction.tolist() == before
+
+
+@pytest.mark.parametrize("name", ["what next?", "100%25 done"])
+def test_a_first_study_in_a_working_directory_of_any_name_is_registered(name, cli, monkeypatch):
+    Path(name).mkdir()
+    monkeypatch.chdir(name)
+    options = flags(engine="inline", model="logistic", budget=3, outer=0, out="study", register="iris")
+    assert "models:/iris/1" in cli("run", "iris", *options).stderr
+    assert len(swarmsift.predict("study", "iris")) == 150
+    assert [path.name for path in Path.cwd().parent.iterdir()] == [name]
