@@ -34,11 +34,13 @@ def save_package(pipeline: Pipeline, path: Path, dataset: Dataset, inputs: list[
         example = example_row(features, dataset.schema)
         answer = reading.predictor(pipeline).predict(example, FileSettings(), note=lambda text: None)
         code = shipment(LOADER)
+        description = Model()  # Saving fills it in. `Model.load` would take a % in the path for an escape.
         save_model(
             with_respelling(pipeline, reading.table, inputs),
             path,
             stock,
             code.libraries,
+            mlflow_model=description,
             signature=_signature(inputs, reading.identifiers, answer),
             # MLflow compares the names with a range, which pandas 3.0 refuses for its own type of text.
             input_example=example.set_axis(example.columns.astype(object), axis=1),
@@ -46,7 +48,6 @@ def save_package(pipeline: Pipeline, path: Path, dataset: Dataset, inputs: list[
         code.write(path / CODE_FOLDER)
         (path / READING_FILE).write_text(reading.model_dump_json(indent=1, exclude_defaults=True), encoding="utf-8")
         record_answer(path, example, answer)
-        description = Model.load(path)
         loader = {"loader_module": code.name_of(LOADER), "code": CODE_FOLDER}
         description.flavors["python_function"] |= loader
         description.save(path / "MLmodel")
