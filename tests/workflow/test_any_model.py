@@ -170,7 +170,7 @@ def test_a_study_refuses_a_setting_that_would_land_on_other_columns(table, own, 
 
 def test_a_search_that_will_take_hours_is_announced():
     rows = pd.DataFrame(np.random.default_rng(0).normal(size=(100_000, 3)), columns=["a", "b", "c"])
-    settings = Settings.of({"data": "frame", "target": "y", "model": "svm"})
+    settings = Settings.of({"data": "frame", "target": "y", "model": "svm", "race": False})
     dataset = read_table(settings, rows.assign(y=rows.a + rows.b > rows.c))
     slow = check_inputs(settings, dataset, PythonObjects())
     assert "--model lightgbm" in slow_search_warning(slow.problem, slow.settings)
