@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from swarmsift.environment import undisturbed
 from swarmsift.errors import InputError
 from swarmsift.explanation.record import Explanation
-from swarmsift.observer import Observer
+from swarmsift.observer import FaultWarner, Observer
 from swarmsift.settings import RunSettings
 from swarmsift.settings.objects import KEYS, PythonObjects
 from swarmsift.storage.comparison import Comparison
@@ -47,7 +47,7 @@ def run(data: Table, *, observer: Observer | None = None, **options: Any) -> Sav
     `model` may also be a scikit-learn estimator, `metric` a scorer, and `params` may hold SciPy distributions.
     Raises `InputError` before anything is written, `Stopped` on a signal, and else `StudyError`.
     """
-    return run_study(data, options, Context(observer or Observer()))
+    return run_study(data, options, Context(observer or FaultWarner()))
 
 
 @undisturbed()
@@ -66,7 +66,9 @@ def compare(
     Without `searchers` they are sift, pso, ga and goa or, with `models`, only the study's own searcher.
     The rest is as for `run`.
     """
-    return run_comparison(data, _as_list(searchers), _as_list(models), seeds, options, Context(observer or Observer()))
+    return run_comparison(
+        data, _as_list(searchers), _as_list(models), seeds, options, Context(observer or FaultWarner())
+    )
 
 
 @undisturbed()
@@ -80,7 +82,7 @@ def resume(
     """
     objects, options = _take_objects(options)
     RunSettings.of(options)
-    context = Context(observer or Observer(), objects)
+    context = Context(observer or FaultWarner(), objects)
     opened = open_folder(folder)
     with opened.locked():
         if isinstance(opened, ComparisonFolder):
@@ -103,7 +105,9 @@ def pick(
     objects, unknown = _take_objects(given)
     if unknown:
         raise InputError(f"Unknown setting {min(unknown)!r}. Give max_features or max_cost.")
-    return pick_point(folder, max_features, max_cost, {"register": register}, Context(observer or Observer(), objects))
+    return pick_point(
+        folder, max_features, max_cost, {"register": register}, Context(observer or FaultWarner(), objects)
+    )
 
 
 def predict(folder: str | Path, data: Rows, *, trust: bool = False, **options: Any) -> pd.DataFrame:

@@ -29,6 +29,7 @@ Describe = Callable[[Result], list[str]]  # The words belong to the report, whic
 # How long to wait, after the search, for a store that shows no progress.
 PATIENCE_SECONDS, REMOTE_PATIENCE_SECONDS = 60, 6
 BACKLOG_SECONDS = 15
+START_SECONDS = 600  # Importing MLflow and building a new store take only the CPU, however little of it is free.
 # After a stop: how long to wait for the backlog, and for the run's status.
 FAREWELL_SECONDS, STATUS_SECONDS = 2, 10
 REQUEST_SECONDS, UPLOAD_SECONDS = 30, 600
@@ -98,7 +99,7 @@ class Tracker:
 
     def _is_worth_waiting(self, asked: float) -> bool:
         progress, patience, now = self.progress, self._patience, time.monotonic()
-        stall = patience.stall if progress.started else PATIENCE_SECONDS
+        stall = patience.stall if progress.started else START_SECONDS
         if progress.error:
             stall /= 4
         elif progress.files:
@@ -158,7 +159,7 @@ def tracking(
     shortfall = _shortfall(folder, settings, tracker.progress)
     if settings.registered_name and not tracker.progress.version:
         raise StudyError(f"The study is finished, but its model is not registered.\n{shortfall}")
-    observer.note(shortfall)
+    observer.fault(shortfall)
 
 
 def send_all(folder: StudyFolder, settings: Settings, observer: Observer, describe: Describe) -> None:
@@ -176,7 +177,7 @@ def send_from_memory(source: MemorySource, settings: Settings, observer: Observe
     with closing(Tracker(source, settings, patience)) as tracker:
         tracker.finish(Ending(status="FINISHED", description=describe(source.result)), observer)
     if not tracker.progress.done:
-        observer.note(f"{_trouble(settings, tracker.progress)}\nThe search itself is whole. Run it again to log it.")
+        observer.fault(f"{_trouble(settings, tracker.progress)}\nThe search itself is whole. Run it again to log it.")
 
 
 def _patience(uri: str) -> Patience:

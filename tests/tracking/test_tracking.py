@@ -124,3 +124,8 @@ def test_a_store_that_is_down_costs_a_note_and_never_gets_its_password_stored(ta
     assert "Still to send" in note
     assert "s3cret" not in note
     assert not [file for file in Path("study").rglob("*") if file.is_file() and b"s3cret" in file.read_bytes()]
+
+
+def test_python_is_warned_of_a_store_that_refuses(table):
+    with pytest.warns(UserWarning, match="--experiment /Users"):
+        assert study(table, tracking_uri="databricks", budget=2, outer=0).features
