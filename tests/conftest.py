@@ -16,6 +16,7 @@ from tests.support.tables import clinic, save
 collect_seldom()
 os.environ.update(MLFLOW_OFFLINE)
 os.environ.pop("MLFLOW_TRACKING_URI", None)
+os.environ["COLUMNS"] = "80"  # As under xdist, so that text wraps alike however the tests are run.
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )

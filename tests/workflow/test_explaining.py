@@ -32,7 +32,7 @@ def test_a_stored_study_is_explained_and_left_as_it_was(cli, stored):
     assert explanation["contributions"]["columns"][0]["column"] == "glucose"
     chances = [point["predicted"][0] for point in explanation["curves"][0]["points"]]
     assert chances[0] < explanation["mean_prediction"][0] < chances[-1]
-    assert "--model logistic has one" in cli("explain", "study").stdout
+    assert "--model logistic has one" in " ".join(cli("explain", "study").stdout.split())
     assert contents("study") == before
 
 
