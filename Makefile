@@ -55,6 +55,7 @@ bench: install
 	$(BIN)/python -m benchmarks.growth
 	$(BIN)/python -m benchmarks.driver
 	$(BIN)/python -m benchmarks.reading
+	$(BIN)/python -m benchmarks.long_tables flights
 
 quality: install
 	$(BIN)/python -m benchmarks.quality --data "$(DATA)" $(QUALITY_ARGS)

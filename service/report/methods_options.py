@@ -23,6 +23,8 @@ def changed(settings: Settings, but: Iterable[str] = ()) -> list[str]:
 def _as_option(name: str, value: Any) -> str:
     if isinstance(value, bool):
         return f"--{name}" if value else f"--no-{name}"
+    if isinstance(value, float):
+        return f"--{name} {value:.15g}"  # As it is typed, with no commas.
     if isinstance(value, dict):
         value = [f"{key}={plain(entry)}" for key, entry in value.items()]
     if isinstance(value, list):

@@ -49,6 +49,7 @@ def test_a_study_of_follow_up_resumes_predicts_and_reports(cli):
 
     page = Page(result.folder.joinpath("report.html").read_text())
     assert {"Low risk", "Middle risk", "High risk"} <= set(page.labels("kaplan-meier"))
+    assert "--horizon 5 " in page.text
     assert "inverse of its probability of remaining uncensored" in page.text
     shares = [int(share) for label in page.labels("confusion") for share in re.findall(r"\((\d+)%\)", label)]
     assert shares[0] == round(100 * result.metrics["sensitivity"].mean)
