@@ -65,7 +65,7 @@ def test_a_quantity_and_many_classes_have_their_own_figures():
     assert set(result.subgroups[0].groups[0].metrics) == {"roc_auc", "accuracy", "balanced_accuracy", "brier"}
 
 
-def test_each_site_has_its_folds_score_and_one_of_one_class_shows_what_is_defined():
+def test_the_sites_scores_make_the_estimate_and_one_of_one_class_shows_what_is_defined():
     table = clinic(240).assign(site=np.resize(["B", "A", "C"], 240))
     table.loc[table.outcome[table.outcome == "well"].index[:30], "site"] = "D"
     result, _ = finished(table, sites="site", positive="ill")
@@ -75,8 +75,7 @@ def test_each_site_has_its_folds_score_and_one_of_one_class_shows_what_is_define
     assert not {"roc_auc", "sensitivity"} & set(healthy.metrics)
     scores, spread = [site.metrics["roc_auc"].mean for site in mixed], result.sites.spread["roc_auc"]
     assert (spread.groups, spread.lowest, spread.sd) == (3, min(scores), pytest.approx(np.std(scores, ddof=1)))
-    result, _ = finished(table[table.site != "D"], sites="site", positive="ill")
-    assert [site.metrics["roc_auc"].mean for site in result.sites.groups] == pytest.approx(result.estimate.folds)
+    assert result.estimate.mean == pytest.approx(np.average(scores, weights=[site.rows for site in mixed]))
 
 
 def test_groups_are_said_to_differ_where_the_model_fails_in_one():
