@@ -10,6 +10,7 @@ from swarmsift.report.words import Scale
 from swarmsift.study.result import Interval
 
 LABEL_WIDTH = 19
+NARROWEST, WIDEST = 60, 120
 
 
 def fitted(names: list[str], letters: int) -> str:
@@ -31,14 +32,30 @@ def with_interval(interval: Interval, scale: Scale, sign: str = " ") -> str:
 
 
 def row(label: str, text: str) -> str:
-    return wrap(text, f"{label:{LABEL_WIDTH}}") or f"{label:{LABEL_WIDTH}}"
+    """A space that opens the text, in the place of a sign, indents all its lines."""
+    lead = f"{label:{LABEL_WIDTH}}" + (" " if text.startswith(" ") else "")
+    return wrap(text.lstrip(), lead) or lead
+
+
+def row_of_figures(label: str, figures: list[str]) -> list[str]:
+    """As many on a line as fit, so that none is parted from its interval."""
+    lines = [figures[0]]
+    for figure in figures[1:]:
+        if LABEL_WIDTH + len(f"{lines[-1]}, {figure}") <= screen_width():
+            lines[-1] += f", {figure}"
+        else:
+            lines.append(f" {figure}")
+    return [row("" if number else label, line) for number, line in enumerate(lines)]
+
+
+def screen_width() -> int:
+    return max(min(shutil.get_terminal_size((100, 24)).columns, WIDEST), NARROWEST)
 
 
 def wrap(text: str, lead: str = "") -> str:
-    width = max(min(shutil.get_terminal_size((100, 24)).columns, 120), 60)
     return textwrap.fill(
         text,
-        width,
+        screen_width(),
         initial_indent=lead,
         subsequent_indent=" " * len(lead),
         break_long_words=False,

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from swarmsift.cli.advice import reference_command
 from swarmsift.cli.evaluation_summary import describe_evaluation
-from swarmsift.cli.layout import fitted, left_out, row, with_interval, wrap
+from swarmsift.cli.layout import fitted, left_out, row, row_of_figures, with_interval, wrap
 from swarmsift.errors import listing
 from swarmsift.paths import shell_path
 from swarmsift.report import families, panels, standings, words
@@ -28,7 +28,6 @@ from swarmsift.workflow.status import Status
 NAMES_LETTERS = 200
 SHOWN_POINTS = 5
 ROUND_SIZES = (1, 3, 5, 10, 20)
-FIGURES_PER_LINE = 2
 
 
 @singledispatch
@@ -99,12 +98,10 @@ def _estimate(result: Result) -> list[str]:
     lines = [
         f"Estimated {scale.title} on unseen rows ({folds} outer folds, approximate 95% intervals)",
         row("  with selection", with_interval(result.estimate, scale)),
-        row("  all columns", f"{with_interval(result.baseline, scale)}, difference {difference}"),
+        *row_of_figures("  all columns", [with_interval(result.baseline, scale), f"difference {difference}"]),
         row("  linear model", with_interval(result.linear, scale)),
+        *row_of_figures("  also", [f" {figures[0]}", *figures[1:]]),
     ]
-    for start in range(0, len(figures), FIGURES_PER_LINE):
-        label = "  also" if start == 0 else ""
-        lines.append(row(label, " " + ", ".join(figures[start : start + FIGURES_PER_LINE])))
     if families.was_chosen(result):
         lines.append(row("  one family alone", " " + families.scores(result)))
     points = _shown_points(result)

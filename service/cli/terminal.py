@@ -12,6 +12,8 @@ from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeRe
 from swarmsift.cli.table_summary import describe_table
 from swarmsift.observer import Observer
 from swarmsift.paths import shell_path
+from swarmsift.report.words import Scale
+from swarmsift.storage.comparison_folder import studies_in
 from swarmsift.tables.schema import Schema
 from swarmsift.text import printable
 
@@ -41,7 +43,7 @@ class TerminalObserver(Observer):
             disable=not self._interactive,
         )
         self._task = self._bar.add_task("Reading the table", total=None)
-        self._stage, self._shown = "", 0.0
+        self._stage, self._shown, self._metric = "", 0.0, ""
         self._first: tuple[float, int] | None = None
 
     def __enter__(self) -> Self:
@@ -54,6 +56,7 @@ class TerminalObserver(Observer):
                 self._bar.stop()
 
     def opened(self, folder: Path, schema: Schema) -> None:
+        self._metric = str(studies_in(folder)[0].read_settings().metric)
         tell("\n".join([*describe_table(schema), f"Folder: {shell_path(folder)}"]))
 
     def stage(self, description: str, remaining: int | None = None) -> None:
@@ -67,7 +70,8 @@ class TerminalObserver(Observer):
         since, before = self._first
         text = f"Searching: {settled:,} of {total:,} candidates"
         if best_score is not None:
-            text += f", best search score {best_score:.4f}"
+            scale = Scale.of(self._metric, best_score)
+            text += f", best search {scale.title} {scale.number(best_score)}"
         if settled > before:
             text += f", {(settled - before) / (now - since):,.0f} a second"
         self._show("Searching" if settled < total else "Searched", text, settled, total)

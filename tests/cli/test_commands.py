@@ -177,7 +177,7 @@ def test_quick_commands_and_bad_input_import_no_heavy_library(table, command):
 
 def test_a_terminal_gets_a_progress_bar(table):
     reader, writer = pty.openpty()
-    process = start("run", table, *flags(**QUICK), stderr=writer, env={"TERM": "xterm"})
+    process = start("run", table, *flags(**QUICK, metric="brier"), stderr=writer, env={"TERM": "xterm"})
     os.close(writer)
     shown = b""
     with suppress(OSError):
@@ -185,7 +185,15 @@ def test_a_terminal_gets_a_progress_bar(table):
             shown += chunk
     finish(process)
     assert "━" in shown.decode()
-    assert b"best search score" in shown
+    assert re.search(rb"best search Brier score 0\.\d", shown)
+
+
+def test_a_narrow_terminal_keeps_each_figure_with_its_interval(table, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    lines = "\n".join(describe_result(study(table, budget=2, model="logistic"))).splitlines()
+    figures = [line for line in lines if re.search(r"difference [+-]|sensitivity|specificity|PPV|NPV", line)]
+    assert len(figures) >= 4
+    assert all(len(line) <= 80 and line.count("(") == line.count(")") > 0 for line in figures)
 
 
 def test_every_option_is_documented():
