@@ -13,6 +13,8 @@ import typer
 from pydantic import BaseModel
 
 import swarmsift
+from swarmsift.cli.help import Command, Group
+from swarmsift.cli.layout import WIDEST
 from swarmsift.cli.options import with_settings
 from swarmsift.cli.table_summary import inspection
 from swarmsift.cli.terminal import TerminalObserver, tell
@@ -26,15 +28,31 @@ from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.tables.settings import EvaluationSettings, FileSettings, TableSettings
 from swarmsift.text import printable
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    cls=Group,
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"max_content_width": WIDEST},
+    epilog="swarmsift run wdbc\nswarmsift run patients.csv --target outcome\nswarmsift run --help",
+)
 
 Data = Annotated[
-    str, typer.Argument(metavar="DATA", help="A table, a study .toml, or a sample: wdbc, wine, iris or diabetes.")
+    str,
+    typer.Argument(
+        metavar="DATA",
+        help="A table, such as a CSV, Excel or Parquet file; a study TOML; or a sample: wdbc, wine, iris or diabetes.",
+    ),
 ]
 FolderPath = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a study or a comparison.")]
 StudyPath = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a study.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 Trust = Annotated[bool, typer.Option("--trust", help="Load a model that is not one of ours. That can run code.")]
+
+
+def _command(*examples: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return app.command(cls=Command, epilog="\n".join(f"swarmsift {example}" for example in examples))
 
 
 def _print_version(asked: bool) -> None:
@@ -52,28 +70,45 @@ def _root(
     """Find which columns a model needs, with which settings, and how well that works on unseen rows."""
 
 
-@app.command()
+@_command(
+    "run wdbc",
+    "run patients.csv --target outcome --max-features 8",
+    "run visits.xlsx --target relapse --groups patient --time-limit 10m",
+)
 @with_settings(Settings)
 def run(data: Data, as_json: Json = False, **options: Any) -> None:
-    """Search a table for columns and settings. Try: swarmsift run wdbc"""
+    """Choose a table's columns and a model, and test that choice.
+
+    Only --target is needed. The report, the model and the estimate for unseen rows go into a study folder.
+    Ctrl-C stops the search, and `swarmsift resume` carries on with it.
+    """
     Settings.gather(data, options)  # Refuses a bad option before the slow imports.
     _run_and_report(lambda observer: swarmsift.run(data, observer=observer, **options), as_json, options["verbose"])
 
 
-@app.command()
+@_command("compare wdbc --searchers sift,pso", "compare patients.csv --target outcome --models logistic,svm")
 @with_settings(Settings, but="searcher")
 def compare(
     data: Data,
     searchers: Annotated[
         str | None,
-        typer.Option(metavar="A,B", help="By default sift,pso,ga,goa or, with --models, the study's one searcher."),
+        typer.Option(
+            metavar="NAME,...", help="Searchers to compare. By default sift,pso,ga,goa, or with --models only sift."
+        ),
     ] = None,
-    models: Annotated[str | None, typer.Option(metavar="A,B", help="Models to compare, with each searcher.")] = None,
-    seeds: Annotated[int, typer.Option(metavar="N", min=1, help="How many seeds, counted from --seed.")] = 3,
+    models: Annotated[
+        str | None, typer.Option(metavar="NAME,...", help="Models to compare, with each searcher.")
+    ] = None,
+    seeds: Annotated[
+        int, typer.Option(metavar="N", min=1, help="How many seeds, counted from --seed. By default 3.")
+    ] = 3,
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Run several searchers or models on shared folds, and name the best, with paired differences from it."""
+    """Compare searchers or models on the same folds.
+
+    It runs a study for each searcher, model and seed, names the best, and gives the others' differences from it.
+    """
     Settings.gather(data, options)
     _run_and_report(
         lambda observer: swarmsift.compare(
@@ -84,15 +119,20 @@ def compare(
     )
 
 
-@app.command()
-@with_settings(RunSettings)
+@_command("resume studies/wdbc-sift-auto", "resume studies/wdbc-sift-auto --budget 600")
+@with_settings(RunSettings, stored=True)
 def resume(
     folder: FolderPath,
-    budget: Annotated[int | None, typer.Option(metavar="N", help="A larger total, to search longer.")] = None,
+    budget: Annotated[
+        int | None, typer.Option(metavar="N", help="A larger total of candidates, to search longer.")
+    ] = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Carry on with a stopped study, or extend a finished one. Options default to the study's own."""
+    """Carry on with a stopped study, or extend a finished one.
+
+    Nothing that was finished runs again. An option that is left out stays as the study had it.
+    """
     open_folder(folder)
     _run_and_report(
         lambda observer: swarmsift.resume(folder, budget=budget, observer=observer, **options),
@@ -101,21 +141,24 @@ def resume(
     )
 
 
-@app.command()
+@_command("pick studies/wdbc-sift-auto --max-features 3")
 def pick(
     folder: StudyPath,
-    max_features: Annotated[int | None, typer.Option(metavar="N", min=1, help="The most columns.")] = None,
-    max_cost: Annotated[float | None, typer.Option(metavar="X", min=0, help="The highest cost.")] = None,
+    max_features: Annotated[int | None, typer.Option(metavar="N", min=1, help="The most columns to use.")] = None,
+    max_cost: Annotated[float | None, typer.Option(metavar="X", min=0, help="The most that they may cost.")] = None,
     register: Annotated[str | None, typer.Option(metavar="NAME", help="Register the model in MLflow.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Take another point of the front as the model, without searching. With no limit, go back to the first choice."""
+    """Switch a study to a smaller or cheaper model that it found.
+
+    Nothing is searched again. The study's model and report are replaced. With no limit, it goes back to its own choice.
+    """
     StudyFolder.existing(folder)
     limits: dict[str, Any] = {"max_features": max_features, "max_cost": max_cost}
     _run_and_report(lambda observer: swarmsift.pick(folder, register=register, observer=observer, **limits), as_json)
 
 
-@app.command()
+@_command("show studies/wdbc-sift-auto")
 def show(folder: FolderPath, as_json: Json = False) -> None:
     """Print a study's result, or how far it has come."""
     opened = open_folder(folder)
@@ -133,19 +176,27 @@ def show(folder: FolderPath, as_json: Json = False) -> None:
         _report(read_status(opened), as_json)
 
 
-@app.command()
-@with_settings(TrackingSettings)
+@_command("sync studies/wdbc-sift-auto --tracking-uri http://localhost:5000")
+@with_settings(TrackingSettings, stored=True)
 def sync(folder: FolderPath, **options: Any) -> None:
-    """Bring an MLflow store up to date with a study. Running it twice doubles nothing."""
+    """Bring an MLflow store up to date with a study.
+
+    Running it twice doubles nothing. An option that is left out stays as the study had it.
+    """
+    from swarmsift.workflow import syncing
+
     with TerminalObserver() as observer:
-        uri = swarmsift.sync(folder, observer=observer, **options)
+        uri = syncing.sync(folder, observer=observer, **options)
     print(printable(f"MLflow at {uri} is up to date."))
 
 
-@app.command()
+@_command("inspect patients.csv", "inspect patients.csv --target outcome --missing glucose=0")
 @with_settings(TableSettings)
 def inspect(data: Data, as_json: Json = False, **options: Any) -> None:
-    """Show how a table is read: rows, kinds of column, gaps, and what is left out."""
+    """Show how a table is read, before you search it.
+
+    It lists each column's kind, gaps and values, and what a study would leave out. Nothing is written.
+    """
     settings = Settings.gather(data, options)
     from swarmsift.tables.dataset import load_dataset
 
@@ -153,7 +204,7 @@ def inspect(data: Data, as_json: Json = False, **options: Any) -> None:
     print(inspection(schema, as_json))
 
 
-@app.command()
+@_command("predict studies/wdbc-sift-auto new.csv --out predictions.csv")
 @with_settings(FileSettings)
 def predict(
     folder: StudyPath,
@@ -179,7 +230,7 @@ def predict(
         tell(f"Wrote {len(table):,} predictions to {out}.")
 
 
-@app.command()
+@_command("evaluate studies/patients-sift-auto next-year.csv --by sex")
 @with_settings(EvaluationSettings)
 def evaluate(
     folder: StudyPath,
@@ -191,16 +242,22 @@ def evaluate(
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Score a study's frozen model and threshold on a new labelled table."""
+    """Score a study's model on a new labelled table.
+
+    The model and its threshold stay as they are. The figures are printed beside the study's own estimate.
+    """
     study, settings = StudyFolder.existing(folder), EvaluationSettings.of(options)
     from swarmsift.workflow.evaluating import evaluate_study
 
     _report(evaluate_study(study, data, settings, True if report is None else report, trust, tell), as_json)
 
 
-@app.command()
+@_command("explain studies/wdbc-sift-auto")
 def explain(folder: StudyPath, trust: Trust = False, as_json: Json = False) -> None:
-    """Print what each chosen column contributes, its effect, and a linear model's odds ratios and equation."""
+    """Print what each chosen column contributes, and how it acts.
+
+    For a linear model, it also prints the odds ratios and the equation.
+    """
     study = StudyFolder.existing(folder)
     from swarmsift.cli.explanation import describe_explanation
     from swarmsift.workflow.explaining import explain_study
@@ -209,10 +266,12 @@ def explain(folder: StudyPath, trust: Trust = False, as_json: Json = False) -> N
     _print(explanation, describe_explanation(explanation), as_json)
 
 
-@app.command()
+@_command("figures studies/wdbc-sift-auto --out paper")
 def figures(
     folder: StudyPath,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="By default, figures/ in the study.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where to save them. By default, figures/ in the study.")
+    ] = None,
 ) -> None:
     """Save the report's figures as SVG files."""
     study = StudyFolder.existing(folder)
@@ -222,11 +281,18 @@ def figures(
         print(printable(shell_path(path)))
 
 
-@app.command()
+@_command("ui", "ui studies/wdbc-sift-auto --port 5001")
 def ui(
-    folder: Annotated[Path | None, typer.Argument(metavar="DIR", help="Use this study's store.")] = None,
-    tracking_uri: Annotated[str | None, typer.Option(metavar="URI", help="Use this store.")] = None,
-    port: Annotated[int, typer.Option(metavar="N", min=1, max=65535, help="The port on loopback.")] = 5000,
+    folder: Annotated[Path | None, typer.Argument(metavar="DIR", help="A study, whose store is then shown.")] = None,
+    tracking_uri: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URI", help="The store. By default the study's, else MLFLOW_TRACKING_URI, else sqlite:///mlflow.db."
+        ),
+    ] = None,
+    port: Annotated[
+        int, typer.Option(metavar="N", min=1, max=65535, help="The port on 127.0.0.1. By default 5000.")
+    ] = 5000,
 ) -> None:
     """Open the MLflow UI, on this machine only."""
     from swarmsift.tracking.server import browse

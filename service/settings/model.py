@@ -74,7 +74,7 @@ class RangeSetting(Section):
 
 
 class PreparationSettings(Section):
-    """Preparing the table"""
+    """How gaps, scales and categories are dealt with before a model sees them."""
 
     imputer: Annotated[Literal["median", "mean", "mode"], Name] = option(
         "median", "NAME", "What fills a number's gaps: median, mean or mode."
@@ -82,15 +82,15 @@ class PreparationSettings(Section):
     impute_by: Annotated[dict[Text, Text], BeforeValidator(_pairs)] = option(
         {}, "COL=BY", "Fill COL's gaps with the mean of the rows that share their value of BY."
     )
-    zero_gaps: Texts = option([], "A,B", "Columns in which 0 is a gap, once outliers have been looked for.")
+    zero_gaps: Texts = option([], "COL,...", "Columns in which 0 is a gap, once outliers have been looked for.")
     outliers: Annotated[Literal["keep", "iqr"], Name] = option(
-        "keep", "keep|iqr", "iqr trains without the rows that have a value beyond 1.5 interquartile ranges."
+        "keep", "keep|iqr", "With iqr, train without the rows that have a value beyond 1.5 interquartile ranges."
     )
     gaps: Annotated[Literal["auto", "mark", "fill"], Name] = option(
-        "auto", "HOW", "fill; mark, which also marks gaps that bear on the target; or auto, as suits the model."
+        "auto", "fill|mark|auto", "Only fill gaps, also mark those that bear on the target, or do as suits the model."
     )
     scaler: Annotated[Literal["auto", "standard", "normal-scores", "min-max", "none"], Name] = option(
-        "auto", "NAME", "standard, normal-scores, min-max, none, or auto, as suits the model."
+        "auto", "NAME", "How numbers are scaled: standard, normal-scores, min-max, none, or auto, as suits the model."
     )
     encoding: Annotated[Literal["auto", "one-hot", "mixed", "ordinal"], Name] = option(
         "auto", "NAME", "How categories become numbers: one-hot, mixed, ordinal, or auto, as suits the model."
@@ -103,14 +103,28 @@ class PreparationSettings(Section):
 
 
 class ScoringSettings(Section):
-    """Scoring"""
+    """How a candidate is scored, and how the estimate is made."""
 
-    metric: str | None = option(None, "NAME", "What the search maximises. By default roc_auc, or r2 for a quantity.")
-    folds: int = option(5, "K", "Folds that score each candidate.", ge=2, le=100)
+    metric: str | None = option(
+        None, "NAME", "What the search optimises, such as accuracy or rmse. By default roc_auc, or r2 for a quantity."
+    )
+    folds: int = option(
+        5,
+        "K",
+        "Folds that score each candidate. By default 5, or fewer with very many rows or few groups.",
+        ge=2,
+        le=100,
+    )
     repeats: int = option(1, "N", "How often the folds, or the holdout split, are drawn anew.", ge=1, le=100)
-    holdout: float | None = option(None, "SHARE", "Score on one split with this test share, not folds.", gt=0, lt=1)
+    holdout: float | None = option(
+        None, "SHARE", "Score on one split with this test share, such as 0.2, in place of folds.", gt=0, lt=1
+    )
     outer: Annotated[int, AfterValidator(_outer)] = option(
-        5, "K", "Outer folds for the estimate; 0 skips it.", ge=0, le=100
+        5,
+        "K",
+        "Outer folds for the estimate; 0 skips it. By default 5, or fewer with very many rows or few groups.",
+        ge=0,
+        le=100,
     )
     race: bool = option(True, None, "On over 10,000 rows, race candidates on growing samples, with fewer folds.")
     calibrate: Annotated[Literal["each", "winner"], Name] = option(
@@ -122,28 +136,38 @@ class ScoringSettings(Section):
 
 
 class SearchSettings(Section):
-    """Search"""
+    """What is searched, by what, and for how long."""
 
-    searcher: Annotated[str, Name] = option("sift", "NAME", "sift, pso, ga, goa, tpe, random, l1 or correlation.")
+    searcher: Annotated[str, Name] = option(
+        "sift", "NAME", "The search method: sift, pso, ga, goa, tpe, random, l1 or correlation."
+    )
     model: str = option(
         "auto",
-        "A[,B]",
-        "The families to search: auto, logistic, ridge, svm, lightgbm, average, adaboost, boosted-svm, knn, "
+        "NAME,...",
+        "The model families to search: auto, logistic, ridge, svm, lightgbm, average, adaboost, boosted-svm, knn, "
         "naive-bayes, lda, random-forest or hist-gradient-boosting.",
     )
     class_weight: Annotated[Literal["auto", "none", "balanced", "search"], Name] = option(
-        "auto", "HOW", "none, balanced, search to try both, or auto to balance an SVM's classes."
+        "auto", "HOW", "How classes are weighted: none, balanced, search to try both, or auto to balance only an SVM's."
     )
     ranking: Annotated[Literal["combined", "forward", "trees"], Name] = option(
         "combined", "NAME", "How columns are ranked: forward, by what each adds; trees; or both combined."
     )
-    budget: int = option(300, "N", "Proposals in each search, duplicates included.", ge=1, le=10**7)
-    patience: int | None = option(None, "N", "Stop a search after this many proposals without a better score.", ge=1)
-    seed: int = option(0, "S", "Decides the folds and the search.", ge=0, lt=2**32)
-    min_features: int = option(1, "N", "The smallest subset.", ge=1)
-    max_features: int | None = option(None, "N", "The largest subset.", ge=1)
-    costs: Text | dict[str, Any] | None = option(None, "FILE", "A price for each column, and bundles paid for once.")
-    max_cost: float | None = option(None, "X", "The most that a subset may cost.", ge=0)
+    budget: int = option(
+        300,
+        "N",
+        "How many candidates each search proposes. By default 300, or fewer where they race on a long table.",
+        ge=1,
+        le=10**7,
+    )
+    patience: int | None = option(None, "N", "Stop a search after this many candidates without a better score.", ge=1)
+    seed: int = option(0, "N", "The random seed. The same seed gives the same result.", ge=0, lt=2**32)
+    min_features: int = option(1, "N", "The fewest columns to choose.", ge=1)
+    max_features: int | None = option(None, "N", "The most columns to choose.", ge=1)
+    costs: Text | dict[str, Any] | None = option(
+        None, "FILE", "A CSV or TOML file of the columns' prices, and of bundles paid for once."
+    )
+    max_cost: float | None = option(None, "X", "The most that the chosen columns may cost.", ge=0)
     families: list[str] = Field(default_factory=list)  # What `auto` stood for when the study began.
     params: dict[str, Any] = Field(default_factory=dict)
     constants: dict[str, Any] = Field(default_factory=dict)
@@ -154,10 +178,10 @@ class StudySettings(SearchSettings, ScoringSettings, PreparationSettings, TableS
 
 
 class TrackingSettings(Section):
-    """Tracking"""
+    """What goes to MLflow."""
 
     tracking_uri: str | None = option(
-        None, "URI|none", "The MLflow store. By default MLFLOW_TRACKING_URI, else sqlite:///mlflow.db."
+        None, "URI|none", "The MLflow store, or none. By default MLFLOW_TRACKING_URI, else sqlite:///mlflow.db."
     )
     experiment: Text = option("swarmsift", "NAME", "The MLflow experiment.", min_length=1)
     log_model: bool = option(False, None, "Send the model, which can hold table rows, to a remote store too.")
@@ -168,24 +192,26 @@ class TrackingSettings(Section):
 
 
 class RunSettings(TrackingSettings):
-    """Running"""
+    """How a study runs. A resume may change these."""
 
-    engine: Literal["tune", "inline"] = option("tune", "tune|inline", "Ray Tune, or threads in this process.")
+    engine: Literal["tune", "inline"] = option(
+        "tune", "tune|inline", "Run on Ray Tune, or on threads in this process, which start sooner."
+    )
     pack: Annotated[Literal["1", "auto"], BeforeValidator(str)] = option(
-        "1", "1|auto", "One candidate a trial, or as many as keep the workers busy."
+        "1", "1|auto", "Candidates in each Tune trial: one, or as many as keep the workers busy."
     )
     workers: int | None = option(None, "N", "Candidates at a time. By default, one for each CPU.", ge=1)
     time_limit: Annotated[float, BeforeValidator(_seconds), Field(ge=0)] | None = option(
-        None, "T", "Finish with the best so far after about this long, such as 90s or 2h. 0 is no limit."
+        None, "TIME", "Finish with the best so far after about this long, such as 90s or 2h. 0 is no limit."
     )
     verbose: bool = option(False, None, "Show Ray's and MLflow's own messages.")
     address: Annotated[str, AfterValidator(_address)] | None = option(
-        None, "RAY", "A running Ray cluster: auto or HOST:PORT. By default, local."
+        None, "HOST:PORT", "A running Ray cluster, or auto to find it. By default, Ray starts on this machine."
     )
 
 
 class Settings(RunSettings, StudySettings):
-    """Study"""
+    """All the settings of a study."""
 
     data: Text
     table: Text | None = option(None, "FILE", "Run a study TOML on this table in place of its own.")
