@@ -27,20 +27,16 @@ IDLE_POLLS_TO_GIVE_UP = 3
 class AlgorithmSearcher(Searcher):
     """Adds a feature subset to each trial's config, and searches it with the `param_space`.
 
-        tune.Tuner(
-            objective,  # reads config["features"] and config["C"]
-            param_space={"C": tune.loguniform(0.1, 100)},
-            tune_config=tune.TuneConfig(
-                search_alg=PSOSearcher(list(X.columns), seed=0), metric="auc", mode="max", num_samples=200
-            ),
-        ).fit()
+    Example:
+        >>> tune.Tuner(
+        ...     objective,  # reads config["features"] and config["C"]
+        ...     param_space={"C": tune.loguniform(0.1, 100)},
+        ...     tune_config=tune.TuneConfig(
+        ...         search_alg=PSOSearcher(list(X.columns), seed=0), metric="auc", mode="max", num_samples=200
+        ...     ),
+        ... ).fit()
 
-    Args:
-        features: The names to choose from. Each config gets the chosen ones under `features_key`.
-        metric, mode: As in `TuneConfig`. Give them here when there is no `param_space`.
-        keep, min_features, max_features: Limits on the subset.
-        horizon: The proposals over which schedules run. By default, `num_samples`.
-        constants: The algorithm's own settings, such as `population`.
+    A subclass names its `algorithm_type`, whose own settings are the `constants`.
     """
 
     algorithm_type: ClassVar[type[Algorithm]]
@@ -135,18 +131,157 @@ class AlgorithmSearcher(Searcher):
 
 
 class PSOSearcher(AlgorithmSearcher):
-    """Binary particle swarm optimisation. See `AlgorithmSearcher` for the arguments."""
+    """A Tune searcher that chooses features along with the `param_space`, by binary particle swarm optimisation.
+
+    Args:
+        features: The names to choose from.
+        metric: The result to optimise. It is needed here only when the `Tuner` has no `param_space`.
+        mode: "min" or "max", likewise.
+        seed: The random seed.
+        keep: The features that every subset holds.
+        min_features: The fewest features to choose.
+        max_features: The most features to choose.
+        horizon: The proposals over which schedules run. By default, `num_samples`.
+        features_key: Where each trial's config has the chosen names.
+        population: Candidates in a generation, and so the most trials that run at once.
+        first_masks: The first generation's sizes: "small", "any-size" or "coin-flips".
+        c1: The pull towards a particle's own best.
+        c2: The pull towards the swarm's best.
+        inertia: For the features' bits. Below 1, settled bits drift back to coin flips.
+        max_velocity: The limit of a bit's velocity.
+        gene_inertia_start: The parameters' inertia at first.
+        gene_inertia_end: The parameters' inertia at the `horizon`.
+        max_gene_velocity: A parameter's longest step, as a share of its range.
+    """
 
     algorithm_type = PSO
 
+    def __init__(
+        self,
+        features: Iterable[Any],
+        *,
+        metric: str | None = None,
+        mode: str | None = None,
+        seed: int | None = None,
+        keep: Iterable[Any] = (),
+        min_features: int = 1,
+        max_features: int | None = None,
+        horizon: int | None = None,
+        features_key: str = "features",
+        population: int = 20,
+        first_masks: str = "small",
+        c1: float = 2.0,
+        c2: float = 2.0,
+        inertia: float = 1.0,
+        max_velocity: float = 4.0,
+        gene_inertia_start: float = 0.9,
+        gene_inertia_end: float = 0.4,
+        max_gene_velocity: float = 0.2,
+    ) -> None:
+        super().__init__(**_arguments(locals()))
+
 
 class GASearcher(AlgorithmSearcher):
-    """A genetic algorithm. See `AlgorithmSearcher` for the arguments."""
+    """A Tune searcher that chooses features along with the `param_space`, by a genetic algorithm.
+
+    Args:
+        features: The names to choose from.
+        metric: The result to optimise. It is needed here only when the `Tuner` has no `param_space`.
+        mode: "min" or "max", likewise.
+        seed: The random seed.
+        keep: The features that every subset holds.
+        min_features: The fewest features to choose.
+        max_features: The most features to choose.
+        horizon: The proposals over which schedules run. By default, `num_samples`.
+        features_key: Where each trial's config has the chosen names.
+        population: Candidates in a generation, and so the most trials that run at once.
+        first_masks: The first generation's sizes: "small", "any-size" or "coin-flips".
+        selection: How parents are chosen: "tournament" or "roulette".
+        tournament_size: How many compete to be a parent.
+        crossover: "uniform" or "one-point".
+        crossover_rate: The share of pairs that are crossed.
+        mutation: "per-bit" or "single-bit".
+        mutation_rate: The share of children that mutate.
+        gene_noise: The standard deviation of a parameter's mutation, as a share of its range.
+        elite: How many of the best parents may breed again.
+    """
 
     algorithm_type = GA
 
+    def __init__(
+        self,
+        features: Iterable[Any],
+        *,
+        metric: str | None = None,
+        mode: str | None = None,
+        seed: int | None = None,
+        keep: Iterable[Any] = (),
+        min_features: int = 1,
+        max_features: int | None = None,
+        horizon: int | None = None,
+        features_key: str = "features",
+        population: int = 20,
+        first_masks: str = "small",
+        selection: str = "tournament",
+        tournament_size: int = 3,
+        crossover: str = "uniform",
+        crossover_rate: float = 0.9,
+        mutation: str = "per-bit",
+        mutation_rate: float = 1.0,
+        gene_noise: float = 0.05,
+        elite: int = 10,
+    ) -> None:
+        super().__init__(**_arguments(locals()))
+
 
 class GOASearcher(AlgorithmSearcher):
-    """Grasshopper optimisation. See `AlgorithmSearcher` for the arguments."""
+    """A Tune searcher that chooses features along with the `param_space`, by grasshopper optimisation.
+
+    Args:
+        features: The names to choose from.
+        metric: The result to optimise. It is needed here only when the `Tuner` has no `param_space`.
+        mode: "min" or "max", likewise.
+        seed: The random seed.
+        keep: The features that every subset holds.
+        min_features: The fewest features to choose.
+        max_features: The most features to choose.
+        horizon: The proposals over which schedules run. By default, `num_samples`.
+        features_key: Where each trial's config has the chosen names.
+        population: Candidates in a generation, and so the most trials that run at once.
+        first_masks: The first generation's sizes: "small", "any-size" or "coin-flips".
+        c_max: The coefficient that scales each step, at first.
+        c_min: The same coefficient at the `horizon`.
+        attraction: The strength of the attraction between grasshoppers.
+        length_scale: The distance over which it fades.
+        reach: The distance that a whole side of the unit cube counts as.
+        randomise: Whether the social force is weighted at random.
+    """
 
     algorithm_type = GOA
+
+    def __init__(
+        self,
+        features: Iterable[Any],
+        *,
+        metric: str | None = None,
+        mode: str | None = None,
+        seed: int | None = None,
+        keep: Iterable[Any] = (),
+        min_features: int = 1,
+        max_features: int | None = None,
+        horizon: int | None = None,
+        features_key: str = "features",
+        population: int = 20,
+        first_masks: str = "small",
+        c_max: float = 2.079,
+        c_min: float = 4e-05,
+        attraction: float = 0.5,
+        length_scale: float = 1.5,
+        reach: float = 4.0,
+        randomise: bool = True,
+    ) -> None:
+        super().__init__(**_arguments(locals()))
+
+
+def _arguments(local_names: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in local_names.items() if name not in ("self", "__class__")}

@@ -4,13 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from swarmsift.api import compare, evaluate, explain, pick, predict, resume, run
+    from swarmsift.api import compare, evaluate, explain, pick, predict, resume, run, sync
     from swarmsift.errors import InputError, Stopped, StudyError
     from swarmsift.estimator.search_cv import SiftSearchCV
     from swarmsift.explanation.record import Explanation
     from swarmsift.storage.comparison import Comparison
     from swarmsift.study.result import Evaluation, Result
-    from swarmsift.workflow.syncing import sync
 
 __version__ = "0.1.0"
 __all__ = [
@@ -42,7 +41,6 @@ _HOMES = {
     "SiftSearchCV": "estimator.search_cv",
     "Stopped": "errors",
     "StudyError": "errors",
-    "sync": "workflow.syncing",
 }
 
 

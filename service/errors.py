@@ -14,7 +14,12 @@ class StudyError(RuntimeError):
 
 
 class Stopped(KeyboardInterrupt):
-    """A signal stopped the study in `folder`, which can be resumed."""
+    """A signal stopped a study, which can be resumed.
+
+    Args:
+        signal_number: The signal, such as `signal.SIGINT`.
+        folder: The study's folder.
+    """
 
     def __init__(self, signal_number: int, folder: Path) -> None:
         super().__init__(f"stopped; resume {folder} to carry on")

@@ -68,29 +68,64 @@ def _model_has(method: str) -> Callable[["SiftSearchCV"], bool]:
 class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
     """Search feature subsets and an estimator's parameters together.
 
-        search = SiftSearchCV(SVC(), {"C": loguniform(0.1, 100)}, scoring="roc_auc", random_state=0).fit(X, y)
-        search.get_feature_names_out(), search.best_params_, search.predict(X_new)
-
     `X` may be an array, a sparse matrix or a frame, with categories and gaps.
-    `best_score_` is optimistic. For an estimate on unseen rows, put the search in `cross_val_score`.
+
+    Example:
+        >>> search = SiftSearchCV(SVC(), {"C": loguniform(0.1, 100)}, scoring="roc_auc", random_state=0).fit(X, y)
+        >>> search.get_feature_names_out(), search.best_params_, search.predict(X_new)
 
     Args:
         estimator: Any classifier, regressor or pipeline. By default our own models, as with `--model auto`, or those
             that a string names.
         param_distributions: For each parameter, a SciPy distribution or a list. Or a list of such dicts.
-        scoring, refit: As in `RandomizedSearchCV`. Of several metrics, the search maximises the one that `refit`
-            names, or else the first.
-        cv: As in `RandomizedSearchCV`. By default, a study's shuffled folds. A number keeps groups whole.
-        n_jobs, random_state, verbose, error_score, return_train_score: As in `RandomizedSearchCV`. Jobs are threads.
+        searcher: The search method: sift, pso, ga, goa, tpe, random, l1 or correlation.
+        budget: How many candidates to propose.
         n_iter: Takes the place of `budget`, under `RandomizedSearchCV`'s name for it.
+        scoring: A name or a callable, or several in a list or a dict. By default the estimator's own `score` or,
+            without an estimator, AUC or R².
+        cv: A number of folds, a splitter or a list of splits. By default, five shuffled folds. A number or the default
+            keeps groups whole.
+        refit: Whether to fit the best candidate on all the rows. Of several metrics, the name of the one to maximise,
+            which is otherwise the first. A callable gets `cv_results_`, and returns the row to refit.
+        n_jobs: How many threads evaluate candidates. -1 is one for each CPU.
+        random_state: Decides the folds, the search, and each `random_state` that the estimator leaves open.
+        verbose: Above 0, print the progress.
         pre_dispatch: Has no effect, since threads share one copy of `X`.
+        error_score: What `cv_results_` shows for a candidate that failed. With "raise", `fit` raises its error.
+        return_train_score: Whether `cv_results_` has the scores on the training rows too.
+        keep: Names, positions or a mask of the columns that every subset must hold.
+        min_features: The fewest columns to choose.
+        max_features: The most columns to choose.
+        costs: The columns' prices, as a dict or a file.
+        max_cost: The most that the chosen columns may cost.
+        patience: Stop after this many candidates without a better score.
+        time_limit: Finish with the best so far after about this long: seconds, or text such as "10m".
+        constants: The searcher's own settings, such as `{"population": 30}`.
+        task: "classification" or "regression", for our own models. By default, as `scoring` or `y` shows.
         prepare: Whether the estimator gets the chosen columns imputed, scaled and encoded, or as they were given.
             "auto" passes them as given to one that sees to that itself, such as a pipeline or LightGBM.
-        task: "classification" or "regression", for our own models. By default, as `scoring` or `y` shows.
-        keep: Names, positions or a mask of the columns that every subset must hold.
+        imputer: What fills a number's gaps: median, mean or mode.
+        scaler: How numbers are scaled: standard, normal-scores, min-max, none or auto.
+        encoding: How categories become numbers: one-hot, mixed, ordinal or auto.
         address: A Ray cluster to run on: "auto", HOST:PORT, or "local" to start one.
         tracking_uri: An MLflow store, which gets the search once it has ended.
-        The others are the study settings of the same names.
+        experiment: The MLflow experiment.
+
+    Attributes:
+        support_: A mask of the chosen columns.
+        best_params_: The chosen parameters.
+        best_estimator_: A pipeline that takes all of `X`, fitted on all the rows.
+        best_score_: The chosen candidate's score. It is optimistic: for an estimate on unseen rows, put the search in
+            `cross_val_score`.
+        best_index_: Its row in `cv_results_`.
+        cv_results_: As in `RandomizedSearchCV`, with each candidate's `support` and `n_features`.
+        scorer_: The scorer, or a dict of them.
+        n_splits_: The number of splits.
+        refit_time_: The seconds that the last fit took.
+        multimetric_: Whether there are several metrics.
+        classes_: A classifier's labels.
+        n_features_in_: The number of columns of `X`.
+        feature_names_in_: Their names, if `X` had any.
     """
 
     __metadata_request__fit: ClassVar = {"groups": True}
@@ -151,7 +186,14 @@ class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         self.address, self.tracking_uri, self.experiment = address, tracking_uri, experiment
 
     def fit(self, X: Any, y: Any = None, groups: Any = None, **params: Any) -> Self:
-        """`params`, such as `sample_weight`, reach the estimator and the scorers as in scikit-learn's searches."""
+        """Search, and fit the best candidate on all the rows.
+
+        Args:
+            X: An array, a sparse matrix, or a frame of pandas, Polars or Arrow.
+            y: The target.
+            groups: For each row, its subject. One subject's rows stay in one fold.
+            **params: Such as `sample_weight`. They reach the estimator and the scorers as in scikit-learn's searches.
+        """
         self._validate_params()
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)  # An earlier fit may have had results that this one lacks.
@@ -186,23 +228,27 @@ class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
 
     @available_if(_model_has("predict"))
     def predict(self, X: Any) -> np.ndarray:
+        """The best model's predictions, from all the columns of `X`."""
         return self._model().predict(X)
 
     @available_if(_model_has("predict_proba"))
     def predict_proba(self, X: Any) -> np.ndarray:
+        """The best model's probabilities, with a column for each of `classes_`."""
         return self._model().predict_proba(X)
 
     @available_if(_model_has("predict_log_proba"))
     def predict_log_proba(self, X: Any) -> np.ndarray:
+        """The logarithms of the best model's probabilities."""
         return self._model().predict_log_proba(X)
 
     @available_if(_model_has("decision_function"))
     def decision_function(self, X: Any) -> np.ndarray:
+        """The best model's decision values."""
         return self._model().decision_function(X)
 
     @available_if(_refits)
     def score(self, X: Any, y: Any, **params: Any) -> float:
-        """By the metric that the search maximised."""
+        """The best model's score on these rows, by the metric that the search maximised."""
         model = self._model()
         name, scorer = SCORE, self.scorer_
         if isinstance(scorer, dict):
