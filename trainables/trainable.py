@@ -6,17 +6,17 @@ from typing import Any
 import ray
 from ray import tune
 
-from swarmsift.trainables.evaluator import Evaluator
+from swarmsift.trainables.evaluators import Evaluators
 from swarmsift.trainables.problem import Problem
-from swarmsift.trainables.trial_config import as_result, tasks_of
+from swarmsift.trainables.trial_config import STUDY, as_result, tasks_of
 
 
 class CandidateTrainable(tune.Trainable):
     """A trial is one step."""
 
-    def setup(self, config: dict[str, Any], problem: Problem) -> None:  # type: ignore[override]
-        self._problem = problem
-        self._evaluator = Evaluator(problem)
+    def setup(self, config: dict[str, Any], problems: dict[str, Problem]) -> None:  # type: ignore[override]
+        self._problems = problems
+        self._evaluators = Evaluators(problems)
         self._node = ray.util.get_node_ip_address()
         self._thread = ThreadPoolExecutor(1)
         self._begun: Future[dict[str, Any]] | None = None
@@ -31,5 +31,7 @@ class CandidateTrainable(tune.Trainable):
         return result | {"node": self._node}
 
     def _evaluate(self) -> dict[str, Any]:
-        outcomes = [self._evaluator.evaluate(task) for task in tasks_of(self._problem, self.config)]
-        return as_result(self._problem, self.config, outcomes)
+        study = self.config.get(STUDY, next(iter(self._problems)))
+        problem, evaluator = self._problems[study], self._evaluators.of(study)
+        outcomes = [evaluator.evaluate(task) for task in tasks_of(problem, self.config)]
+        return as_result(problem, self.config, outcomes)

@@ -10,6 +10,7 @@ from swarmsift.trainables.problem import Problem
 from swarmsift.trainables.tasks import Outcome, Purpose, Task
 
 PACKED = "tasks"  # Any other work travels as bytes, which Tune does not walk and copy.
+STUDY = "study"  # Its name, where several share the workers.
 
 
 def as_config(problem: Problem, tasks: list[Task]) -> dict[str, Any]:

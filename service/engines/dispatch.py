@@ -6,10 +6,10 @@ from swarmsift.engines.tune import TuneEngine
 from swarmsift.observer import Observer
 from swarmsift.settings import RunSettings
 from swarmsift.stopping import StopSignals
-from swarmsift.study.engine import Engine
+from swarmsift.study.engine import PoolEngine
 
 
-def make_engine(settings: RunSettings, observer: Observer, stop: StopSignals | None = None) -> Engine:
+def make_engine(settings: RunSettings, observer: Observer, stop: StopSignals | None = None) -> PoolEngine:
     refuse_ray_client(settings)
     if settings.engine == "tune":
         return TuneEngine(settings, observer, stop)

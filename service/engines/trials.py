@@ -1,4 +1,4 @@
-"""Runs a workload as Ray Tune trials, on workers that live as long as the study.
+"""Runs an agenda as Ray Tune trials, on workers that live until all its studies are done.
 
 Left alone, Tune keeps one idle worker and drops the rest at the end of each generation, and it
 cancels workers that are starting. So a trial that has reported is parked, holding its worker, and is
@@ -12,6 +12,7 @@ from collections import deque
 from contextlib import ExitStack, suppress
 from typing import Any, Literal
 
+import ray
 from ray import tune
 from ray.tune.experiment import Trial
 from ray.tune.progress_reporter import TrialProgressCallback
@@ -22,14 +23,14 @@ from swarmsift.engines.cluster import Cluster
 from swarmsift.engines.ray_internals import forget_ended_trials, trials_on_started_workers
 from swarmsift.engines.ray_session import Session
 from swarmsift.environment import MLFLOW_OFFLINE, environment
-from swarmsift.errors import StudyError
+from swarmsift.errors import Stopped, StudyError
 from swarmsift.settings import RunSettings
 from swarmsift.stopping import StopSignals
+from swarmsift.study.agenda import Agenda, Assignment
 from swarmsift.study.journal import Origin
-from swarmsift.study.workload import Pack, Workload
 from swarmsift.trainables.problem import Problem
 from swarmsift.trainables.trainable import CandidateTrainable
-from swarmsift.trainables.trial_config import as_config
+from swarmsift.trainables.trial_config import STUDY, as_config
 
 TUNE_ENVIRONMENT = {
     **MLFLOW_OFFLINE,  # Tune imports MLflow, used or not.
@@ -52,9 +53,10 @@ class _LeaveAtOnce(BaseException):
 
 
 def run_trials(
-    problem: Problem, work: Workload, settings: RunSettings, stop: StopSignals, session: Session, callbacks: list[Any]
+    agenda: Agenda, settings: RunSettings, stop: StopSignals, session: Session, callbacks: list[Any]
 ) -> None:
-    pool = _WorkerPool(work, settings, Cluster(check_versions=not session.local))
+    pool = _WorkerPool(agenda, settings, Cluster(check_versions=not session.local))
+    events = _Events(pool, stop, tidy=session.borrowed)
     with (
         environment(**TUNE_ENVIRONMENT),
         trials_on_started_workers(),
@@ -63,11 +65,12 @@ def run_trials(
     ):
         stack.callback(gc.unfreeze)
         tune.run(
-            tune.with_parameters(CandidateTrainable, problem=problem),
+            # As one object, so that a table which several problems share is stored once.
+            tune.with_parameters(CandidateTrainable, problems=agenda.problems),
             name="swarmsift",
-            search_alg=WorkloadSearcher(problem, pool),
+            search_alg=WorkloadSearcher(agenda.problems, pool),
             scheduler=_ParkingScheduler(pool),
-            callbacks=[_Events(pool, stop, tidy=session.borrowed), *callbacks],
+            callbacks=[events, *callbacks],
             num_samples=-1,
             reuse_actors=True,
             storage_path=str(session.scratch / "tune"),
@@ -77,42 +80,47 @@ def run_trials(
             verbose=0,
         )
     stop.check()
-    if not work.done:
+    if events.error:
+        raise events.error
+    if not agenda.done:
         raise StudyError("Ray Tune ended before the search did. The study can be resumed.")
 
 
 class _WorkerPool:
     """Each worker is held by one trial, which is starting, working or parked."""
 
-    def __init__(self, work: Workload, settings: RunSettings, cluster: Cluster) -> None:
-        self.work = work
+    def __init__(self, agenda: Agenda, settings: RunSettings, cluster: Cluster) -> None:
+        self.agenda = agenda
         self.controller: Any = None
         self.turn: Literal["grow", "hand over"] | None = None
         self.eager = True
         self._wanted, self._cluster = settings.workers, cluster
         self._pack_main = settings.pack == "auto"
-        self._packs: dict[str, Pack] = {}
-        self._started: set[str] = set()
+        self._empty = Assignment(next(iter(agenda.problems)), [])
+        self._assignments: dict[str, Assignment] = {}
+        self._started: dict[str, Trial] = {}
+        self._given_up: set[str] = set()
         self._parked: deque[Trial] = deque()
         self._reports: list[tuple[Trial, dict[str, Any]]] = []
         self._failed_starts = 0
 
-    def next_pack(self, trial_id: str) -> Pack | None:
+    def assign(self, trial_id: str) -> Assignment | None:
         # Tune caches one idle worker, and gives it to the first new trial in a turn of its loop.
         # So a turn either starts workers or makes one hand-over.
         if self.turn == "hand over":
             return None
-        if len(self._packs) + len(self._parked) < self._size():
-            self.turn, self._packs[trial_id] = "grow", []
-        elif self.turn is None and self._parked and self.work.has_work:
+        if len(self._assignments) + len(self._parked) < self._size():
+            self.turn, self._assignments[trial_id] = "grow", self._empty
+        elif self.turn is None and self._parked:
             # Workers that are still starting get a share too, but not those that no CPU is free for.
             sharers = min(self._size(), max(self._cluster.cpus(), 1))
-            self.turn, self._packs[trial_id] = "hand over", self.work.take(sharers, self._pack_main)
-            self.controller.stop_trial(self._parked.popleft())
-        return self._packs.get(trial_id)
+            if assignment := self.agenda.take(sharers, self._pack_main, last=self._parked[0].config.get(STUDY)):
+                self.turn, self._assignments[trial_id] = "hand over", assignment
+                self.controller.stop_trial(self._parked.popleft())
+        return self._assignments.get(trial_id)
 
     def started(self, trial: Trial) -> None:
-        self._started.add(trial.trial_id)
+        self._started[trial.trial_id] = trial
 
     def reported(self, trial: Trial, result: dict[str, Any]) -> None:
         # Tune would keep the outcomes for ever, and would wrap a journal error raised here in its own.
@@ -121,42 +129,64 @@ class _WorkerPool:
     def settle(self) -> None:
         while self._reports:
             trial, result = self._reports.pop()
-            self._started.discard(trial.trial_id)
+            assignment, is_given_up = self._release(trial)
             self._parked.append(trial)
             self._failed_starts = 0
-            if pack := self._packs.pop(trial.trial_id):
-                self.work.finish(pack, pickle.loads(result["outcomes"]), Origin(trial.trial_id, result["node"]))
-            else:
+            if not assignment.pack:
                 self._cluster.refresh()  # The new worker may be on a node that has not been checked.
+            elif not is_given_up:
+                origin = Origin(trial.trial_id, result["node"])
+                self.agenda.finish(assignment, pickle.loads(result["outcomes"]), origin)
 
     def failed(self, trial: Trial) -> None:
-        pack = self._packs.pop(trial.trial_id, [])
+        has_started = trial.trial_id in self._started
+        assignment, is_given_up = self._release(trial)
+        if is_given_up:
+            return
         cause = str(trial.get_error() or "unknown").strip().splitlines()[-1]
-        # A worker that died while parked is found out when its next trial starts, and is not that pack's doing.
-        self.work.give_back(pack, cause if trial.trial_id in self._started else None)
-        self.eager = False  # An eager trial can kill its worker before it counts as started.
-        if not pack:
+        if assignment.pack:
+            # A worker that died while parked is found out when its next trial starts, and is not that pack's doing.
+            self.agenda.give_back(assignment, cause if has_started else None)
+        else:
             self._failed_starts += 1
+        self.eager = False  # An eager trial can kill its worker before it counts as started.
         self._cluster.refresh()
         if self._failed_starts >= MAX_FAILED_STARTS + self._size():
             raise StudyError(f"The workers fail to start: {cause}")
 
+    def give_up(self, everything: bool = False) -> None:
+        """Kill the workers whose packs are no longer wanted. Their trials then fail, and new workers are started."""
+        for trial_id, assignment in self._assignments.items():
+            if assignment.pack and (everything or not self.agenda.wants(assignment)):
+                self._given_up.add(trial_id)
+        for trial_id in self._given_up & self._started.keys():
+            if worker := self._started.pop(trial_id).temporary_state.ray_actor:
+                ray.kill(worker)
+
+    def _release(self, trial: Trial) -> tuple[Assignment, bool]:
+        """A trial's assignment, and whether that was given up."""
+        is_given_up = trial.trial_id in self._given_up
+        self._given_up.discard(trial.trial_id)
+        self._started.pop(trial.trial_id, None)
+        return self._assignments.pop(trial.trial_id, self._empty), is_given_up
+
     def _size(self) -> int:
-        return min(self._wanted or max(self._cluster.cpus(), 1), self.work.breadth)
+        return min(self._wanted or max(self._cluster.cpus(), 1), self.agenda.breadth)
 
 
 class WorkloadSearcher(Searcher):
-    """Proposes the study's open candidates to Tune."""
+    """Proposes the studies' open candidates to Tune."""
 
-    def __init__(self, problem: Problem, pool: _WorkerPool) -> None:
+    def __init__(self, problems: dict[str, Problem], pool: _WorkerPool) -> None:
         super().__init__()
-        self._problem, self._pool = problem, pool
+        self._problems, self._pool = problems, pool
 
     def suggest(self, trial_id: str) -> dict[str, Any] | None:
-        pack = self._pool.next_pack(trial_id)
-        if pack is None:
+        assignment = self._pool.assign(trial_id)
+        if assignment is None:
             return None
-        return as_config(self._problem, [job.task for job in pack]) | {"eager": self._pool.eager}
+        config = as_config(self._problems[assignment.study], assignment.tasks) | {"eager": self._pool.eager}
+        return config | {STUDY: assignment.study} if assignment.study else config
 
     def on_trial_complete(self, trial_id: str, result: dict | None = None, error: bool = False) -> None:
         """Outcomes reach the algorithms through the journal."""
@@ -185,6 +215,7 @@ class _Events(TrialProgressCallback):
         super().__init__()
         self._pool, self._stop, self._tidy = pool, stop, tidy
         self._failures: list[Trial] = []
+        self.error: BaseException | None = None
 
     def setup(self, *_: Any, **info: Any) -> None:
         gc.freeze()  # A full collection over all that is imported by now idles every worker for 0.2 s.
@@ -202,11 +233,22 @@ class _Events(TrialProgressCallback):
         self._failures.append(trial)
 
     def on_step_end(self, iteration: int, trials: list[Trial], **info: Any) -> None:
-        self._pool.turn = None
-        self._pool.settle()
-        if self._pool.controller:
-            forget_ended_trials(self._pool.controller)
-        while self._failures and not self._stop.requested:
-            self._pool.failed(self._failures.pop())
-        if self._pool.work.done or self._stop.requested:
+        try:
+            self._catch_up()
+        except (Exception, Stopped) as error:  # Raised through Tune, it would wait for the busy workers.
+            self.error = error
+        if self.error or self._pool.agenda.done or self._stop.requested:
+            self._pool.give_up(everything=True)
             raise _Leave if self._tidy else _LeaveAtOnce
+
+    def _catch_up(self) -> None:
+        pool = self._pool
+        pool.turn = None
+        pool.settle()
+        if pool.controller:
+            forget_ended_trials(pool.controller)
+        while self._failures and not self._stop.requested:
+            pool.failed(self._failures.pop())
+        if not self._stop.requested:
+            pool.agenda.tick()
+            pool.give_up()

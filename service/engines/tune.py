@@ -4,11 +4,11 @@ from swarmsift.engines.ray_session import ray_session
 from swarmsift.observer import Observer
 from swarmsift.settings import RunSettings
 from swarmsift.stopping import StopSignals
-from swarmsift.study.workload import Workload
-from swarmsift.trainables.problem import Problem
+from swarmsift.study.agenda import Agenda
+from swarmsift.study.engine import PoolEngine
 
 
-class TuneEngine:
+class TuneEngine(PoolEngine):
     """Uses the Ray that the caller has open, or else starts or joins one for the length of a run."""
 
     def __init__(
@@ -18,10 +18,13 @@ class TuneEngine:
         self._observer = observer or Observer()
         self._stop = stop or StopSignals.unwatched()
 
-    def run(self, problem: Problem, workload: Workload) -> None:
+    def run_all(self, agenda: Agenda) -> None:
+        agenda.tick()
+        if agenda.done:
+            return
         self._observer.stage("Starting the workers")
         with ray_session(self._settings, self._stop.install) as session:
             # Importing Tune takes seconds, and must follow the session's changes to the environment.
             from swarmsift.engines.trials import run_trials
 
-            run_trials(problem, workload, self._settings, self._stop, session, self._observer.tune_callbacks())
+            run_trials(agenda, self._settings, self._stop, session, self._observer.tune_callbacks())

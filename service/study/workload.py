@@ -116,6 +116,13 @@ class Workload:
                     self._advance(name)
         self._after_each_pack()
 
+    def tick(self) -> None:
+        """Time has passed. Only a workload with a time limit minds."""
+
+    def wants(self, pack: Pack) -> bool:
+        """Whether a pack that was taken is still waited for. If not, its outcomes must not be handed back."""
+        return pack[0] in self._running
+
     def give_back(self, pack: Pack, cause: str | None = None) -> None:
         """Queue a pack again. With a cause, its worker was lost while on it, and each task now runs alone."""
         self._running.difference_update(pack)
