@@ -17,12 +17,14 @@ import numpy as np
 
 from swarmsift.errors import StudyError
 from swarmsift.spaces import Candidate, Rule
+from swarmsift.study.journal_file import connect_to_read, connect_to_write, needs_recovery, recovered_copy
 from swarmsift.trainables.folds import Scope
 from swarmsift.trainables.tasks import EVALUATOR_VERSION, Assessment, Figure, Outcome, OutOfFold, Purpose, Task
 
 MAIN = "main"
 # Facts: every budget that the study has had; and, for each search, where a deadline ended it.
 BUDGETS, CUTS = "budgets", "cuts"
+PAGE_ROWS = 2000
 _decode = json.JSONDecoder().raw_decode  # Twice as fast as `loads` on a few characters.
 
 SCHEMA = """
@@ -76,12 +78,14 @@ class Journal:
         """Errors from SQLite, now or later, come out as a `StudyError`."""
         try:
             if write:
-                _check_sound(path)
-            with closing(_connect(path, "rw" if write else "ro")) as connection:
-                # With a write-ahead log this survives any kill. A power cut may lose the last
-                # commits, which the replay then computes again.
-                connection.execute("PRAGMA synchronous = NORMAL")
-                yield cls(connection)
+                # As a reader, since closing a writable connection would fold the log into a damaged file.
+                with closing(_Reader(path)) as reader:
+                    reader.check_sound()
+                with closing(connect_to_write(path)) as connection:
+                    yield cls(connection)
+            else:
+                with closing(_Reader(path)) as reader:
+                    yield reader
         except sqlite3.OperationalError as error:
             raise StudyError(
                 f"Cannot use the journal {path}: {error}. What was finished is safe: mend that, then resume."
@@ -96,9 +100,8 @@ class Journal:
     def create(cls, path: Path, facts: dict[str, Any], scopes: list[Scope]) -> None:
         for leftover in path.parent.glob(f"{path.name}*"):
             leftover.unlink()
-        with closing(_connect(path, "rwc")) as connection:
+        with closing(connect_to_write(path, "rwc")) as connection:
             cls(connection)._fill(facts, scopes)
-            connection.execute("PRAGMA journal_mode = WAL")
 
     @classmethod
     def in_memory(cls, facts: dict[str, Any] | None = None) -> "Journal":
@@ -133,15 +136,15 @@ class Journal:
         return "\n".join(self._db.iterdump()).encode()
 
     def fact(self, key: str, default: Any = None) -> Any:
-        row = self._db.execute("SELECT value FROM facts WHERE key = ?", [key]).fetchone()
-        return json.loads(row[0]) if row else default
+        rows = self._select("SELECT value FROM facts WHERE key = ?", key)
+        return json.loads(rows[0][0]) if rows else default
 
     def set_facts(self, facts: dict[str, Any]) -> None:
         rows = [(key, json.dumps(value)) for key, value in facts.items()]
         self._commit("INSERT OR REPLACE INTO facts VALUES (?, ?)", rows)
 
     def scopes(self) -> list[Scope]:
-        rows = self._db.execute("SELECT splits FROM folds ORDER BY scope")
+        rows = self._select("SELECT splits FROM folds ORDER BY scope")
         return [Scope(**np.load(io.BytesIO(splits))) for (splits,) in rows]
 
     def propose(self, search: str, start: int, candidates: list[Candidate]) -> None:
@@ -151,23 +154,24 @@ class Journal:
     def history(self, search: str) -> tuple[list[Candidate], dict[tuple[Purpose, Candidate], Outcome]]:
         """The proposals in order, and this evaluator version's outcomes: no ranking may mix two versions."""
         candidate, purposes = cache(_candidate), {purpose.value: purpose for purpose in Purpose}
-        rows = self._db.execute("SELECT mask, params, rule FROM proposals WHERE search = ? ORDER BY position", [search])
+        rows = self._select("SELECT mask, params, rule FROM proposals WHERE search = ? ORDER BY position", search)
         proposals = list(starmap(candidate, rows))
-        rows = self._db.execute(
+        rows = self._select(
             "SELECT purpose, mask, params, rule, score, CASE purpose WHEN 'score' THEN NULL ELSE detail END, "
             "error, seconds, picked FROM outcomes NOT INDEXED WHERE evaluator = ? AND search = ?",
-            [EVALUATOR_VERSION, search],
+            EVALUATOR_VERSION,
+            search,
         )
         return proposals, {(purposes[row[0]], candidate(*row[1:4])): _outcome(*row[4:]) for row in rows}
 
     def count_scored(self, search: str) -> int:
         statement = "SELECT count(*) FROM outcomes WHERE evaluator = ? AND search = ? AND purpose = 'score'"
-        return self._db.execute(statement, [EVALUATOR_VERSION, search]).fetchone()[0]
+        return self._select(statement, EVALUATOR_VERSION, search)[0][0]
 
     def time_span(self, after: float, before: float) -> tuple[float, float] | None:
         """When the work on the outcomes that came between these times began and ended, if there are any."""
         statement = "SELECT min(finished - seconds), max(finished) FROM outcomes WHERE finished >= ? AND finished < ?"
-        began, ended = self._db.execute(statement, [after, before]).fetchone()
+        began, ended = self._select(statement, after, before)[0]
         return None if ended is None else (began, ended)
 
     def record(self, results: Iterable[tuple[str, Task, Outcome]], origin: Origin) -> None:
@@ -184,33 +188,52 @@ class Journal:
             "SELECT position, p.mask, p.params, p.rule, score, detail, error, seconds, picked, finished, trial, node "
             "FROM proposals p LEFT JOIN outcomes o ON evaluator = ? AND o.search = p.search "
             "AND purpose = 'score' AND o.params = p.params AND o.mask = p.mask AND o.rule = p.rule "
-            "WHERE p.search = ? AND position >= ? ORDER BY position"
+            "WHERE p.search = ? AND position >= ? ORDER BY position LIMIT ?"
         )
-        rows = self._db.execute(statement, [EVALUATOR_VERSION, search, start])
-        for position, mask, params, rule, score, detail, error, seconds, picked, finished, trial, node in rows:
-            if finished is None:
-                return
-            candidate = _candidate(mask, params, rule).resolved(picked)
-            outcome = _outcome(score, detail, error, seconds, picked)
-            yield Entry(position, candidate, outcome, finished, Origin(trial, node))
+        while rows := self._select(statement, EVALUATOR_VERSION, search, start, PAGE_ROWS):
+            for position, mask, params, rule, score, detail, error, seconds, picked, finished, trial, node in rows:
+                if finished is None:
+                    return
+                candidate = _candidate(mask, params, rule).resolved(picked)
+                outcome = _outcome(score, detail, error, seconds, picked)
+                yield Entry(position, candidate, outcome, finished, Origin(trial, node))
+            start = position + 1
+
+    def _select(self, statement: str, *values: Any) -> list[Any]:
+        """All rows at once: without a write-ahead log, an open cursor holds up the driver's next commit."""
+        return self._db.execute(statement, values).fetchall()
 
     def _commit(self, statement: str, rows: list[Any]) -> None:
         with self._db:
             self._db.executemany(statement, rows)
 
 
-def _connect(path: Path, mode: str) -> sqlite3.Connection:
-    return sqlite3.connect(f"{path.as_uri()}?mode={mode}", uri=True, timeout=30)
+class _Reader(Journal):
+    """Changes nothing in the folder, which may be read-only or in use on another machine."""
 
+    def __init__(self, path: Path) -> None:
+        super().__init__(connect_to_read(path))
+        self._path = path
 
-def _check_sound(path: Path) -> None:
-    # Read-only, since closing a writable connection would fold the log into a damaged file.
-    with closing(_connect(path, "ro")) as connection:
-        (verdict,) = connection.execute("PRAGMA quick_check(1)").fetchone()
+    def close(self) -> None:
+        self._db.close()
+
+    def check_sound(self) -> None:
+        (verdict,) = self._select("PRAGMA quick_check(1)")[0]
         if verdict != "ok":
             raise sqlite3.DatabaseError(" ".join(verdict.split()))
-        if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'outcomes'").fetchone():
+        if not self._select("SELECT 1 FROM sqlite_master WHERE name = 'outcomes'"):
             raise sqlite3.DatabaseError("its tables are missing")
+
+    def _select(self, statement: str, *values: Any) -> list[Any]:
+        try:
+            return super()._select(statement, *values)
+        except sqlite3.OperationalError as error:
+            if not needs_recovery(error):
+                raise
+        self.close()
+        self._db = recovered_copy(self._path)
+        return super()._select(statement, *values)
 
 
 def _columns(candidate: Candidate) -> tuple[bytes, str, str]:
