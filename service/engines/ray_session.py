@@ -30,7 +30,7 @@ class Session(NamedTuple):
 
 @contextmanager
 def ray_session(settings: RunSettings, take_signals_back: Callable[[], None] = lambda: None) -> Iterator[Session]:
-    """Ray replaces the SIGTERM handler when it starts, so `take_signals_back` is called then."""
+    """Ray replaces the SIGTERM handler when it starts and ends, so `take_signals_back` is called then."""
     address, verbose = settings.address, settings.verbose
     with (
         environment(**RAY_ENVIRONMENT),
@@ -46,6 +46,7 @@ def ray_session(settings: RunSettings, take_signals_back: Callable[[], None] = l
         borrowed = ray.is_initialized()
         if not borrowed:
             options: dict[str, Any] = {"log_to_driver": verbose, "configure_logging": False}
+            stack.callback(take_signals_back)
             try:
                 if address == "local":
                     _start_local(stack, scratch, num_cpus=settings.workers, **options)
@@ -67,6 +68,7 @@ def _start_local(stack: ExitStack, scratch: Path, **options: Any) -> None:
     import ray
 
     stack.enter_context(ray_internals.uncached_auth_token())
+    stack.enter_context(ray_internals.token_required())
     stack.enter_context(ray_internals.loopback_only())
     # Ray's metrics exporter would reach its own loopback ports by way of a proxy, and so off the machine.
     bypass = ",".join(filter(None, ["127.0.0.1,localhost", os.environ.get("no_proxy") or os.environ.get("NO_PROXY")]))

@@ -46,6 +46,7 @@ def test_the_job_manager_still_marks_its_drivers(monkeypatch):
     assert ray_internals.is_ray_job()
 
 
+@pytest.mark.skipif(ray.__version__.startswith("2.52."), reason="the constant came with Ray 2.53")
 def test_a_constant_still_turns_the_failure_signal_handler_off():
     name = "RAY_DISABLE_FAILURE_SIGNAL_HANDLER"
     with ray_internals.without_failure_signal_handler():
@@ -91,6 +92,28 @@ print(token_read_after_setting("after"))
 def test_rays_processes_still_start_outside_our_process_group(session):
     (raylet,) = process_named("raylet/raylet")
     assert os.getpgid(raylet.pid) != os.getpgrp(), "Ray no longer starts its processes by services.ConsolePopen"
+
+
+def test_a_local_ray_lets_in_only_those_with_its_token(session):
+    (raylet,) = process_named("raylet/raylet")
+    code = "import sys, ray; ray._raylet.GcsClient(address=sys.argv[1]).internal_kv_get(b'key', timeout=60)"
+    command = [sys.executable, "-c", code, ray.get_runtime_context().gcs_address]
+
+    def join(**variables):
+        return subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
+
+    assert join(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=raylet.environ()["RAY_AUTH_TOKEN"]).returncode == 0
+    assert "AuthenticationError" in join(RAY_AUTH_MODE="disabled").stderr
+
+
+def test_a_ray_that_moved_a_part_for_speed_still_runs_and_one_that_moved_a_part_for_privacy_does_not(monkeypatch):
+    monkeypatch.delattr("ray._private.node.Node.start_api_server")
+    monkeypatch.setitem(sys.modules, "ray.tune.execution.class_cache", None)
+    with ray_internals.without_api_server(), ray_internals.trials_on_started_workers():
+        ray_internals.forget_ended_trials(object())
+    monkeypatch.delattr("ray._private.ray_constants.ENABLE_RAY_CLUSTER")
+    with pytest.raises(AttributeError, match="ENABLE_RAY_CLUSTER"), ray_internals.loopback_only():
+        pass
 
 
 def test_the_api_server_is_still_left_out(session):
