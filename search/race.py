@@ -12,16 +12,32 @@ from typing import NamedTuple
 import numpy as np
 
 from swarmsift.search.algorithm import SIZE_TIE_BREAK, Algorithm, complexity_charge
-from swarmsift.search.sift_choice import SiftConstants, burden, level_of, shift_of, spread_sizes
+from swarmsift.search.sift_choice import (
+    SiftConstants,
+    burden,
+    family_order,
+    level_of,
+    ranking_rules,
+    shift_of,
+    spread_sizes,
+)
 from swarmsift.spaces import MODEL, Candidate, Range, Rule, Scored
 
 # The first steps move one gene this far. Later ones move all, with this standard deviation.
 SINGLE_STEP, GENE_STEP = 0.2, 0.15
 STEPS_A_GENERATION = 6
-# A sample gets this many times the proposals that all the rows get.
-SAMPLE_QUOTA = 2
+# By default, the proposals on all the rows and on each sample, unless they would together fit on more rows than this.
+FINALISTS, SAMPLE_QUOTA, MOST_FITTED_ROWS = 14, 28, 1_600_000
+FEWEST_FINALISTS = 2
 # Scores on many rows are precise, so less of a gain is given away for a smaller subset than on a short table.
 PARSIMONY_SHARE = 0.2
+
+
+def usual_quotas(sample_sizes: Sequence[int]) -> list[int]:
+    """The proposals for each partition. Another budget is shared out in the same proportions."""
+    wanted = [FINALISTS, *[SAMPLE_QUOTA] * (len(sample_sizes) - 1)]
+    affordable = [max(round(MOST_FITTED_ROWS / rows), FEWEST_FINALISTS) for rows in sample_sizes]
+    return list(map(min, wanted, affordable))
 
 
 class Point(NamedTuple):
@@ -39,11 +55,8 @@ class Race(Algorithm[SiftConstants]):
 
     def _begin(self) -> None:
         space = self.space
-        self._rules = ("top", "thrifty") if space.costs else ("top",)
-        self._sizes = space.round_sizes()
-        # An average comes first, since its members then cost next to nothing.
-        by_members = sorted(space.families, key=lambda family: -len(space.families[family].members))
-        self._families: list[str | None] = [*by_members] or [None]
+        self._rules, self._sizes, self._families = ranking_rules(space), space.round_sizes(), family_order(space)
+        self._quotas = usual_quotas(space.sample_sizes)
         self._leader = Point("top", self._sizes[len(self._sizes) // 2], self._families[0], np.zeros(space.n_genes))
         if self.start:
             self._leader = Point("top", level_of(self.start), space.family_of(self.start), shift_of(space, self.start))
@@ -79,9 +92,9 @@ class Race(Algorithm[SiftConstants]):
 
     def _run(self) -> Iterator[list[Candidate]]:
         """Partition 0 has all the rows, and each later one fewer. Past the horizon, it stays on all the rows."""
-        left = self.horizon
+        left, winners = self.horizon, []
         for partition in reversed(range(self.space.partitions)):
-            quota = left * SAMPLE_QUOTA // (SAMPLE_QUOTA * partition + 1) if partition else None
+            quota = left * self._quotas[partition] // sum(self._quotas[: partition + 1]) if partition else None
             self._on_this_sample = []
             for points in self._stages(partition):
                 new = {self._candidate(point, partition): point for point in points}
@@ -94,13 +107,27 @@ class Race(Algorithm[SiftConstants]):
                 left -= len(generation)
                 if quota is not None and (quota := quota - len(generation)) <= 0:
                     break
+            winners.append(self._leader.family)
+            if winners[-2:] == [self._most_flexible_family] * 2:  # More rows would only widen its lead.
+                self._families = winners[-1:]
+
+    @property
+    def _most_flexible_family(self) -> str | None:
+        """Of those that are a single model."""
+        single = {name: family.complexity for name, family in self.space.families.items() if len(family.members) == 1}
+        return max(single, key=single.__getitem__, default="")
 
     def _stages(self, partition: int) -> Iterator[list[Point]]:
         """Each is made once those before it have been scored."""
-        sizes = dict.fromkeys([self._leader.size, self._sizes[-1]])
-        yield [self._leader._replace(size=size, family=family) for size in sizes for family in self._families]
-        near = int(np.searchsorted(self._sizes, next(iter(sizes))))
-        ladder = spread_sizes(self._sizes) if partition else self._sizes[max(near - 1, 0) : near + 2]
+        near = int(np.searchsorted(self._sizes, self._leader.size))
+        neighbours = self._sizes[max(near - 1, 0) : near + 2]
+        is_dearest = self._quotas[partition] < FINALISTS / 2
+        sizes = dict.fromkeys([self._leader.size, neighbours[-1] if is_dearest else self._sizes[-1]])
+        families = self._families
+        if is_dearest:  # There may be no turn for the others.
+            families = sorted(families, key=lambda family: family != self._leader.family)
+        yield [self._leader._replace(size=size, family=family) for size in sizes for family in families]
+        ladder = spread_sizes(self._sizes) if self._quotas[partition] > FINALISTS else neighbours
         yield [self._leader._replace(rule=rule, size=size) for size in ladder for rule in self._rules]
         steps = self._steps()
         while True:
@@ -122,7 +149,7 @@ class Race(Algorithm[SiftConstants]):
         params = space.params((space.typical_genes(point.size) + point.shift).clip(0, 1), point.size, point.family)
         for name, value in params.items():
             if isinstance(span := space.parameters[name], Range):
-                params[name] = span.for_sample(value, space.sample_shares[partition])
+                params[name] = span.for_sample(value, space.sample_sizes[partition] / space.sample_sizes[0])
         if space.kept.all():  # No ranking is needed.
             return Candidate.of(space.kept, params)._replace(partition=partition)
         return Candidate.by_rule(Rule(point.rule, point.size), params, partition)

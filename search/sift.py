@@ -16,7 +16,17 @@ import numpy as np
 
 from swarmsift.search.algorithm import Algorithm
 from swarmsift.search.race import Race
-from swarmsift.search.sift_choice import Point, SiftConstants, Standings, burden, level_of, shift_of, spread_sizes
+from swarmsift.search.sift_choice import (
+    Point,
+    SiftConstants,
+    Standings,
+    burden,
+    family_order,
+    level_of,
+    ranking_rules,
+    shift_of,
+    spread_sizes,
+)
 from swarmsift.spaces import MODEL, Candidate, Choice, Range, Rule, Scored, SearchSpace, model_of
 
 # A new point's parent is the best one with this chance, else the second best with this chance, and so on.
@@ -53,14 +63,11 @@ class Sift(Algorithm[SiftConstants]):
 
     @classmethod
     def suited_to(cls, space: SearchSpace) -> type[Algorithm]:
-        return Race if space.sample_shares else cls
+        return Race if space.sample_sizes else cls
 
     def _begin(self) -> None:
         space = self.space
-        self._names = ("top", "thrifty") if space.costs else ("top",)
-        self._sizes = space.round_sizes()
-        # An average comes first, since its members then cost next to nothing.
-        self._families: list[str | None] = [*sorted(space.families, key=self._n_members, reverse=True)] or [None]
+        self._names, self._sizes, self._families = ranking_rules(space), space.round_sizes(), family_order(space)
         self._parents: list[Point] = []
         self._recent: deque[Scored] = deque(maxlen=REMEMBERED)
         self._proposed = 0
@@ -84,9 +91,6 @@ class Sift(Algorithm[SiftConstants]):
         self._waiting = deque(self._on_each_partition(ladder))
         if self.start:
             self._waiting.appendleft(self.start.proposal)
-
-    def _n_members(self, family: str) -> int:
-        return len(self.space.families[family].members)
 
     def _flexible_points(self) -> list[Candidate]:
         """All the settings of a flexible model at once, since steps in one setting would gain too little.

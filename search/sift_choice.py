@@ -166,6 +166,15 @@ class Standings:
         return expected
 
 
+def ranking_rules(space: SearchSpace) -> tuple[str, ...]:
+    return ("top", "thrifty") if space.costs else ("top",)
+
+
+def family_order(space: SearchSpace) -> list[str | None]:
+    """An average comes first, since its members then cost next to nothing."""
+    return [*sorted(space.families, key=lambda family: -len(space.families[family].members))] or [None]
+
+
 def spread_sizes(sizes: list[int]) -> list[int]:
     """In an order in which a search that is cut short has seen small and large subsets alike."""
     return [sizes[-1 - place] for place in np.argsort(np.arange(len(sizes)) * GOLDEN % 1)]

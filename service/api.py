@@ -164,7 +164,7 @@ def run(
         independent: Rows are separate cases, however alike. Only `groups` links them.
         time: Dates or numbers that order the rows. Models are tested on later rows.
         sites: Each outer fold leaves out the rows of one value of this column.
-        outer: Outer folds for the estimate; 0 skips it. By default 5, or fewer with very many rows or few groups.
+        outer: Outer folds for the estimate: 1 holds out a fifth, 0 skips it. By default 5, or fewer on some tables.
         folds: Folds that score each candidate. By default 5, or fewer with very many rows or few groups.
         repeats: How often the folds, or the holdout split, are drawn anew. By default 1.
         holdout: Score on one split with this test share, such as 0.2, in place of folds.

@@ -21,7 +21,7 @@ class SearchSpace:
     """Masks over `features` within the limits, crossed with `parameters` and `partitions` splits into folds.
 
     With `families`, each parameter's name begins with that of its model, and a candidate has only its own family's.
-    With `sample_shares`, the partitions are no reshuffles: each trains on that share of the first one's rows.
+    With `sample_sizes`, the partitions are no reshuffles: each trains on so many of the first one's rows.
     """
 
     def __init__(
@@ -36,14 +36,14 @@ class SearchSpace:
         max_cost: float | None = None,
         partitions: int = 1,
         families: Mapping[str, Family] | None = None,
-        sample_shares: Sequence[float] = (),
+        sample_sizes: Sequence[int] = (),
     ) -> None:
         self.features = tuple(features)
         self.families = dict(families or {})
         self._family_choice = Choice(tuple(self.families) or (None,))
         family_gene = {MODEL: self._family_choice} if self.families else {}
         self.parameters = dict(sorted({**(parameters or {}), **family_gene}.items()))
-        self.costs, self.partitions, self.sample_shares = costs, partitions, tuple(sample_shares)
+        self.costs, self.partitions, self.sample_sizes = costs, partitions, tuple(sample_sizes)
         self.max_cost = math.inf if max_cost is None else max_cost
         kept = set(keep)
         if unknown := kept.difference(self.features):
@@ -143,7 +143,7 @@ class SearchSpace:
             keep=self.features,
             partitions=self.partitions,
             families=self.families,
-            sample_shares=self.sample_shares,
+            sample_sizes=self.sample_sizes,
         )
 
     def price(self, candidate: Candidate) -> float:

@@ -116,7 +116,7 @@ class Evaluator:
 
     def _out_of_fold(self, task: Task) -> OutOfFold:
         """On other folds than those that the candidate won on or, after a race on samples, on all the rows."""
-        partition = 0 if self._problem.space.sample_shares else task.candidate.partition + 1
+        partition = 0 if self._problem.space.sample_sizes else task.candidate.partition + 1
         return _out_of_fold([self._fit(task, fold_id) for fold_id in self._inner(task, partition)])
 
     def _inner(self, task: Task, partition: int) -> list[FoldId]:

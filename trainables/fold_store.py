@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Hashable
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from swarmsift.trainables.models import Model
 from swarmsift.trainables.preparation import CodedTable, Preparation
 from swarmsift.trainables.prepared_fold import PreparedFold, prepare_fold
 from swarmsift.trainables.problem import Problem
+from swarmsift.trainables.selection.ranks import sample_rows
 from swarmsift.trainables.selection.rules import RANKINGS, TrainingRows
 from swarmsift.trainables.selection.selector import Selector
 
@@ -41,6 +42,7 @@ class FoldStore:
         self._selectors: dict[FoldId, Selector] = {}
         self._lock = threading.RLock()
         self.target_in = cache(problem.target_in)
+        self.scores_in = cache(self._count_scores)
 
     def rows(self, fold_id: FoldId) -> tuple[np.ndarray, np.ndarray]:
         scope = self._problem.scopes[fold_id.scope]
@@ -57,9 +59,20 @@ class FoldStore:
             return candidate.mask(problem.space.n_features)
         if fold_id not in self._selectors:
             load_fold = partial(self._prepared, fold_id, problem.selection_preparation)
-            rows = TrainingRows(load_fold, problem.space, RANKINGS[problem.ranking])
+            load_sample = partial(self._ranked_sample, fold_id) if problem.space.sample_sizes else None
+            rows = TrainingRows(load_fold, problem.space, RANKINGS[problem.ranking], load_sample)
             self._selectors.setdefault(fold_id, Selector(rows))
         return self._selectors[fold_id].mask(candidate.rule)
+
+    def _ranked_sample(self, fold_id: FoldId) -> PreparedFold:
+        problem, target = self._problem, self.target_in(fold_id.scope)
+        train, seed = target.counted(self.rows(fold_id)[0]), problem.seed_of(*fold_id)
+        sample = train[sample_rows(target.take(train), problem.space.n_features, np.random.default_rng(seed))]
+        return prepare_fold(self._table, target, problem.selection_preparation, sample, sample[:0], seed)
+
+    def _count_scores(self, fold_id: FoldId) -> int:
+        """How many a model gives on the fold's test rows."""
+        return len(self.rows(fold_id)[1]) * self._problem.target.score_columns
 
     def _prepared(self, fold_id: FoldId, preparation: Preparation) -> PreparedFold:
         def prepare() -> PreparedFold:
@@ -76,8 +89,13 @@ class FoldStore:
             return entry
 
     def _cache_share(self, entry: PreparedFold | tuple[np.ndarray, ...]) -> int:
-        # One partition always fits: preparing its folds again for each candidate would cost far more than memory.
         arrays = (entry.train, entry.test) if isinstance(entry, PreparedFold) else entry
-        entries_a_fold = 2 * len(self._problem.models) + 1
-        n_folds = self._problem.scopes[0].inner.shape[1] + 1
-        return min(sum(array.nbytes for array in arrays), PREPARED_FOLDS_BYTES // (n_folds * entries_a_fold))
+        return min(sum(array.nbytes for array in arrays), PREPARED_FOLDS_BYTES // self._entries_that_fit)
+
+    @cached_property
+    def _entries_that_fit(self) -> int:
+        """However large they are: preparing a partition's folds again for each candidate would cost far more."""
+        n_models, n_folds = len(self._problem.models), self._problem.scopes[0].inner.shape[1]
+        if self._problem.space.sample_sizes:  # They are so large that there is no room for spare ones.
+            return (n_models + 1) * n_folds + 2
+        return (2 * n_models + 1) * (n_folds + 1)

@@ -18,6 +18,8 @@ SAMPLE_RATIO, SMALLEST_SAMPLE = 4, 1500
 MOST_SAMPLES = 3
 # A sample keeps at least so many of the test rows, and on each side so many of each class.
 FEWEST_TESTED, FEWEST_OF_A_CLASS = 5000, 100
+# With one outer fold, the share of the rows that it tests, and the blocks of those that give its intervals.
+HELD_OUT_SHARE, HELD_OUT_BLOCKS = 0.2, 10
 FEW_GROUPS = 200
 TARGET_BANDS = 10
 
@@ -34,10 +36,10 @@ class Scope(NamedTuple):
         return np.count_nonzero(self.inner[:, 0] & TRAIN, axis=1).tolist()
 
     @property
-    def sample_shares(self) -> tuple[float, ...]:
-        """If the later partitions are samples of the first, the share of its training rows that each has."""
+    def sample_sizes(self) -> list[int]:
+        """The `training_sizes`, if the later partitions are samples of the first."""
         sizes = self.training_sizes
-        return tuple(size / sizes[0] for size in sizes) if sizes[-1] < sizes[0] / 2 else ()
+        return sizes if sizes[-1] < sizes[0] / 2 else []
 
     def splits(self, partition: int = 0) -> list[tuple[np.ndarray, np.ndarray]]:
         return [rows_of(split) for split in self.inner[partition]]
@@ -83,7 +85,10 @@ class Splitter:
         if outer and self.sites is not None:
             outer_splits += list(self._by_site(self.sites))
         elif outer:
-            outer_splits += list(self._split(everything, outer, None, np.random.default_rng([seed, 0])))
+            share = HELD_OUT_SHARE if outer == 1 else None
+            outer_splits += list(self._split(everything, outer, share, np.random.default_rng([seed, 0])))
+            if outer == 1 and len(np.unique(self.groups[rows_of(outer_splits[1])[1]])) < HELD_OUT_BLOCKS:
+                raise TooFewRowsError
         scopes = []
         for number, split in enumerate(outer_splits, start=1):
             rows, held_out = rows_of(split)
@@ -114,7 +119,7 @@ class Splitter:
             return np.array([whole, *([sample(split, share) for split in whole] for share in shares)])
 
         sampled = [scope._replace(inner=partitions(scope.inner[0])) for scope in scopes]
-        return sampled if sampled[0].sample_shares else scopes  # With many small classes, a sample saves nothing.
+        return sampled if sampled[0].sample_sizes else scopes  # With many small classes, a sample saves nothing.
 
     def _by_site(self, sites: np.ndarray) -> np.ndarray:
         """In the order of their names. A subject who is tested at one site is not trained on at another."""

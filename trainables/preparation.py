@@ -24,6 +24,7 @@ MAX_CATEGORIES = 50
 MANY_CATEGORIES = 30
 # These set two categories, or a gap and a value, as far apart as the halves of a standardised yes/no column.
 LEVEL_WEIGHT, GAP_WEIGHT = 2**0.5, 2.0
+PART_ORDER = ("numbers", "categories", "many categories", "grouped", "gaps", "codes")
 
 
 class ColumnKind(IntEnum):
@@ -43,6 +44,11 @@ class Part(NamedTuple):
     weight: float = 1.0
     helped: bool = False
 
+    @property
+    def place(self) -> int:
+        """Among the parts, whose columns follow each other."""
+        return PART_ORDER.index("grouped" if self.helped else self.name)
+
 
 class CodedTable(NamedTuple):
     """The features as one array. Sorted codes stand in for text: they tie and order as it does."""
@@ -54,15 +60,17 @@ class CodedTable(NamedTuple):
     @classmethod
     def of(cls, features: pd.DataFrame) -> CodedTable:
         is_number = features.columns.isin(features.select_dtypes("number").columns)
-        values = np.empty(features.shape)
+        values = np.empty(features.shape, order="F")
         values[:, is_number] = features.loc[:, is_number].to_numpy(float)
         for position in np.flatnonzero(~is_number):
             codes = features.iloc[:, position].factorize(sort=True)[0]
             values[:, position] = np.where(codes < 0, np.nan, codes)
         return cls(list(features.columns), values, is_number)
 
-    def take(self, rows: np.ndarray) -> CodedTable:
-        return self._replace(values=self.values[rows])
+    def cut(self, rows: np.ndarray, positions: np.ndarray) -> CodedTable:
+        """Some rows of some features."""
+        names = [self.names[position] for position in positions.tolist()]
+        return CodedTable(names, self.values[np.ix_(rows, positions)], self.is_number[positions])
 
 
 @dataclass(frozen=True)
@@ -125,7 +133,7 @@ class Preparation:
         return list(range(columns.start, columns.stop))
 
     def parts(self, training: CodedTable, target: Target, chosen: np.ndarray) -> list[Part]:
-        """What suits these training rows. `chosen` is a mask over the features. Codes come last."""
+        """What suits these training rows. `chosen` is a mask over the features."""
         is_helped = np.array([name in self.impute_by for name in training.names], bool)
         parts = [
             self._numbers(training, target, np.flatnonzero(chosen & training.is_number & ~is_helped)),
@@ -134,7 +142,7 @@ class Preparation:
         ]
         if self.gaps == "mark":
             parts.append(_gap_markers(training, target, chosen))
-        return sorted((part for part in parts if len(part.inputs)), key=lambda part: part.kind == ColumnKind.CODE)
+        return sorted((part for part in parts if len(part.inputs)), key=lambda part: part.place)
 
     def _numbers(self, training: CodedTable, target: Target, inputs: np.ndarray) -> Part:
         steps = [_imputer(self.imputer)]

@@ -1,6 +1,8 @@
 """One split of the table, ready for a model."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +11,9 @@ from swarmsift.trainables.target import Classes, Target
 
 # A column is shifted if it lies this many times further from 0 than it is wide.
 FAR = 100
+# The steps copy their input several times, so a large table is prepared a few features at a time.
+# With many rows it is one at a time, since NumPy is slow to sum a few columns side by side.
+CELLS_AT_ONCE, MANY_ROWS = 2_000_000, 100_000
 
 
 @dataclass(frozen=True)
@@ -46,33 +51,62 @@ class PreparedFold:
         return largest
 
 
+class _Columns(NamedTuple):
+    """What one part gave for some features. The fields are those of a `PreparedFold`."""
+
+    place: int
+    train: np.ndarray
+    test: np.ndarray
+    feature: np.ndarray
+    kind: np.ndarray
+    offsets: np.ndarray
+
+
 def prepare_fold(
     table: CodedTable, target: Target, preparation: Preparation, train: np.ndarray, test: np.ndarray, seed: int
 ) -> PreparedFold:
     """Runs the steps on plain arrays, which is several times faster than a `ColumnTransformer` on a frame."""
     from sklearn import config_context
 
-    training, train_target = table.take(train), target.for_training(train)
-    test_values = table.values[test]
-    blocks, owners, kinds = [], [], []
+    train_target, n_features = target.for_training(train), len(table.names)
+    n_rows = len(train) + len(test)
+    width = 1 if n_rows > MANY_ROWS else CELLS_AT_ONCE // n_rows
+    prepared: list[_Columns] = []
     with config_context(skip_parameter_validation=True, transform_output="default", enable_metadata_routing=False):
-        for part in preparation.parts(training, train_target, np.ones(len(table.names), bool)):
-            blocks.append(_run(part, training.values[:, part.inputs], train_target, test_values[:, part.inputs]))
-            owners.append(_owners(part, blocks[-1].shape[1]))
-            kinds.append(np.full(len(owners[-1]), part.kind))
-    columns, column_kind = np.hstack(blocks).T, np.concatenate(kinds)
-    offsets = np.where(column_kind == ColumnKind.NUMBER, _offsets(columns[:, : len(train)]), 0)
-    train_table, test_table = np.hsplit(columns - offsets[:, None], [len(train)])
+        for start in range(0, n_features, width):
+            features = np.arange(start, min(start + width, n_features))
+            prepared += _prepare_features(table, features, train_target, preparation, train, test)
+    prepared.sort(key=lambda columns: columns.place)
     return PreparedFold(
-        train=np.ascontiguousarray(train_table, np.float32),
-        test=np.ascontiguousarray(test_table, np.float32),
-        column_feature=np.concatenate(owners),
-        column_kind=column_kind,
+        train=np.concatenate([columns.train for columns in prepared]),
+        test=np.concatenate([columns.test for columns in prepared]),
+        column_feature=np.concatenate([columns.feature for columns in prepared]),
+        column_kind=np.concatenate([columns.kind for columns in prepared]),
         target=train_target,
         test_target=target.take(test),
         seed=seed,
-        offsets=offsets,
+        offsets=np.concatenate([columns.offsets for columns in prepared]),
     )
+
+
+def _prepare_features(
+    table: CodedTable,
+    features: np.ndarray,
+    train_target: Target,
+    preparation: Preparation,
+    train: np.ndarray,
+    test: np.ndarray,
+) -> Iterator[_Columns]:
+    helpers = [table.names.index(name) for name in preparation.impute_by.values()]
+    inputs = np.union1d(features, np.array(helpers, int))
+    training, test_values = table.cut(train, inputs), table.cut(test, inputs).values
+    for part in preparation.parts(training, train_target, np.isin(inputs, features)):
+        columns = _run(part, training.values[:, part.inputs], train_target, test_values[:, part.inputs]).T
+        offsets = _offsets(columns[:, : len(train)]) if part.kind == ColumnKind.NUMBER else np.zeros(len(columns))
+        sides = np.hsplit(columns - offsets[:, None], [len(train)])
+        train_side, test_side = (np.ascontiguousarray(side, np.float32) for side in sides)
+        owners = inputs[_owners(part, len(columns))]
+        yield _Columns(part.place, train_side, test_side, owners, np.full(len(columns), part.kind), offsets)
 
 
 def _run(part: Part, train: np.ndarray, target: Target, test: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from swarmsift.trainables.families import Member
 from swarmsift.trainables.fold_store import FoldId, FoldStore
 
 SCORES_BYTES = 64 * 2**20
+STAGES_BYTES = 4 * 2**20  # A run whose stages would take more is kept as its last alone.
 BYTES_AN_ENTRY = 1000  # For its key, and the array's header.
 
 
@@ -26,9 +27,11 @@ class ScoreStore:
     def scores(self, fold_id: FoldId, mask: np.ndarray, member: Member) -> np.ndarray:
         """As `Model.decide`, on the features in `mask`."""
         model, params = member.model, member.params
-        is_staged = model.staged_parameter in params
-        stage = params[model.staged_parameter] if is_staged else 1
-        others = tuple((name, value, type(value)) for name, value in params.items() if name != model.staged_parameter)
+        stage_bytes = 8 * self._folds.scores_in(fold_id)
+        is_staged = model.staged_parameter in params and params[model.staged_parameter] * stage_bytes <= STAGES_BYTES
+        staged_parameter = model.staged_parameter if is_staged else None
+        stage = params[staged_parameter] if staged_parameter else 1
+        others = tuple((name, value, type(value)) for name, value in params.items() if name != staged_parameter)
         key = fold_id, model, np.packbits(mask).tobytes(), others
         with self._lock:
             stages = self._kept.get(key)

@@ -91,12 +91,12 @@ def _model(result: Result) -> str:
 def _estimate(result: Result) -> list[str]:
     if not (result.estimate and result.baseline and result.difference and result.metrics and result.linear):
         return ["There is no estimate for unseen rows, since --outer was 0."]
-    scale, folds = words.scale_of(result), len(result.estimate.folds)
+    scale = words.scale_of(result)
     others = [metric for metric in headline_metrics(list(result.classes.values())) if metric.title != scale.title]
     figures = [f"{metric.title} {_figure(metric.name, result.metrics.get(metric.name))}" for metric in others]
     difference = with_interval(result.difference, scale, "+")
     lines = [
-        f"Estimated {scale.title} on unseen rows ({folds} outer folds, approximate 95% intervals)",
+        f"Estimated {scale.title} on unseen rows ({words.tested_on(result)}, approximate 95% intervals)",
         row("  with selection", with_interval(result.estimate, scale)),
         *row_of_figures("  all columns", [with_interval(result.baseline, scale), f"difference {difference}"]),
         row("  linear model", with_interval(result.linear, scale)),

@@ -36,7 +36,7 @@ class CalibrationPart(Part):
     def methods(self, study: FinishedStudy) -> str:
         return paragraph(
             calibration_methods(study.result),
-            "These figures pool the outer folds' test rows. Their intervals come from each row's influence, added up "
+            "These figures pool all the held-out rows. Their intervals come from each row's influence, added up "
             "within subjects, and take the fitted models as given.",
         )
 

@@ -10,6 +10,7 @@ from swarmsift.settings import Settings
 from swarmsift.study.references import BASELINE_BUDGET
 from swarmsift.study.result import Result
 from swarmsift.tables.dataset import Dataset
+from swarmsift.trainables.folds import HELD_OUT_BLOCKS
 
 
 def splits(result: Result, settings: Settings, dataset: Dataset) -> str:
@@ -53,6 +54,12 @@ def estimate(result: Result, settings: Settings) -> str:
 
 def intervals(settings: Settings) -> str:
     """Only the correction is Nadeau and Bengio's. They derived it for repeated random splits."""
+    if settings.outer == 1:
+        return (
+            f"Approximate 95% intervals for figures and paired differences are jackknife t intervals over "
+            f"{HELD_OUT_BLOCKS} random blocks of the held-out rows, with the variance raised according to the ratio of "
+            "a block's rows to the training rows (adapted from Nadeau and Bengio, 2003)."
+        )
     ours = "we applied it to cross-validation folds"
     if settings.time:
         ours = "we adapted it to folds in time order, with the mean of their ratios"
@@ -67,6 +74,9 @@ def intervals(settings: Settings) -> str:
 
 
 def nesting(settings: Settings) -> str:
+    repeated = "Because a search's own score is optimistic (Cawley and Talbot, 2010), the whole procedure was repeated"
+    if settings.outer == 1:
+        return f"{repeated} on four fifths of the rows and tested on the fifth that was held out."
     figures = "we report the mean over folds"
     if settings.sites:
         figures = (
@@ -74,10 +84,7 @@ def nesting(settings: Settings) -> str:
         )
     if settings.task != "regression":
         figures += " or, for figures of predicted classes, the pooled counts"
-    return (
-        "Because a search's own score is optimistic (Cawley and Talbot, 2010), the whole procedure was repeated "
-        f"within each of {settings.outer} outer folds and tested on the rows held out; {figures}."
-    )
+    return f"{repeated} within each of {settings.outer} outer folds and tested on the rows held out; {figures}."
 
 
 def _at_delivered_size(result: Result) -> str:

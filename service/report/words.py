@@ -188,7 +188,7 @@ def remarks(result: Result) -> list[str]:
             picked += " If it was picked for its estimate, that estimate is a little optimistic."
         found.append(picked)
     if result.undefined_folds and result.estimate:
-        folds = f"{result.undefined_folds} of the {len(result.estimate.folds)} outer folds"
+        folds = f"{result.undefined_folds} of the {count(len(result.outer_features), 'outer fold')}"
         found.append(f"{folds} had no {scale_of(result).title} of their own, and none counts as 0. {_pooling(result)}")
     if result.stopped_by:
         why = "its score had stopped improving" if result.stopped_by == "stall" else "the study ran out of time"
@@ -200,14 +200,20 @@ def remarks(result: Result) -> list[str]:
 
 def _pooling(result: Result) -> str:
     assert result.estimate
-    has_others = len(result.estimate.folds) - result.undefined_folds > 1
+    has_others = len(result.outer_features) - result.undefined_folds > 1
     if result.sites and has_others and not describe(result.metric).is_of_counts():
         return "The estimate is the mean of the other sites, each by its size."
     if result.metric.startswith(PREFIX):
         return "The estimate pools the folds or, if the scorer needs a model, leaves those out."
-    if result.metric in ("precision", "npv", "mcc") and result.undefined_folds == len(result.estimate.folds):
+    if result.metric in ("precision", "npv", "mcc") and result.undefined_folds == len(result.outer_features):
         return "The estimate pools their rows. If one class was never predicted, it is what guessing would give."
     return "The estimate pools all the folds' rows."
+
+
+def tested_on(result: Result) -> str:
+    """The rows behind the estimate."""
+    folds = len(result.outer_features)
+    return "held-out fifth" if folds == 1 else f"{folds} outer folds"
 
 
 def agreement(result: Result) -> str:
@@ -219,6 +225,13 @@ def agreement(result: Result) -> str:
 def stability(result: Result) -> str:
     assert result.stability
     sizes, index = [len(features) for features in result.outer_features], result.stability.index
+    if len(sizes) == 1:
+        found, _ = conclusions.always_chosen(result)
+        return (
+            f"The search was repeated once, on four fifths of the rows, and chose {count(sizes[0], 'column')}, among "
+            f"them {found:,} of this model's {len(result.features):,}. The estimate is the score of that search's "
+            "model on the other fifth. A stability index needs --outer 2 or more."
+        )
     repeats = f"The search was repeated on {len(sizes)} different parts of the table"
     if index is None:
         return f"{repeats}, and kept every column each time."

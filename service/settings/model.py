@@ -39,12 +39,6 @@ def _spelt_alike(value: Any) -> Any:
     return value.lower().replace("_", "-") if isinstance(value, str) else value
 
 
-def _outer(count: int) -> int:
-    if count == 1:
-        raise ValueError("one fold gives no estimate: use 2 or more, or 0 to skip it")
-    return count
-
-
 def _address(address: str) -> str:
     if "://" in address:
         raise ValueError(
@@ -119,10 +113,10 @@ class ScoringSettings(Section):
     holdout: float | None = option(
         None, "SHARE", "Score on one split with this test share, such as 0.2, in place of folds.", gt=0, lt=1
     )
-    outer: Annotated[int, AfterValidator(_outer)] = option(
+    outer: int = option(
         5,
         "K",
-        "Outer folds for the estimate; 0 skips it. By default 5, or fewer with very many rows or few groups.",
+        "Outer folds for the estimate: 1 holds out a fifth, 0 skips it. By default 5, or fewer on some tables.",
         ge=0,
         le=100,
     )

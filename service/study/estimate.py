@@ -14,7 +14,7 @@ from swarmsift.study.intervals import OverFolds, no_narrower_than_counts, pseudo
 from swarmsift.study.plan import Plan
 from swarmsift.study.result import Interval
 from swarmsift.study.search import Search
-from swarmsift.trainables.folds import rows_of
+from swarmsift.trainables.folds import HELD_OUT_BLOCKS, rows_of
 from swarmsift.trainables.metrics import METRICS, Metric
 from swarmsift.trainables.problem import Problem
 from swarmsift.trainables.target import Target
@@ -127,6 +127,15 @@ class OuterValidation:
             return tested
         return replace(tested, weights=np.concatenate([truth.row_weights for truth in self._truths]))
 
+    @cached_property
+    def _blocks(self) -> np.ndarray:
+        """For each of `_tested`, its fold. The groups of a lone held-out part are dealt into blocks at random."""
+        if len(self._test_rows) > 1:
+            return np.repeat(np.arange(len(self._test_rows)), [len(rows) for rows in self._test_rows])
+        (rows,), groups = self._test_rows, self._problem.groups
+        distinct, group = np.unique(rows if groups is None else groups[rows], return_inverse=True)
+        return np.random.default_rng(self._problem.seed).permutation(len(distinct))[group] % HELD_OUT_BLOCKS
+
     def _independent_share(self) -> float:
         """Of the tested rows. Those of a group that has one label throughout, as a subject does, count as one."""
         groups, labels = self._problem.groups, self.held_out.truth.labels
@@ -140,6 +149,8 @@ class OuterValidation:
         assessments = _assessments(outcomes)
         by_fold = [assessment.metrics[metric.name] for assessment in assessments]
         is_undefined = np.isnan(by_fold)
+        if len(self._test_rows) == 1:
+            return self._over_folds.interval(self._pooled(assessments, metric), metric.name)
         if self._by_site and not metric.is_of_counts() and (~is_undefined).sum() > 1:
             return self._over_folds.interval(self._over_sites(by_fold), metric.name)
         if metric.needs_estimator:
@@ -171,9 +182,8 @@ class OuterValidation:
         return metric.terms(truth, assessment.answers)
 
     def _pooled(self, assessments: list[Assessment], metric: Metric) -> list[float]:
-        """A figure for each fold. Their mean is the metric of all the tested rows, as a confusion matrix has it."""
-        truth = self._tested
-        fold_of_row = np.repeat(np.arange(len(assessments)), [len(rows) for rows in self._test_rows])
+        """A figure for each block. Their mean is the metric of all the tested rows, as a confusion matrix has it."""
+        truth, blocks = self._tested, self._blocks
         answers = np.concatenate([assessment.answers for assessment in assessments])
         predicted = np.concatenate([assessment.predicted for assessment in assessments])
 
@@ -183,8 +193,8 @@ class OuterValidation:
         # A scorer would raise without a fold that holds a whole class.
         lenient = metric if metric.is_of_counts() else metric.for_folds()
         with warnings.catch_warnings(action="ignore"):
-            whole = metric.or_by_chance(judge(fold_of_row >= 0, metric), truth)
-            without_each = [judge(fold_of_row != fold, lenient) for fold in range(len(assessments))]
+            whole = metric.or_by_chance(judge(blocks >= 0, metric), truth)
+            without_each = [judge(blocks != block, lenient) for block in range(blocks.max() + 1)]
         if isnan(whole):
             raise StudyError(f"{metric.title} is undefined on the rows that were tested. Use another --metric.")
         return pseudo_values(whole, without_each)

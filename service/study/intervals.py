@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from swarmsift.study.result import Interval
+from swarmsift.trainables.folds import HELD_OUT_BLOCKS, HELD_OUT_SHARE
 from swarmsift.trainables.metrics import describe
 
 CONFIDENCE = 0.95
@@ -24,6 +25,8 @@ class OverFolds:
 
     @classmethod
     def of(cls, metric: str, folds: int, in_time_order: bool = False) -> "OverFolds":
+        if folds == 1:  # The blocks of one held-out part take the place of folds.
+            return cls(metric, HELD_OUT_SHARE / HELD_OUT_BLOCKS / (1 - HELD_OUT_SHARE))
         if in_time_order:  # The kth fold tests on one period, and trains on k.
             return cls(metric, float(np.mean(1 / np.arange(1, folds + 1))))
         return cls(metric, 1 / (folds - 1))

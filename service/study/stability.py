@@ -21,16 +21,18 @@ def stability(problem: Problem, choice: Candidate, outer_choices: list[Candidate
     shares = outer_masks.mean(axis=0)
     commonest = [feature for feature in np.argsort(-shares, kind="stable") if shares[feature] or chosen[feature]]
     by_chance = shares.mean() * (1 - shares.mean())  # Nogueira, Sechidis and Brown (2018).
+    has_index = by_chance and len(outer_choices) > 1
     return Stability(
         frequency={names[feature]: shares[feature] for feature in commonest},
-        index=1 - outer_masks.var(axis=0, ddof=1).mean() / by_chance if by_chance else None,
+        index=1 - outer_masks.var(axis=0, ddof=1).mean() / by_chance if has_index else None,
         stand_ins=_stand_ins(problem, [feature for feature in commonest if chosen[feature]][:MOST_CHOSEN]),
     )
 
 
 def _stand_ins(problem: Problem, chosen: list[int]) -> dict[str, dict[str, float]]:
     rows = problem.target.counted(np.random.default_rng(0).permutation(len(problem.target)))[:MOST_ROWS]
-    fold = prepare_fold(CodedTable.of(problem.features), problem.target, Preparation(), rows, rows[:0], seed=0)
+    table, places = CodedTable.of(problem.features.iloc[rows]), np.arange(len(rows))
+    fold = prepare_fold(table, problem.target.take(rows), Preparation(), places, places[:0], seed=0)
     ranks = unit_rows(rankdata(fold.train, axis=1), fold.target.weights)
     names = problem.space.features
     found = {}

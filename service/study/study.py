@@ -150,8 +150,8 @@ class Study:
             failed_candidates=main.failures,
             version=__version__,
         )
-        if problem.space.sample_shares and plan.searcher == "sift":
-            result.race = problem.scopes[0].training_sizes[::-1]
+        if problem.space.sample_sizes and plan.searcher == "sift":
+            result.race = problem.scopes[0].sample_sizes[::-1]
         self._add_weighting(result)
         if searches.calibration:
             self._add_decision_rule(result, searches.calibration)

@@ -23,6 +23,7 @@ from swarmsift.trainables.problem import Problem
 from swarmsift.workflow.checks import check_model_and_metric
 from swarmsift.workflow.covariates import check_covariates
 from swarmsift.workflow.long_tables import describe_spending, fewer_folds, race_budget
+from swarmsift.workflow.lookup import find_metric
 from swarmsift.workflow.prices import read_prices, unpriced
 from swarmsift.workflow.problem import build_problem
 from swarmsift.workflow.splits import folds_for_groups, name_columns, split, trained_rows, with_zero_gaps
@@ -78,7 +79,7 @@ def check_inputs(settings: Settings, dataset: Dataset, objects: PythonObjects) -
         settings = settings.changed(**fewer)
         options = f"--folds {settings.folds} --outer {settings.outer}"
         notes.append(Note(f"There are only {dataset.groups.max() + 1} groups of rows, so the study uses {options}."))
-    for_length = fewer_folds(dataset, settings)
+    for_length = fewer_folds(dataset, settings, find_metric(settings.metric, dataset.target, objects))
     scopes = split(dataset, settings.changed(**for_length))
     for_length |= race_budget(scopes, settings)
     settings = settings.changed(**for_length)

@@ -35,7 +35,9 @@ def build_problem(
     objects.check_complete(settings)
     algorithm = find_searcher(settings.searcher)
     metric = find_metric(settings.metric, target, objects)
-    is_raced = bool(scopes[0].sample_shares)
+    if settings.outer == 1 and metric.needs_estimator:
+        raise InputError(f"The metric {metric.name} can have no interval on one held-out part. Use --outer 2 or more.")
+    is_raced = bool(scopes[0].sample_sizes)
     searched = find_models(settings, len(features.columns), target, metric, objects, classes, is_raced)
     space = _build_space(settings, list(features.columns), searched, scopes[0])
     if objection := algorithm.objection(space):
@@ -111,7 +113,7 @@ def _build_space(settings: Settings, names: list[str], searched: SearchedModels,
             costs=as_costs(settings.costs, names) if settings.costs and isinstance(settings.costs, dict) else None,
             max_cost=settings.max_cost,
             partitions=len(scope.inner),
-            sample_shares=scope.sample_shares,
+            sample_sizes=scope.sample_sizes,
             families=searched.families,
         )
     except ValueError as error:

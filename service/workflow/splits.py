@@ -107,6 +107,9 @@ def _try_split(splitter: Splitter, settings: Settings, inner: int, outer: int) -
 def _too_few_rows_error(dataset: Dataset, settings: Settings, splitter: Splitter) -> InputError:
     if dataset.sites is not None and _try_split(splitter, settings, settings.folds, 0):
         return _site_error(dataset, settings)
+    if settings.outer == 1 and _try_split(splitter, settings, settings.folds, 0):
+        rows = _describe_rows(dataset, settings, splitter)
+        return InputError(f"--outer 1 tests on a fifth of the table, which is too little of {rows}. Leave it out.")
     advice = _fewer_folds_advice(splitter, settings)
     ungrouped = replace(splitter, groups=np.arange(dataset.schema.rows))
     can_ungroup = settings.groups or not settings.independent

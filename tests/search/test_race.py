@@ -4,14 +4,15 @@ import numpy as np
 import pytest
 
 from swarmsift.search import Sift
-from swarmsift.spaces import Choice, Range, Scored, SearchSpace
+from swarmsift.search.race import usual_quotas
+from swarmsift.spaces import Choice, Family, Range, Scored, SearchSpace
 
 SHARES = (1, 1 / 4, 1 / 16)
 LEAVES = Range(4, 255, log=True, integer=True, typical=64, growth=0.5)
 
 
-def space_of(parameters, **limits):
-    return SearchSpace([f"x{n}" for n in range(30)], parameters, partitions=3, sample_shares=SHARES, **limits)
+def space_of(parameters, sizes=(24_000, 6000, 1500), **limits):
+    return SearchSpace([f"x{n}" for n in range(30)], parameters, partitions=3, sample_sizes=sizes, **limits)
 
 
 def race(space, score, budget=70):
@@ -70,3 +71,18 @@ def test_it_moves_away_from_settings_that_fail():
     space = space_of({"components": Range(1, 30, integer=True)})
     _, history = race(space, lambda candidate: 0.7 if candidate.params["components"] < 5 else math.nan)
     assert any(trial.score == 0.7 and trial.candidate.partition == 0 for trial in history)
+
+
+def test_on_a_million_rows_only_the_leader_and_the_next_size_meet_them_all():
+    sizes = (800_000, 200_000, 50_000)
+    _, history = race(space_of({"leaves": LEAVES}, sizes), eight_useful_columns, sum(usual_quotas(sizes)))
+    assert [trial.candidate.partition for trial in history] == [2] * 28 + [1] * 8 + [0] * 2
+    assert [trial.candidate.size for trial in history[-2:]] == [8, 10]
+
+
+@pytest.mark.parametrize(("leader", "finalists"), [("trees", {"trees"}), ("linear", {"linear", "trees"})])
+def test_a_simpler_family_drops_out_once_the_most_flexible_has_led_twice(leader, finalists):
+    families = {"linear": Family(("linear",), 0.0), "trees": Family(("trees",), 0.8)}
+    space = space_of({"trees.leaves": LEAVES}, families=families)
+    _, history = race(space, lambda candidate: 0.7 + 0.1 * (space.family_of(candidate) == leader))
+    assert {space.family_of(trial.candidate) for trial in history if trial.candidate.partition == 0} == finalists

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy.stats import skew
 from sklearn import config_context
 
+from swarmsift.trainables import prepared_fold
 from swarmsift.trainables.gaps import informative_gaps
 from swarmsift.trainables.normal_scores import find_knots
 from swarmsift.trainables.preparation import CodedTable, ColumnKind, Preparation
@@ -51,6 +52,15 @@ def messy(seed=0):
 
 def prepared(table, target, preparation):
     return prepare_fold(CodedTable.of(table), target, preparation, TRAIN, TEST, seed=0)
+
+
+@pytest.mark.parametrize("preparation", PREPARATIONS)
+def test_a_long_table_prepared_feature_by_feature_gives_the_same_fold(preparation, monkeypatch):
+    whole = prepared(*messy(), preparation)
+    monkeypatch.setattr(prepared_fold, "MANY_ROWS", 0)
+    in_pieces = prepared(*messy(), preparation)
+    for name in ("train", "test", "column_feature", "column_kind", "offsets"):
+        np.testing.assert_allclose(getattr(in_pieces, name), getattr(whole, name), atol=1e-6, err_msg=name)
 
 
 def with_weights(target, weights):

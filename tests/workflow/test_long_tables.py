@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
 import swarmsift
 from swarmsift.trainables.folds import rows_of
@@ -29,7 +30,9 @@ def test_the_tables_shape_decides_what_the_user_has_left_open():
     assert spending(long_table(10_000)) == (5, 5, 300, [8000])
     assert spending(long_table(12_000)) == (3, 5, 42, [8000, 2000])
     table = long_table(32_000)
-    assert spending(table) == (1, 3, 70, [25_600, 6400, 1600])
+    assert spending(table) == (1, 1, 70, [25_600, 6400, 1600])
+    assert spending(long_table(32_000, cut=2)) == (1, 3, 70, [25_600, 6400, 1600])
+    assert spending(table.assign(day=table.index // 100), time="day")[:2] == (1, 3)
     assert spending(table, folds=4, outer=2, budget=9) == (4, 2, 9, [24_000, 6000, 1500])
     assert spending(table, race=False) == (5, 5, 300, [25_600])
 
@@ -61,3 +64,26 @@ def test_a_race_finds_the_columns_says_what_it_chose_and_resumes_exactly():
     swarmsift.resume("stopped")
     assert answer("stopped") == answer("whole")
     assert swarmsift.resume("stopped", budget=50).features == ["a", "b", "c"]
+
+
+def test_one_held_out_part_gives_its_own_auc_with_an_interval_of_about_the_right_width():
+    table = long_table(5000)
+    result = swarmsift.run(save(table), out="study", model="logistic", outer=1, budget=6, **OPTIONS)
+    tested = pd.read_csv(result.folder / "out_of_fold.csv")
+    truth, chances = tested.actual.to_numpy(), tested.filter(like="probability").iloc[:, -1].to_numpy()
+    assert len(tested) == 1000
+    assert result.estimate.mean == pytest.approx(roc_auc_score(truth, chances), abs=1e-4)
+    resamples = np.random.default_rng(0).integers(1000, size=(100, 1000))
+    error = np.std([roc_auc_score(truth[rows], chances[rows]) for rows in resamples])
+    assert 2 * error < result.estimate.high - result.estimate.low < 9 * error
+    assert result.stability.index is None
+    text = Page(result.folder.joinpath("report.html").read_text()).text
+    assert "repeated once, on four fifths of the rows" in text
+    assert "outer folds" not in text
+
+
+def test_one_held_out_part_is_refused_where_it_could_give_no_interval():
+    with pytest.raises(swarmsift.InputError, match="too little of 40 rows"):
+        make_study(long_table(40), outer=1, **OPTIONS)
+    with pytest.raises(swarmsift.InputError, match="no interval on one held-out part"):
+        make_study(long_table(500), outer=1, metric=lambda model, X, y: model.score(X, y), **OPTIONS)

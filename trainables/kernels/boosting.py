@@ -27,9 +27,11 @@ def boost(
     weights: np.ndarray | None,
     seed: int,
     settings: Settings,
+    last_only: bool = False,
 ) -> np.ndarray:
     """The test rows' raw scores after each round: (rounds, test rows, a score for each of three or more classes or 1).
 
+    With `last_only`, only the last round's.
     `n_classes` is 0 for a quantity. A class that training lacks keeps a score of about -34.5.
     """
     if settings.num_leaves < 2:
@@ -42,12 +44,12 @@ def boost(
     first_scores, learns = _first_scores(labels, n_classes, weights)
     row_state, column_state, threshold_state = first_states(int(seed))
     usable = _usable_columns(bins, np.asarray(columns, np.int64), threshold_state)
-    staged = np.empty((settings.n_estimators, n_rows - n_train, len(first_scores)))
+    staged = np.empty((1 if last_only else settings.n_estimators, n_rows - n_train, len(first_scores)))
     if not len(usable):
         staged[:] = first_scores
         return staged
     n_drawn = min(max(1, int(len(usable) * settings.colsample_bytree + 0.5)), len(usable))
-    tree = empty_tree(usable, n_drawn, settings.num_leaves, n_train, n_rows)
+    tree = empty_tree(usable, n_drawn, settings.num_leaves, n_rows)
     scores = np.repeat(first_scores[:, None], n_rows, axis=1)
     row_states = row_state + np.arange(math.ceil(n_train / ROWS_PER_STREAM))
     _boost(
@@ -62,7 +64,7 @@ def boost(
         settings,
         scores,
         staged,
-        bag=np.arange(n_train, dtype=np.uint32),
+        rows=np.arange(n_rows, dtype=np.uint32),
         taken=np.zeros(len(usable), bool),
         pairs=np.empty((len(scores), n_train), complex),
         odds=np.empty(len(scores)),
@@ -145,22 +147,24 @@ def _boost(
     settings: Settings,
     scores: np.ndarray,
     staged: np.ndarray,
-    bag: np.ndarray,
+    rows: np.ndarray,
     taken: np.ndarray,
     pairs: np.ndarray,
     odds: np.ndarray,
 ) -> None:
-    """Fill `staged`. The last four arrays are working space."""
+    """Fill `staged` with the last rounds that it has room for. The last four arrays are working space."""
     n_train = n_bagged = len(labels)
     column_state = draw_columns(column_state, taken, tree.drawn)  # LightGBM draws once before the first tree.
-    for stage in range(len(staged)):
+    first_kept = settings.n_estimators - len(staged)
+    for stage in range(settings.n_estimators):
         # LightGBM stops drawing rows once it has drawn them all.
         if settings.subsample < 1 and (stage == 0 or n_bagged < n_train):
-            n_bagged = draw_rows(row_states, settings.subsample, bag)
-        _differentiate(scores, labels, n_classes, weights, bag[:n_bagged], pairs, odds)
+            n_bagged = draw_rows(row_states, settings.subsample, rows[:n_train])
+        _differentiate(scores, labels, n_classes, weights, rows[:n_bagged], pairs, odds)
         for output in range(len(scores)):
             if learns[output]:
                 column_state = draw_columns(column_state, taken, tree.drawn)
-                grow(tree, codes, pairs[output], bag[:n_bagged], settings, scores[output])
-            for row in range(staged.shape[1]):
-                staged[stage, row, output] = scores[output, n_train + row]
+                grow(tree, codes, pairs[output], rows, n_bagged, settings, scores[output])
+            if stage >= first_kept:
+                for row in range(staged.shape[1]):
+                    staged[stage - first_kept, row, output] = scores[output, n_train + row]

@@ -37,13 +37,13 @@ def _fraction(state: int) -> float:
 
 @inner
 def draw_rows(states: np.ndarray, share: float, rows: np.ndarray) -> int:
-    """Write the drawn rows at the start of `rows`, in order, and return how many there are."""
+    """Write the drawn rows at the start of `rows`, in order, and the others after them. Return how many it drew."""
     found = 0
     for stream in range(len(states)):
         state = states[stream]
         for row in range(stream * ROWS_PER_STREAM, min((stream + 1) * ROWS_PER_STREAM, len(rows))):
             state = advance(state)
-            rows[np.uint64(found)] = row
+            rows[np.uint64(found)] = rows[np.uint64(len(rows) - 1 - (row - found))] = row
             found += _fraction(state) < share
         states[stream] = state
     return found

@@ -1,6 +1,6 @@
 """One of LightGBM's trees, grown by always splitting the leaf that gains most.
 
-The tree is not kept. Each split moves all rows, test rows included, so that in the end each knows its leaf.
+The tree is not kept. Each split also moves the idle rows: the test rows, and those that the tree has not drawn.
 """
 
 from typing import Any, NamedTuple
@@ -20,23 +20,23 @@ class Tree(NamedTuple):
     drawn: np.ndarray  # The positions in `columns` that this tree may use.
     active: np.ndarray  # Those of them that the present leaves may use.
     leaves: np.ndarray
-    leaf_of: np.ndarray  # For each training and test row.
-    rows: np.ndarray  # The tree's training rows, by leaf and then in order.
+    rows: np.ndarray  # The tree's training rows, by leaf and then in order. After them its idle rows, by leaf.
     spare_rows: np.ndarray
+    goes_left: np.ndarray  # For each bin of the column that is being split.
     histograms: np.ndarray  # For each slot.
     splittable: np.ndarray  # For each slot and column. A column that gains nothing in a leaf is not tried below it.
 
 
-def empty_tree(columns: np.ndarray, n_drawn: int, n_leaves: int, n_train: int, n_rows: int) -> Tree:
+def empty_tree(columns: np.ndarray, n_drawn: int, n_leaves: int, n_rows: int) -> Tree:
     most_bins = np.sort(columns["n_bins"])[::-1][:n_drawn].sum()
     return Tree(
         columns=columns,
         drawn=np.empty(n_drawn, np.uint32),
         active=np.empty(n_drawn, np.uint32),
         leaves=np.empty(n_leaves, LEAF),
-        leaf_of=np.empty(n_rows, np.uint32),
-        rows=np.empty(n_train, np.uint32),
-        spare_rows=np.empty(n_train, np.uint32),
+        rows=np.empty(n_rows, np.uint32),
+        spare_rows=np.empty(n_rows, np.uint32),
+        goes_left=np.empty(columns["n_bins"].max(), np.uint8),
         histograms=np.empty((n_leaves - 1, most_bins), complex),
         splittable=np.empty((n_leaves - 1, len(columns)), bool),
     )
@@ -76,38 +76,43 @@ def _best_leaf(leaves: np.ndarray) -> int:
     return best
 
 
-@inner
-def _move(leaf_of: np.ndarray, codes: np.ndarray, first: int, last: int, source: int, target: int) -> None:
-    """Move the rows in the bins from `first` to `last` from one leaf to another."""
-    lowest, highest, old, new = np.uint16(first), np.uint16(last), np.uint32(source), np.uint32(target)
-    for row in range(len(leaf_of)):
-        moves = (leaf_of[row] == old) & (codes[row] >= lowest) & (codes[row] <= highest)
-        leaf_of[row] = new if moves else leaf_of[row]
-
-
-@inner
-def _move_right(leaf_of: np.ndarray, codes: np.ndarray, column: Any, leaf: Any, old: int, new: int) -> None:
-    """Give the new leaf those rows of the old one that its split sends right."""
-    if column.is_category:  # A pass for each category is vectorised, and so faster than one look-up for each row.
-        _move(leaf_of, codes, np.int64(0), column.n_bins - 1, old, new)
+@inner(forceinline=True)
+def _mark_left_bins(goes_left: np.ndarray, column: Any, leaf: Any) -> None:
+    if column.is_category:
+        for code in range(column.n_bins):
+            goes_left[code] = 0
         for i in range(leaf.threshold):
-            _move(leaf_of, codes, leaf.categories[i], leaf.categories[i], new, old)
+            goes_left[leaf.categories[i]] = 1
     else:
-        _move(leaf_of, codes, leaf.threshold + 1, column.n_bins - 1 - leaf.gaps_left, old, new)
+        for code in range(column.n_bins):
+            goes_left[code] = code <= leaf.threshold
+        goes_left[column.n_bins - 1] = leaf.gaps_left
 
 
 @inner
-def _partition(rows: np.ndarray, spare: np.ndarray, leaf_of: np.ndarray, left: int) -> int:
+def _partition(rows: np.ndarray, spare: np.ndarray, codes: np.ndarray, goes_left: np.ndarray) -> int:
     """Put the left leaf's rows first, keeping their order, and return how many they are."""
     n_left = 0
     for i in range(len(rows)):
         row = rows[i]
         rows[np.uint64(n_left)] = spare[np.uint64(i - n_left)] = row
-        n_left += leaf_of[row] == left
+        n_left += goes_left[codes[row]]
     right_rows = rows[n_left:]
     for i in range(len(right_rows)):
         right_rows[i] = spare[i]
     return n_left
+
+
+@inner(forceinline=True)
+def _share_rows(tree: Tree, codes: np.ndarray, left: Any, right: Any) -> None:
+    """`left` comes in as the parent of both."""
+    column = tree.columns[left.column]
+    _mark_left_bins(tree.goes_left, column, left)
+    rows, idle_rows = tree.rows[left.start :][: left.count], tree.rows[left.idle_start :][: left.idle_count]
+    n_left = _partition(rows, tree.spare_rows, codes[column.index], tree.goes_left)
+    right.start, right.count, left.count = left.start + n_left, left.count - n_left, n_left
+    n_left = _partition(idle_rows, tree.spare_rows, codes[column.index], tree.goes_left)
+    right.idle_start, right.idle_count, left.idle_count = left.idle_start + n_left, left.idle_count - n_left, n_left
 
 
 @inner
@@ -121,36 +126,46 @@ def _share_sums(left: Any, right: Any, learning_rate: float) -> None:
 
 @inner
 def grow(
-    tree: Tree, codes: np.ndarray, pairs: np.ndarray, bag: np.ndarray, settings: Settings, scores: np.ndarray
+    tree: Tree,
+    codes: np.ndarray,
+    pairs: np.ndarray,
+    rows: np.ndarray,
+    n_bagged: int,
+    settings: Settings,
+    scores: np.ndarray,
 ) -> None:
-    """Fit a tree to the `pairs` of the rows in `bag`, and add its answers to the `scores` of all rows."""
+    """Fit a tree to the `pairs` of the first `n_bagged` of the `rows`, and add its answers to the `scores` of all."""
     leaves, start, total = tree.leaves, 0, 0j
     for position in tree.drawn:
         tree.columns[position].start = start
         start += tree.columns[position].n_bins
         tree.splittable[0, position] = True
-    for row in range(len(tree.leaf_of)):
-        tree.leaf_of[row] = 0
-    for i in range(len(bag)):
-        tree.rows[i] = bag[i]
-        total += pairs[bag[i]]
+    for i in range(len(rows)):
+        tree.rows[i] = rows[i]
+    for i in range(n_bagged):
+        total += pairs[rows[i]]
     root = smaller = larger = leaves[0]
-    root.start, root.count, root.total, root.value, root.slot, root.gain = 0, len(bag), total, 0.0, 0, 0.0
-    for new in range(1, len(leaves)):
+    root.start, root.count, root.total, root.value, root.slot, root.gain = 0, n_bagged, total, 0.0, 0, 0.0
+    root.idle_start, root.idle_count = n_bagged, len(rows) - n_bagged
+    n_leaves = 1
+    while n_leaves < len(leaves):
         if larger.count >= 2 * settings.min_child_samples:
             _find_splits(tree, codes, pairs, smaller, larger, settings)
-        old = _best_leaf(leaves[:new])
-        left, right = leaves[old], leaves[new]
+        left, right = leaves[_best_leaf(leaves[:n_leaves])], leaves[n_leaves]
         if left.gain <= 0:
             break
-        column = tree.columns[left.column]
-        _move_right(tree.leaf_of, codes[column.index], column, left, old, new)
+        _share_rows(tree, codes, left, right)
         _share_sums(left, right, settings.learning_rate)
-        if new == len(leaves) - 1:
-            break
-        n_left = _partition(tree.rows[left.start : left.start + left.count], tree.spare_rows, tree.leaf_of, old)
-        right.start, right.count, left.count = left.start + n_left, left.count - n_left, n_left
         smaller, larger = (left, right) if left.count < right.count else (right, left)
-        larger.slot, smaller.slot = left.slot, new
-    for row in range(len(scores)):
-        scores[row] += leaves[tree.leaf_of[row]].value
+        larger.slot, smaller.slot = left.slot, n_leaves
+        n_leaves += 1
+    for index in range(n_leaves):
+        leaf = leaves[index]
+        _add(leaf.value, tree.rows[leaf.start :][: leaf.count], scores)
+        _add(leaf.value, tree.rows[leaf.idle_start :][: leaf.idle_count], scores)
+
+
+@inner(forceinline=True)
+def _add(value: float, rows: np.ndarray, scores: np.ndarray) -> None:
+    for i in range(len(rows)):
+        scores[rows[i]] += value

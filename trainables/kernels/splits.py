@@ -23,6 +23,8 @@ LEAF = np.dtype(
     [
         ("start", np.int64),  # Of its rows, in the tree's list of rows.
         ("count", np.int64),
+        ("idle_start", np.int64),
+        ("idle_count", np.int64),
         ("total", np.complex128),
         ("value", np.float64),
         ("slot", np.int64),  # Which histogram is its own.

@@ -102,14 +102,19 @@ class LightGBM(CompiledModel, classifier="lightgbm"):
         return bin_columns(fold.train, fold.test, fold.column_kind == ColumnKind.CODE, MAX_BIN)
 
     def decide(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
-        return self.decide_staged(fold, index, columns, params)[-1]
+        return self._boost(fold, index, columns, params, last_only=True)[0]
 
     def decide_staged(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
+        return self._boost(fold, index, columns, params, last_only=False)
+
+    def _boost(
+        self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params, last_only: bool
+    ) -> np.ndarray:
         from swarmsift.trainables.kernels.boosting import boost
 
         labels, settings = fold.target.labels, Settings(**self._settings(params, len(columns)))
         weights = sample_weights(params, labels, fold.target.weights)
-        return boost(index, columns, labels, self._n_classes(fold), weights, fold.seed, settings)
+        return boost(index, columns, labels, self._n_classes(fold), weights, fold.seed, settings, last_only)
 
     def _settings(self, params: Params, n_columns: int) -> Params:
         """Of two columns a tree would draw one, and of three never the last two, so their interaction would be lost."""

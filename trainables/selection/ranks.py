@@ -17,7 +17,7 @@ class RankedRows:
 
     def __init__(self, fold: PreparedFold) -> None:
         self.fold, self.rng = fold, np.random.default_rng(fold.seed)
-        rows = _sample(fold, self.rng)
+        rows = sample_rows(fold.target, len(fold.train), self.rng)
         target = fold.target.take(rows)
         self.weights = weights = relative(target.weights, np.float32)
         blocks = range(0, len(fold.train), BLOCK)
@@ -32,15 +32,15 @@ class RankedRows:
         return (products(weighted(table, self.weights), table) / table.shape[1]) ** 2
 
 
-def _sample(fold: PreparedFold, rng: np.random.Generator) -> np.ndarray | slice:
+def sample_rows(target: Target, width: int, rng: np.random.Generator) -> np.ndarray | slice:
     """Rows are taken from the classes in turn, so that a rare one keeps all of its own."""
-    width, n_rows = fold.train.shape
+    n_rows = len(target)
     count = np.clip(MAX_CELLS // width, MIN_ROWS, MAX_ROWS)
     if n_rows <= count:
         return slice(None)
     turn = rng.permutation(n_rows)
-    if isinstance(fold.target, Classes):
-        for members in fold.target.indicators():
+    if isinstance(target, Classes):
+        for members in target.indicators():
             turn[members] = rng.permutation(members.sum())
     return np.sort(turn.argsort(kind="stable")[:count])
 

@@ -16,6 +16,7 @@ from swarmsift.trainables.target import Classes
 
 # From a fold, and the features that must be kept, to all the features' indices, best first.
 Ranking = Callable[[RankedRows, np.ndarray], np.ndarray]
+LoadFold = Callable[[], PreparedFold]
 RANKINGS: dict[str, Ranking] = {
     "combined": combined_ranking.rank,
     "forward": forward_ranking.rank,
@@ -34,12 +35,16 @@ class Selection(NamedTuple):
 class TrainingRows:
     """What the rules of one fold share. The fold is loaded whenever it is needed, since it may leave the cache."""
 
-    def __init__(self, load_fold: Callable[[], PreparedFold], space: SearchSpace, ranking: Ranking) -> None:
+    def __init__(
+        self, load_fold: LoadFold, space: SearchSpace, ranking: Ranking, load_sample: LoadFold | None = None
+    ) -> None:
+        """`load_sample` gives the ranking, which needs few of a long table's rows, a fold of its own."""
         self.load_fold, self.space, self._ranking = load_fold, space, ranking
+        self._load_sample = load_sample or load_fold
 
     @cached_property
     def order(self) -> np.ndarray:
-        return self._ranking(RankedRows(self.load_fold()), self.space.kept)
+        return self._ranking(RankedRows(self._load_sample()), self.space.kept)
 
 
 class SelectionRule(ABC):
