@@ -8,7 +8,7 @@ from pandas.api.types import is_numeric_dtype
 from scipy.stats import fisher_exact, ks_2samp
 
 from swarmsift.study.tested_rows import FEW_SUBJECTS
-from swarmsift.tables.audit.groups import find_copies
+from swarmsift.tables.audit.copies import find_copies
 from swarmsift.tables.dataset import Dataset
 from swarmsift.tables.new_rows import NewRows, identifier_keys
 

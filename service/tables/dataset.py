@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from swarmsift.errors import InputError, listing
 from swarmsift.tables.audit.groups import Grouping, group_rows
@@ -73,13 +74,13 @@ def load_dataset(data: Data, settings: TableSettings, doubt_stops: bool = True) 
     if outcomes.durations is not None and options.target:
         grid.notes.append(check_horizon(settings.horizon, outcomes.durations, labels == 1, str(options.duration)))
     table = type_columns(grid, options, [name for name in grid.names if name != options.target])
-    ranks = assign_roles(table, options)
+    assign_roles(table, options)
     covariates = sorted(options.by | options.reference)
     used = {*table.named(*FEATURES), *covariates}
     if faults := [str(fault) for name, fault in table.faults.items() if name in used]:
         raise InputError("\n".join(faults[:MOST_FAULTS]))
     sites = read_sites(grid, table, options.sites) if options.sites else None
-    grouping = _group(table, ranks, labels, sites, options, settings.independent)
+    grouping = _group(table, labels, sites, options, settings.independent)
     if grouping.doubt and doubt_stops:
         raise InputError(grouping.doubt)
 
@@ -98,19 +99,22 @@ def load_dataset(data: Data, settings: TableSettings, doubt_stops: bool = True) 
     schema.notes = grid.notes + table.notes(set(names)) + grouping.notes + target.notes
     schema.notes += [Note(grouping.doubt)] if grouping.doubt else []
     if options.target:
-        _flag_leaks(schema, table, {name: ranks[name] for name in names}, labels, grouping.groups)
+        _flag_leaks(schema, table, labels, grouping.groups)
     times = _read_times(grid, table.columns[options.time]) if options.time else None
     line = "line"
     while line in grid:
         line += "_"
-    identifiers = {line: grid.lines} | {name: grid.text(name) for name in schema.named("identifier", "groups")}
+    identifiers = grid.text_frame(schema.named("identifier", "groups"))
+    identifiers.insert(0, line, grid.lines)
+    del grid  # The file's text is as large as the features. Arrow would keep its memory for itself.
+    pa.default_memory_pool().release_unused()
     return Dataset(
         schema=schema,
         features=_typed(table, names),
         labels=labels,
         groups=grouping.groups,
         times=times,
-        identifiers=pd.DataFrame(identifiers),
+        identifiers=identifiers,
         grouped_by=grouping.columns,
         weights=outcomes.weights,
         durations=outcomes.durations,
@@ -131,14 +135,14 @@ def _check_event(target: TargetColumn) -> None:
 
 def _group(
     table: Table,
-    ranks: dict[str, np.ndarray],
     labels: np.ndarray,
     sites: np.ndarray | None,
     options: ColumnOptions,
     independent: bool,
 ) -> Grouping:
     """A site, a weight or a duration names no subject, however alike its rows are."""
-    keys = {name: key for name, key in ranks.items() if name not in (options.sites, options.weights, options.duration)}
+    others = (options.sites, options.weights, options.duration)
+    keys = {name: values.ranks for name, values in table.values.items() if name not in others}
     notes: list[Note] = []
     if sites is not None and not independent:
         renumbered, notes = number_within_sites({name: keys[name] for name in table.named("identifier")}, sites)
@@ -149,7 +153,7 @@ def _group(
 
 
 def _typed(table: Table, names: list[str]) -> pd.DataFrame:
-    return feature_frame({name: np.asarray(table.values[name]) for name in names}, table.rows)
+    return feature_frame({name: table.values[name] for name in names}, table.rows)
 
 
 def _read_times(grid: Grid, column: Column) -> np.ndarray:
@@ -163,9 +167,8 @@ def _read_times(grid: Grid, column: Column) -> np.ndarray:
     return times
 
 
-def _flag_leaks(
-    schema: Schema, table: Table, ranks: dict[str, np.ndarray], labels: np.ndarray, groups: np.ndarray
-) -> None:
+def _flag_leaks(schema: Schema, table: Table, labels: np.ndarray, groups: np.ndarray) -> None:
+    ranks = {name: table.values[name].ranks for name in table.named(*FEATURES)}
     if schema.classes:
         schema.leaks = follow_up_times({name: table.values[name] for name in schema.named("number")}, labels)
     schema.leaks = find_leaks(ranks, set(schema.named("category")), labels, groups) | schema.leaks

@@ -19,7 +19,7 @@ def respell(grid: Grid, schema: Schema) -> Grid:
         if known and column.name in grid:
             cells = grid.cells(column.name)
             texts = [_stored_spelling(by_value(text, cells.decimal), known) for text in cells.texts]
-            grid.columns[grid.position(column.name)] = pa.array(texts, pa.string()).take(cells.codes)
+            grid.columns[grid.position(column.name)] = pa.chunked_array([texts], pa.string()).take(cells.codes)
     return grid
 
 

@@ -71,8 +71,8 @@ def read_new_rows(
             with suppress(InputError):  # These only show which rows were trained on, so a fault is no reason to stop.
                 features[name] = read_feature(grid, columns[name], [], is_flag)
     frame = feature_frame(features, len(grid.lines))
-    identifiers = {name: grid.text(name) for name in schema.named("identifier", "groups") if name in grid}
-    return NewRows(frame, pd.DataFrame(identifiers, frame.index), outcomes, grid.notes, grid.lines, grid.decimal, grid)
+    identifiers = grid.text_frame(name for name in schema.named("identifier", "groups") if name in grid)
+    return NewRows(frame, identifiers, outcomes, grid.notes, grid.lines, grid.decimal, grid)
 
 
 def read_feature(

@@ -31,25 +31,25 @@ def read_outcomes(
     grid: Grid, labels: np.ndarray, target: str, are_classes: bool, weights: Column | None, duration: Column | None
 ) -> tuple[Grid, Outcomes]:
     """Rows with no label (NaN), no duration or a weight of 0 are left out, and counted in a note."""
-    grid, labels = _leave_out(grid, labels, np.isnan(labels), f"have no {target}")
+    grid, outcomes = _leave_out(grid, Outcomes(labels), np.isnan(labels), f"have no {target}")
     if duration:
-        grid, labels = _leave_out(grid, labels, np.isnan(_durations(grid, duration)), f"have no {duration.name}")
+        times = _durations(grid, duration)
+        grid, outcomes = _leave_out(
+            grid, outcomes._replace(durations=times), np.isnan(times), f"have no {duration.name}"
+        )
     if weights:
-        grid, labels = _leave_out(grid, labels, _weights(grid, weights) == 0, "have a weight of 0")
-    return grid, Outcomes(
-        labels.astype(int if are_classes else float),
-        _weights(grid, weights) if weights else None,
-        _durations(grid, duration) if duration else None,
-    )
+        amounts = _weights(grid, weights)
+        grid, outcomes = _leave_out(grid, outcomes._replace(weights=amounts), amounts == 0, "have a weight of 0")
+    return grid, outcomes._replace(labels=outcomes.labels.astype(int if are_classes else float))
 
 
-def _leave_out(grid: Grid, labels: np.ndarray, unwanted: np.ndarray, reason: str) -> tuple[Grid, np.ndarray]:
+def _leave_out(grid: Grid, outcomes: Outcomes, unwanted: np.ndarray, reason: str) -> tuple[Grid, Outcomes]:
     if unwanted.all():
         raise InputError(f"{grid.source} has no row left: all {reason}.")
     if not unwanted.any():
-        return grid, labels
-    grid.notes.append(Note(f"Left out {unwanted.sum():,} of {len(labels):,} rows, which {reason}."))
-    return grid.rows(~unwanted), labels[~unwanted]
+        return grid, outcomes
+    grid.notes.append(Note(f"Left out {unwanted.sum():,} of {len(unwanted):,} rows, which {reason}."))
+    return grid.rows(~unwanted), Outcomes._make(None if part is None else part[~unwanted] for part in outcomes)
 
 
 def _weights(grid: Grid, column: Column) -> np.ndarray:

@@ -15,18 +15,18 @@ SHARED_BY_CHANCE = 0.2
 
 def read_sites(grid: Grid, table: Table, name: str) -> np.ndarray:
     """Each row's site, by its name."""
-    sites = pd.Series(table.values[name])
-    if (unknown := sites.isna().to_numpy()).any():
+    sites = table.values[name]
+    if (unknown := sites.ranks < 0).any():
         raise InputError(
             f"{grid.locate(name, unknown)}, but --sites needs a site in every row. "
             f"Correct it, or use --skip-lines {grid.lines[unknown.argmax()]}."
         )
-    if not 2 <= sites.nunique() <= MOST_SITES:
+    if not 2 <= len(sites.distinct) <= MOST_SITES:
         raise InputError(
             f"--sites leaves out one site at a time, which takes 2 to {MOST_SITES}, and {name!r} has "
-            f"{sites.nunique():,}. To keep each of many within one fold, use --groups."
+            f"{len(sites.distinct):,}. To keep each of many within one fold, use --groups."
         )
-    return np.asarray(sites.array, object)
+    return np.asarray(sites).astype(object)
 
 
 def number_within_sites(identifiers: dict[str, np.ndarray], sites: np.ndarray) -> tuple[dict, list[Note]]:

@@ -4,11 +4,11 @@ import shlex
 from dataclasses import dataclass, field
 
 import numpy as np
-import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from swarmsift.errors import listing
+from swarmsift.tables.audit.copies import find_copies
 from swarmsift.tables.audit.identifiers import Hint, counts_cases, name_hint
 from swarmsift.tables.audit.likeness import Sample, Variable
 from swarmsift.tables.audit.near_copies import find_near_copies
@@ -18,10 +18,7 @@ from swarmsift.tables.read.options import ColumnOptions
 from swarmsift.tables.read.table import Table
 from swarmsift.tables.schema import FEATURES, Note
 
-# Equal rows count as copies when chance alone would give fewer twins than this.
-CHANCE_TWINS = 0.01
 MOST_ROWS, MOST_FEATURES = 50_000, 100  # That the search for subjects looks at.
-
 
 NAME_THEM = "name a column that marks them in --groups"
 DOUBT = (
@@ -112,7 +109,7 @@ def _leave_out(table: Table, key: Key, options: ColumnOptions) -> None:
     column, values = table.columns[key.columns[0]], table.values[key.columns[0]]
     if len(key.columns) > 1 or column.name in options.keep or column.kind in ("date", "groups"):
         return
-    if values.dtype.kind != "f" or name_hint(column.name) or counts_cases(np.unique(values[~np.isnan(values)])):
+    if values.is_text or name_hint(column.name) or counts_cases(values.distinct):
         column.kind, column.categories = "identifier", []
 
 
@@ -147,17 +144,6 @@ def _collapses(groups: np.ndarray, key: np.ndarray, is_person: bool) -> bool:
         return True
     # Fewer folds are a fair price for keeping patients whole, but not for a coarser unit such as their doctors.
     return not is_person and len(both) < min(FEW_VALUES, len(alone)) and len(alone) < len(before)
-
-
-def find_copies(features: list[np.ndarray], rows: int) -> np.ndarray:
-    """A key that copied rows share, and -1 for rows that only match because the columns are coarse."""
-    pattern, log_chance = np.zeros(rows, np.int64), np.zeros(rows)
-    for ranks in features:
-        pattern = pd.factorize(pattern * (rows + 1) + ranks)[0]
-        if pattern.max() == rows - 1:
-            return np.full(rows, -1)
-        log_chance += np.log(np.bincount(ranks + 1)[ranks + 1] / rows)
-    return np.where(log_chance < np.log(CHANCE_TWINS / rows), pattern, -1)
 
 
 def link_rows(keys: list[np.ndarray]) -> np.ndarray:

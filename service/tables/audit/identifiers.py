@@ -52,7 +52,7 @@ def is_identifier(name: str, values: np.ndarray, rows: int, present: int, opens_
     is_fine = distinct >= present / 20
     if hint == Hint.PERSON or (hint == Hint.RECORD and (is_fine or distinct > MANY_VALUES)):
         return True
-    if not is_text and ((values % 1 != 0).any() or _is_bell_shaped(values)):
+    if not is_text and ((values != np.floor(values)).any() or _is_bell_shaped(values)):
         return False
     if mostly_distinct and (hint or re.fullmatch(rf"({_SERIAL} ?)+", words_of(name))):
         return True

@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from swarmsift.tables.read.numbers import to_number
+from swarmsift.tables.read.ranked import Ranked
 from swarmsift.tables.read.table import Table
 from swarmsift.tables.schema import Note
 
@@ -16,27 +17,27 @@ IMPOSSIBLE = Note(
 )
 
 
-def blank_impossible(table: Table, name: str, kept: list[str]) -> bool:
-    """Make them gaps in a numeric column, and in its new rows. Returns whether there were any."""
+def blank_impossible(table: Table, name: str, kept: list[str]) -> None:
+    """Make them gaps in a numeric column, and in its new rows."""
     column, values = table.columns[name], table.values[name]
     if column.date_order or name in table.faults:
-        return False
+        return
     found = [value for value in _impossible_values(values) if value not in map(to_number, kept)]
     if found:
         marks = [f"{value:.15g}" for value in found]
         column.missing = [*column.missing, *marks]
         table.remarks[IMPOSSIBLE][name] = f"{' and '.join(marks)} in {name}"
-        table.values[name] = np.where(np.isin(values, found), np.nan, values)
-    return bool(found)
+        numbers = np.where(np.isin(values.distinct, found), np.nan, values.distinct)
+        table.values[name] = Ranked.of_numbers(np.append(numbers, np.nan), values.ranks)
 
 
-def _impossible_values(numbers: np.ndarray) -> list[float]:
+def _impossible_values(numbers: Ranked) -> list[float]:
     """Repeated values that lie apart from all the others."""
-    lowest, highest = np.fmin.reduce(numbers), np.fmax.reduce(numbers)  # These pass over gaps.
-    if not ((lowest < 0 and np.count_nonzero(numbers == lowest) > 1) or _is_nines(highest)):
+    values = numbers.distinct
+    if not len(values) or not (values[0] < 0 or _is_nines(values[-1])):
         return []
-    values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
-    high = _high_codes(values[values >= 0]) if counts[-1] > 1 and _is_nines(highest) else 0
+    counts = numbers.counts()
+    high = _high_codes(values[values >= 0]) if counts[-1] > 1 and _is_nines(values[-1]) else 0
     low = 0
     for code, count in zip(values[:MOST_CODES], counts, strict=False):
         if code >= 0 or count < 2 or (code % 1 and not _is_nines(-code)):

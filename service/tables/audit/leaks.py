@@ -12,6 +12,7 @@ from scipy.special import gammaln
 
 from swarmsift.tables.audit.identifiers import words_of
 from swarmsift.tables.audit.likeness import EVIDENCE, Variable
+from swarmsift.tables.read.ranked import Ranked
 
 # The share of the target's variation that a leak explains. With two even classes, 0.85 is about 96% correct.
 TWO_CLASSES, MANY_CLASSES, QUANTITY = 0.85, 0.93, 0.95
@@ -44,12 +45,12 @@ def find_leaks(
     return leaks
 
 
-def follow_up_times(numbers: dict[str, np.ndarray], labels: np.ndarray) -> dict[str, str]:
+def follow_up_times(numbers: dict[str, Ranked], labels: np.ndarray) -> dict[str, str]:
     """Columns that seem to say when each row's event came or its follow-up ended."""
     rows = np.random.default_rng(0).permutation(len(labels))[:MAX_ROWS]
     found, is_event = {}, labels[rows] == 1
     for name, values in numbers.items():
-        times, words = values[rows], "" if name[-1].isdigit() else words_of(name)
+        times, words = values.take(rows), "" if name[-1].isdigit() else words_of(name)
         is_named, may_be_named = re.fullmatch(_FOLLOW_UP, words), re.fullmatch(_LENGTH, words)
         is_shaped = _is_cut_short(times, is_event)
         if not (is_named or may_be_named or is_shaped) or len(np.unique(times)) <= FEW_VALUES:

@@ -1,7 +1,6 @@
 """What each column of a typed frame is for."""
 
 import numpy as np
-import pandas as pd
 
 from swarmsift.errors import InputError
 from swarmsift.tables.audit.identifiers import is_identifier
@@ -12,38 +11,28 @@ from swarmsift.tables.read.table import Table
 from swarmsift.tables.schema import FEATURES, Column, Kind
 
 
-def assign_roles(table: Table, options: ColumnOptions) -> dict[str, np.ndarray]:
-    """Fill in each column's kind and counts. Returns its ranks: equal for equal values, and -1 for a gap."""
-    ranks = {}
-    for name, values in table.values.items():
-        column = table.columns[name]
-        ranks[name], distinct = _rank(values)
-        column.kind = _role(table, column, distinct, int((ranks[name] >= 0).sum()), options)
-        if column.kind == "number" and blank_impossible(table, name, options.not_missing[name]):
-            ranks[name], distinct = _rank(table.values[name])
-        column.gaps, column.distinct = int((ranks[name] < 0).sum()), len(distinct)
-        column.categories = distinct.tolist() if column.kind == "category" else []
+def assign_roles(table: Table, options: ColumnOptions) -> None:
+    """Fill in each column's kind and counts."""
+    for name, column in table.columns.items():
+        column.kind = _role(table, column, options)
+        if column.kind == "number":
+            blank_impossible(table, name, options.not_missing[name])
+        values = table.values[name]
+        column.gaps, column.distinct = int(np.count_nonzero(values.ranks < 0)), len(values.distinct)
+        column.categories = values.distinct.tolist() if column.kind == "category" else []
         if name in options.keep and column.kind not in FEATURES:
             raise InputError(f"--keep: column {name!r} is {column.kind}, so no model can use it.")
-    return ranks
 
 
-def _rank(values: np.ndarray | pd.Categorical) -> tuple[np.ndarray, np.ndarray]:
-    if isinstance(values, pd.Categorical):
-        return values.codes.astype(np.int32), values.categories.to_numpy()
-    is_gap = np.isnan(values)
-    distinct, ranks = np.unique(np.where(is_gap, np.inf, values), return_inverse=True)  # NaN makes a sort far slower.
-    return np.where(is_gap, -1, ranks).astype(np.int32), distinct[np.isfinite(distinct)]
-
-
-def _role(table: Table, column: Column, distinct: np.ndarray, present: int, options: ColumnOptions) -> Kind:
-    name, rows = column.name, table.rows
+def _role(table: Table, column: Column, options: ColumnOptions) -> Kind:
+    name, rows, values = column.name, table.rows, table.values[column.name]
+    distinct, present = values.distinct, int(np.count_nonzero(values.ranks >= 0))
     if role := options.role_of(name):
         return role
     is_wanted = name in options.categorical or name in options.numeric or name in options.keep
     if not is_wanted and not column.unit and column.kind != "date":
-        is_whole = distinct.dtype == object or not (distinct % 1).any()
-        if name == table.row_names and is_whole and len(distinct) >= min(rows, max(FEW_VALUES, rows / 5)):
+        is_varied = len(distinct) >= min(rows, max(FEW_VALUES, rows / 5))
+        if name == table.row_names and is_varied and not values.has_fractions:
             return "identifier"
         # A dropped identifier still says which rows belong together.
         if is_identifier(name, distinct, rows, present, name == "1"):

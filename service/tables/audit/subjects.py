@@ -24,6 +24,7 @@ from swarmsift.tables.audit.likeness import (
     Variable,
     even_count,
 )
+from swarmsift.tables.read.ranked import Ranked
 
 WEEKDAYS = 7  # Up to this many values that fix the target are more likely a leak, and are flagged as one.
 MOST_COMPARED = 8
@@ -45,15 +46,15 @@ class Finding(NamedTuple):
     is_certain: bool  # Else the data cannot tell subjects from categories.
 
 
-def keys_of(name: str, values: np.ndarray | pd.Categorical, ranks: np.ndarray) -> Iterator[Key]:
+def keys_of(name: str, values: Ranked, ranks: np.ndarray) -> Iterator[Key]:
     """The column itself; filled in, if it names only a subject's first row; and without the visit, as in P001_V2."""
-    present, distinct, is_number = np.count_nonzero(ranks >= 0), ranks.max() + 1, values.dtype.kind == "f"
+    present, distinct = np.count_nonzero(ranks >= 0), ranks.max() + 1
     if distinct < present:
-        yield Key((name,), ranks, is_number, has_fractions=is_number and bool((values % 1 > 0).any()))
+        yield Key((name,), ranks, is_ordered=not values.is_text, has_fractions=values.has_fractions)
     elif present <= len(ranks) / 1.5 and ranks[0] >= 0:
         yield Key((name,), np.cumsum(ranks >= 0) - 1, derivation=" filled downwards")
-    if isinstance(values, pd.Categorical) and distinct > 0.9 * len(ranks):
-        texts = values.categories.astype("str")
+    if values.is_text and distinct > 0.9 * len(ranks):
+        texts = pd.Index(values.distinct, "str")
         for side, part in _VISIT.items():
             if re.search(part, texts[0]):
                 stems = pd.factorize(texts.str.replace(part, "", regex=True))[0]
@@ -102,15 +103,25 @@ def _find_together(parts: list[_Pairs], sample: Sample) -> Finding | None:
     """An age or a height is shared by a few subjects, but together such columns tell them apart."""
     if len(parts) < 2:
         return None
-    together = parts[0]
+    together, keys = parts[0], [parts[0].key]
     for part in parts[1:]:
-        codes = pd.factorize(together.key.codes * np.int64(len(part.key.codes) + 1) + part.key.codes, sort=True)[0]
-        has_fractions = together.key.has_fractions or part.key.has_fractions
-        key = Key(together.key.columns + part.key.columns, codes, True, " together", has_fractions)
-        together = max(together, _Pairs(key, sample.rows, sample.target), key=lambda pairs: pairs.evidence)
-    if together is parts[0] or len(together.rows) < len(sample.rows) / 3 or together.evidence < EVIDENCE:
+        pairs = _Pairs(_joined([together.key, part.key], sample.rows), sample.rows, sample.target)
+        if pairs.evidence > together.evidence:
+            together, keys = pairs, [*keys, part.key]
+    if len(keys) == 1 or len(together.rows) < len(sample.rows) / 3 or together.evidence < EVIDENCE:
         return None
-    return _judge(together, sample)
+    return _judge(_Pairs(_joined(keys, slice(None)), sample.rows, sample.target), sample)
+
+
+def _joined(keys: list[Key], rows: np.ndarray | slice) -> Key:
+    """A number for each combination of the keys, in their order. Only these rows get one."""
+    joined = keys[0].codes[rows]
+    codes = np.full(len(keys[0].codes), -1)
+    for key in keys[1:]:
+        joined = pd.factorize(joined * np.int64(len(codes) + 1) + key.codes[rows], sort=True)[0]
+    codes[rows] = joined
+    columns = tuple(name for key in keys for name in key.columns)
+    return Key(columns, codes, True, " together", any(key.has_fractions for key in keys))
 
 
 def _judge(pairs: _Pairs, sample: Sample) -> Finding | None:

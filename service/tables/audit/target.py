@@ -14,6 +14,7 @@ from swarmsift.tables.read.cells import Cells
 from swarmsift.tables.read.columns import CODES, TEXT_AS_CATEGORIES, read_numbers
 from swarmsift.tables.read.grid import Grid
 from swarmsift.tables.read.options import ColumnOptions
+from swarmsift.tables.read.ranked import Ranked
 from swarmsift.tables.read.table import UNITS, Table, categorical, type_columns
 from swarmsift.tables.schema import Column, Note, TargetKind
 from swarmsift.tables.settings import TableSettings
@@ -54,9 +55,10 @@ def read_target(grid: Grid, options: ColumnOptions, settings: TableSettings) -> 
             raise InputError(f"The target {name!r} needs two different values or more.")
     else:
         written = _written_labels(table, column, cells)
-        classes = _find_classes(name, written.value_counts(), settings.positive, notes)
+        classes = _find_classes(name, pd.Series(written.counts(), written.distinct), settings.positive, notes)
         numbers = {label: number for number, members in enumerate(classes) for label in members}
-        labels, column.distinct, column.unit = written.map(numbers).to_numpy(float), len(numbers), ""
+        labels = np.array([*map(numbers.get, written.distinct), np.nan]).take(written.ranks)
+        column.distinct, column.unit = len(numbers), ""
         table.remarks.pop(UNITS, None)
     column.kind, column.categories = "target", []
     for remark in (CODES, TEXT_AS_CATEGORIES):  # The task says whether the target holds categories.
@@ -65,19 +67,19 @@ def read_target(grid: Grid, options: ColumnOptions, settings: TableSettings) -> 
 
 
 def _categories(table: Table, name: str) -> list[str]:
-    return list(pd.Categorical(table.values[name]).categories) if table.columns[name].kind == "category" else []
+    return table.values[name].distinct.tolist() if table.columns[name].kind == "category" else []
 
 
-def _written_labels(table: Table, column: Column, cells: Cells) -> pd.Series:
+def _written_labels(table: Table, column: Column, cells: Cells) -> Ranked:
     """Among numbers, 1.0 is the 1 that other rows hold. A blank is no label, even beside ticks."""
     whole = [text for text in cells.texts[~cells.is_gap] if column.kind == "number" and text.lstrip("-").isdigit()]
     if column.words_are_gaps and not column.unit:
         cells = cells.without(cells.words)
-    return pd.Series(categorical(table, column.model_copy(update={"categories": whole}), cells))
+    return categorical(table, column.model_copy(update={"categories": whole}), cells)
 
 
 def _find_classes(name: str, counts: pd.Series, positive: list[str], notes: list[Note]) -> list[list[str]]:
-    labels = sorted(counts.index, key=natural_order)
+    labels = sorted(counts.sort_values(ascending=False, kind="stable").index, key=natural_order)
     if len(labels) < 2:
         held = f"only the value {labels[0]!r}" if labels else "no values"
         raise InputError(f"The target {name!r} has {held}. It needs two classes or more.")
@@ -128,7 +130,7 @@ def _detect_kind(table: Table, name: str, cells: Cells, notes: list[Note]) -> Ta
         return "classification"
     if name in table.faults:  # Words among the numbers.
         return "regression" if column.unit or np.isfinite(cells.values).sum() > FEW_CODES else "classification"
-    values, counts = np.unique(pd.Series(table.values[name]).dropna(), return_counts=True)
+    values, counts = table.values[name].distinct, table.values[name].counts()
     if len(values) <= 2:
         return "classification"
     whole = (values == values.round()).all()

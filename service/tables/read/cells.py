@@ -1,7 +1,7 @@
 """What a cell means: a gap, a number or a word."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
@@ -15,7 +15,7 @@ from swarmsift.tables.names import caseless, tidy
 from swarmsift.tables.read.categories import DASHES, UNTICKED, Vocabulary, category_key
 from swarmsift.tables.read.numbers import Marks, is_number, to_number, to_numbers, to_quantity
 
-Raw: TypeAlias = pa.Array | np.ndarray  # A column as its source has it: text, or floats with NaN for gaps.
+Raw: TypeAlias = pa.ChunkedArray | np.ndarray  # A column as its source has it: text, or floats with NaN for gaps.
 
 # "none" and "unknown" are answers, and stay categories. Among numbers they are reported.
 GAPS = frozenset(
@@ -31,7 +31,7 @@ class Cells:
     """One column. Each distinct cell is interpreted once: row i holds `distinct[codes[i]]`."""
 
     codes: np.ndarray
-    distinct: Raw
+    distinct: pa.Array | np.ndarray
     values: np.ndarray
     is_gap: np.ndarray
     decimal: str
@@ -42,7 +42,7 @@ class Cells:
         if isinstance(column, np.ndarray):
             codes, distinct = pd.factorize(column, use_na_sentinel=False)
             return cls(codes, distinct, np.where(np.isinf(distinct), np.nan, distinct), np.isnan(distinct), ".")
-        encoded = column.dictionary_encode()
+        encoded = column.dictionary_encode().combine_chunks()
         distinct = encoded.dictionary
         values, is_gap = to_numbers(distinct, decimal), np.zeros(len(distinct), bool)
         if len(rest := np.flatnonzero(np.isnan(values))):
@@ -111,13 +111,18 @@ class Cells:
         return categories
 
 
-def texts_of(column: Raw) -> np.ndarray:
+def joined(columns: Iterable[pa.ChunkedArray]) -> pa.ChunkedArray:
+    """One below the other."""
+    return pa.chunked_array([chunk for column in columns for chunk in column.chunks], pa.string())
+
+
+def texts_of(column: Raw | pa.Array) -> np.ndarray:
     if isinstance(column, np.ndarray):
         return np.array([repr(number).removesuffix(".0").replace("nan", "") for number in column.tolist()], object)
     return column.to_numpy(zero_copy_only=False)
 
 
-def _pick(column: Raw, indices: np.ndarray) -> list[str]:
+def _pick(column: pa.Array | np.ndarray, indices: np.ndarray) -> list[str]:
     if isinstance(column, pa.Array) and len(indices) < 10:  # A wide table would spend its time on calls to `take`.
         return [column[index].as_py() for index in indices]
     return texts_of(column.take(indices)).tolist()

@@ -77,9 +77,10 @@ def _holds_codes(cells: Cells) -> bool:
     if numbers.max() >= EXACT and len(np.unique(numbers)) < len(numbers):
         return True
     # Instruments pad their measurements too. Those are short, and mostly different.
-    if _mostly_differ(cells) and numbers.max() < 10_000 and not cells.words:
+    if numbers.max() < 10_000 and not cells.words and _mostly_differ(cells):
         return False
-    return cells.counts[np.flatnonzero(pc.match_substring_regex(cells.distinct, r"^0\d+(\.\d+)?$"))].sum() > 1
+    padded = np.flatnonzero(pc.match_substring_regex(cells.distinct, r"^0\d+(\.\d+)?$"))
+    return len(padded) > 0 and cells.counts[padded].sum() > 1
 
 
 def _mostly_differ(cells: Cells) -> bool:
@@ -145,6 +146,11 @@ def find_unit(cells: Cells, is_numeric: bool = False) -> str:
 
 def read_numbers(grid: Grid, column: Column, cells: Cells, remedy: str = REMEDY) -> np.ndarray:
     """Each row's number, or its date as days since 1970. A gap is NaN."""
+    return distinct_numbers(grid, column, cells, remedy).take(cells.codes)
+
+
+def distinct_numbers(grid: Grid, column: Column, cells: Cells, remedy: str = REMEDY) -> np.ndarray:
+    """The same for each distinct cell."""
     values = cells.values
     if column.date_order:
         values = _days(grid, column, cells)
@@ -159,7 +165,7 @@ def read_numbers(grid: Grid, column: Column, cells: Cells, remedy: str = REMEDY)
         raise InputError(f"{where}, which is too large. Is it a mark for --missing?")
     if column.unit and column.missing:
         values = np.where(np.isin(values, [to_number(mark, cells.decimal) for mark in column.missing]), np.nan, values)
-    return values[cells.codes] + 0.0  # Which turns -0 into 0.
+    return values + 0.0  # Which turns -0 into 0.
 
 
 def _days(grid: Grid, column: Column, cells: Cells) -> np.ndarray:

@@ -99,7 +99,12 @@ def _regular_table(lines: list[str], delimiter: str, quote: str) -> pa.Table | N
     """Many lines that are each one row of the same width. Arrow splits those several times as fast."""
     text = "".join(lines)
     # Arrow knows nothing of padding with spaces, between cells or before a quote.
-    if len(lines) < FEWEST_LINES or delimiter == " " or not delimiter.isascii() or f" {quote}" in text:
+    if (
+        len(lines) < FEWEST_LINES
+        or delimiter == " "
+        or not delimiter.isascii()
+        or (quote in text and f" {quote}" in text)
+    ):
         return None
     try:
         names = [str(position) for position in range(len(next(_split(lines, delimiter, quote))))]

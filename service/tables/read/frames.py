@@ -90,5 +90,12 @@ def raw_column(column: pd.Series) -> Raw:
         return digits.cast(pa.float64()).to_numpy()
     if declared_type(column) == "number":
         return column.to_numpy(float, na_value=np.nan)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        texts = _texts(pd.Series([*column.cat.categories.astype(object), ""], dtype=object))
+        return texts.take(column.cat.codes.to_numpy(int) % len(texts))  # A gap's code is -1.
+    return _texts(column)
+
+
+def _texts(column: pd.Series) -> pa.ChunkedArray:
     texts = column if isinstance(column.dtype, pd.StringDtype) else column.astype(object).astype("str")
-    return pc.utf8_trim(pa.array(texts.to_numpy(object, na_value=""), pa.string()), BLANKS)
+    return pc.utf8_trim(pa.chunked_array(pa.array(texts)).cast(pa.string()).fill_null(""), BLANKS)

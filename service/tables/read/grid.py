@@ -5,11 +5,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from swarmsift.errors import InputError, suggest
 from swarmsift.tables.names import caseless, split_entries
-from swarmsift.tables.read.cells import Cells, Raw, texts_of
+from swarmsift.tables.read.cells import Cells, Raw, joined, texts_of
 from swarmsift.tables.schema import Note, Type
 from swarmsift.tables.settings import DateOrder
 
@@ -43,8 +44,8 @@ class Grid:
         return replace(self, columns=[column.take(indices) for column in self.columns], lines=self.lines[indices])
 
     def with_empty_rows(self) -> "Grid":
-        lines, blanks = np.concatenate([self.lines, self.empty_lines]), pa.array([""] * len(self.empty_lines))
-        columns = [pa.concat_arrays([column, blanks]).take(lines.argsort()) for column in self.columns]
+        lines, blanks = np.concatenate([self.lines, self.empty_lines]), pa.chunked_array([[""] * len(self.empty_lines)])
+        columns = [joined([column, blanks]).take(lines.argsort()) for column in self.columns]
         return replace(self, columns=columns, lines=np.sort(lines), empty_lines=[])
 
     def label_values(self, value_labels: list[dict[Any, str]]) -> None:
@@ -57,6 +58,15 @@ class Grid:
 
     def text(self, name: str) -> np.ndarray:
         return texts_of(self.columns[self.position(name)])
+
+    def text_frame(self, names: Iterable[str]) -> pd.DataFrame:
+        """These columns as they are written. It shares no memory with the grid, and so keeps none of it alive."""
+        columns = {name: self.columns[self.position(name)] for name in names}
+        texts = {
+            name: texts_of(column) if isinstance(column, np.ndarray) else pa.concat_arrays(column.chunks)
+            for name, column in columns.items()
+        }
+        return pd.DataFrame({name: pd.array(text, "str") for name, text in texts.items()}, range(len(self.lines)))
 
     def row(self, index: int) -> list[str]:
         return [texts_of(column[index : index + 1])[0] for column in self.columns]

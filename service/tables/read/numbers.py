@@ -105,6 +105,7 @@ class Marks(NamedTuple):
 
     @classmethod
     def of(cls, texts: pa.Array) -> "Marks":
+        texts = texts.filter(pc.or_(pc.match_substring(texts, "."), pc.match_substring(texts, ",")))  # Far faster.
         marked = texts.filter(pc.match_substring_regex(texts, _MARKED))
         either = pc.match_substring_regex(marked, _EITHER)
         telling = marked.filter(pc.invert(either))

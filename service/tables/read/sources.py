@@ -6,11 +6,11 @@ from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from swarmsift.errors import InputError, listing
 from swarmsift.tables.names import caseless, split_entries, tidy
+from swarmsift.tables.read.cells import joined
 from swarmsift.tables.read.files import read_file
 from swarmsift.tables.read.frames import declared_type, raw_column, read_parquet, to_frame
 from swarmsift.tables.read.grid import Grid
@@ -121,12 +121,12 @@ def _decimal(grid: Grid, usual: str | None, delimiter: str | None) -> str:
     texts = [column for column in grid.columns if not isinstance(column, np.ndarray)]
     # Semicolons are what a spreadsheet saves where the comma is the decimal mark.
     doubtful = ",." if delimiter == ";" or usual == "," else ","
-    if not texts or not any(pc.any(pc.match_substring(pa.chunked_array(texts), mark)).as_py() for mark in doubtful):
+    if not any(pc.any(pc.match_substring(joined(texts), mark)).as_py() for mark in doubtful):
         return "."
     has_fractions = any(isinstance(column, np.ndarray) and (column % 1 > 0).any() for column in grid.columns)
     step, example = max(SAMPLE_CELLS // len(texts), 20), None
     for start in range(0, len(grid.lines), step):
-        marks = Marks.of(pa.concat_arrays([column[start : start + step] for column in texts]))
+        marks = Marks.of(joined(column[start : start + step] for column in texts).combine_chunks())
         if marks.points or marks.commas:
             shows_point = has_fractions or (marks.points > 0 and delimiter == ",")
             return "," if marks.commas > marks.points and not shows_point else "."

@@ -11,10 +11,11 @@ import pandas as pd
 from swarmsift.errors import InputError, listing
 from swarmsift.tables.names import natural_order
 from swarmsift.tables.read.cells import Cells
-from swarmsift.tables.read.columns import detect_type, read_numbers
+from swarmsift.tables.read.columns import detect_type, distinct_numbers
 from swarmsift.tables.read.gaps import na_categories
 from swarmsift.tables.read.grid import Grid
 from swarmsift.tables.read.options import ColumnOptions
+from swarmsift.tables.read.ranked import Ranked
 from swarmsift.tables.schema import Column, Kind, Note
 
 UNITS = Note("Read without their units: {}.")
@@ -28,10 +29,10 @@ MARKS_KEPT = Note("Marks such as NA and ? are categories in {}, whose type is de
 
 @dataclass
 class Table:
-    """Numbers and dates are floats, and all else is categorical. So is a column that has a fault as numbers."""
+    """Numbers and dates are floats, and all else is text. So is a column that has a fault as numbers."""
 
     rows: int
-    values: dict[str, np.ndarray | pd.Categorical] = field(default_factory=dict)  # A frame is slow when it is wide.
+    values: dict[str, Ranked] = field(default_factory=dict)  # A frame is slow when it is wide.
     columns: dict[str, Column] = field(default_factory=dict)
     row_names: str | None = None  # The first column, if the header names all but it.
     declared_categories: set[str] = field(default_factory=set)
@@ -89,7 +90,7 @@ def type_columns(grid: Grid, options: ColumnOptions, names: list[str]) -> Table:
     return table
 
 
-def categorical(table: Table, column: Column, cells: Cells) -> pd.Categorical:
+def categorical(table: Table, column: Column, cells: Cells) -> Ranked:
     """The column's categories, with a remark on any spellings that were merged."""
     categories = cells.categories(column.categories)
     codes, distinct = pd.factorize(categories, sort=True)
@@ -97,10 +98,10 @@ def categorical(table: Table, column: Column, cells: Cells) -> pd.Categorical:
         pairs = zip(cells.texts[codes >= 0], categories[codes >= 0], strict=True)
         merged = [f"{text!r} as {category!r}" for text, category in pairs if text != category]
         table.remarks[MERGED][column.name] = f"{listing(merged, 4)} in {column.name}"
-    return pd.Categorical.from_codes(codes[cells.codes], pd.Index(distinct, object), validate=False)
+    return Ranked(codes.astype(np.int32).take(cells.codes), distinct)
 
 
-def _numbers(table: Table, grid: Grid, column: Column, cells: Cells) -> np.ndarray | pd.Categorical:
+def _numbers(table: Table, grid: Grid, column: Column, cells: Cells) -> Ranked:
     name = column.name
     if column.date_order:
         table.remarks[DAYS][name] = name
@@ -109,7 +110,7 @@ def _numbers(table: Table, grid: Grid, column: Column, cells: Cells) -> np.ndarr
     if column.dash_is_zero:
         table.remarks[ZEROS][name] = name
     try:
-        return read_numbers(grid, column, cells)
+        return Ranked.of_numbers(distinct_numbers(grid, column, cells), cells.codes)
     except InputError as fault:
-        table.faults[name] = fault
+        table.faults[name] = InputError(str(fault))  # Its traceback would keep the grid in memory.
         return categorical(table, column, cells)

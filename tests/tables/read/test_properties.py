@@ -51,7 +51,8 @@ def split_or_refuse(lines):
         rows = Rows.pack(delimited.read_delimited(iter(lines), "t.csv", ",")[0], "t.csv")
     except InputError as error:
         return str(error)
-    return [(rows.lines[at], rows.widths[at], rows.filled[at], rows.row(at)) for at in range(len(rows))]
+    second = rows[rows.widths > 1].column(1).to_pylist()
+    return second, [(rows.lines[at], rows.widths[at], rows.filled[at], rows.row(at)) for at in range(len(rows))]
 
 
 FIELD = st.sampled_from(["1", "", " é ", '"a,b"', '"x""y"', '"a"b', 'a"b', ' "a,b"', '"open', '"two\nlines"', "1,2"])
@@ -63,7 +64,7 @@ LINE = st.tuples(FIELD, st.just(","), FIELD, st.sampled_from(["\n", "\n", "\r\n"
 def test_the_batches_of_a_long_file_are_split_as_a_short_file_is(parts):
     lines = "".join(parts).splitlines(keepends=True)
     expected = split_or_refuse(lines)
-    with patch.multiple(delimited, FEWEST_LINES=1, BATCH_LINES=0):
+    with patch.multiple(delimited, FEWEST_LINES=1, BATCH_LINES=0), patch("swarmsift.tables.read.rows.CHUNK_ROWS", 0):
         assert split_or_refuse(lines) == expected
 
 
