@@ -35,7 +35,7 @@ class FoldStore:
 
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
-        self._table = CodedTable.of(problem.features)
+        self._table = problem.coded_table or CodedTable.of(problem.features)
         self._preparations = {model: problem.preparation_for(model) for model in problem.models.values()}
         self._preparations[problem.linear_model] = problem.preparation_for(problem.linear_model)
         self._kept: LRUCache = LRUCache(PREPARED_FOLDS_BYTES, getsizeof=self._cache_share)

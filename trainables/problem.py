@@ -12,7 +12,7 @@ from swarmsift.trainables.folds import Scope, rows_of
 from swarmsift.trainables.gaps import informative_gaps
 from swarmsift.trainables.metrics import Metric
 from swarmsift.trainables.models import Model, models_for
-from swarmsift.trainables.preparation import Preparation
+from swarmsift.trainables.preparation import CodedTable, Preparation
 from swarmsift.trainables.target import Target
 from swarmsift.trainables.thresholds import DecisionRule
 
@@ -37,6 +37,8 @@ class Problem:
     tests_elsewhere: bool = False
     # By the name of its figure, each metric that is measured beside the one that is maximised.
     other_metrics: dict[str, Metric] = field(default_factory=dict)
+    # On a worker, this takes the place of the `features`. See `for_workers`.
+    coded_table: CodedTable | None = None
 
     def target_in(self, scope: int) -> Target:
         """All the rows, with any weights that have to be learnt as one scope's search and test see them."""
@@ -83,3 +85,13 @@ class Problem:
         """A model's randomness, from the study's seed and the fold."""
         entropy = [self.seed, *(number + 1 for number in fold_id)]
         return int(np.random.SeedSequence(entropy).generate_state(1)[0] >> 1)
+
+
+def for_workers(problems: dict[str, Problem]) -> dict[str, Problem]:
+    """Each distinct table becomes one plain array, which all the workers of a Ray node read from its shared memory."""
+    frames = {id(problem.features): problem.features for problem in problems.values()}
+    tables = {key: CodedTable.of(frame) for key, frame in frames.items()}
+    return {
+        name: replace(problem, features=pd.DataFrame(), coded_table=tables[id(problem.features)])
+        for name, problem in problems.items()
+    }

@@ -28,7 +28,7 @@ from swarmsift.settings import RunSettings
 from swarmsift.stopping import StopSignals
 from swarmsift.study.agenda import Agenda, Assignment
 from swarmsift.study.journal import Origin
-from swarmsift.trainables.problem import Problem
+from swarmsift.trainables.problem import Problem, for_workers
 from swarmsift.trainables.trainable import CandidateTrainable
 from swarmsift.trainables.trial_config import STUDY, as_config
 
@@ -66,7 +66,7 @@ def run_trials(
         stack.callback(gc.unfreeze)
         tune.run(
             # As one object, so that a table which several problems share is stored once.
-            tune.with_parameters(CandidateTrainable, problems=agenda.problems),
+            tune.with_parameters(CandidateTrainable, problems=for_workers(agenda.problems)),
             name="swarmsift",
             search_alg=WorkloadSearcher(agenda.problems, pool),
             scheduler=_ParkingScheduler(pool),
