@@ -2,6 +2,7 @@ import pickle
 from dataclasses import replace
 
 import numpy as np
+from ray import cloudpickle
 
 from swarmsift.trainables.problem import for_workers
 from tests.support.problems import scores, set_up
@@ -11,7 +12,9 @@ def test_workers_read_one_table_in_place_and_score_as_the_driver_would():
     """Ray hands a node's workers the buffers of pickle's protocol 5, read-only, from its shared memory."""
     problem, candidate = set_up("average")
     buffers = []
-    sent = pickle.dumps(for_workers({"a": problem, "b": replace(problem, seed=1)}), 5, buffer_callback=buffers.append)
+    sent = cloudpickle.dumps(
+        for_workers({"a": problem, "b": replace(problem, seed=1)}), 5, buffer_callback=buffers.append
+    )
     shared = [np.frombuffer(buffer.raw().tobytes(), np.uint8) for buffer in buffers]
     received = pickle.loads(sent, buffers=shared)
     table = received["a"].coded_table.values
