@@ -12,10 +12,19 @@ from sklearn.utils import get_tags
 
 from swarmsift.estimator.best_pipeline import BestPipeline
 from swarmsift.estimator.columns import searched_positions
-from swarmsift.estimator.forms import first_that_works, needs_pandas, picks_columns, possible_forms
+from swarmsift.estimator.forms import first_that_works, picks_columns, possible_forms, works
 from swarmsift.estimator.frames import ChosenColumns, PlainFrame, rough_frame
-from swarmsift.estimator.grids import Grid, as_grids
+from swarmsift.estimator.grids import Grid, as_grids, without_invalid_values
 from swarmsift.estimator.job import Job
+from swarmsift.estimator.pandas_only import (
+    STEP,
+    ToPandas,
+    has_lightgbm,
+    has_steps,
+    to_pandas,
+    with_pandas_step,
+    with_pandas_validation,
+)
 from swarmsift.estimator.routing import route_fit
 from swarmsift.estimator.scoring import quick_metric
 from swarmsift.estimator.splits import as_scope
@@ -37,6 +46,15 @@ class EstimatorJob(Job):
     def __init__(self, search: Any, table: Any, y: Any, groups: Any, params: dict[str, Any]) -> None:
         super().__init__(search, table, y, groups)
         grids = as_grids(search.estimator, search.param_distributions, self._seed)
+        if search.error_score != "raise":
+            grids = [without_invalid_values(grid) for grid in grids]
+        self._as_pandas = False
+        if has_lightgbm(grids):
+            params = with_pandas_validation(params)
+            if has_steps(grids):
+                grids = [with_pandas_step(grid, table) for grid in grids]
+            else:
+                self._as_pandas = hasattr(table, "to_pandas")
         self._estimator = grids[0].estimator
         if get_tags(self._estimator).input_tags.pairwise:
             raise ValueError("A precomputed kernel or distance has no columns to choose from. Pass the table itself.")
@@ -46,8 +64,8 @@ class EstimatorJob(Job):
         self._arguments = route_fit(search, self.scorers, groups, params)
         target = weighted_target(self._y, has_classes, self._arguments.fit.get(SAMPLE_WEIGHT))
         own_y = y if hasattr(y, "iloc") and y.shape == self._y.shape else self._y
-        self._as_pandas = any(needs_pandas(grid.variants(), table) for grid in grids)
-        own_table = table.to_pandas() if self._as_pandas else table
+        self._cannot_prepare: ValueError | None = None
+        own_table = to_pandas(table) if self._as_pandas else table
         self.data = UserData(own_table, own_y, self._names, self._features(grids), target, self._arguments.fit)
 
         metric, other_metrics = self._metrics()
@@ -74,10 +92,12 @@ class EstimatorJob(Job):
         fitted = self._model_of(candidate).fit_rows(self._own_params(candidate), mask, rows, self.problem.seed_of(0))
         chosen = self.data.chosen(mask)
         if fitted.preparer is None:
-            columns = ChosenColumns(chosen, self._as_pandas).fit(self._table)
-            return BestPipeline([("columns", columns), ("model", fitted.estimator)])
-        steps = [("frame", self._frame.only(chosen)), ("prepare", fitted.preparer), ("model", fitted.estimator)]
-        return BestPipeline(steps)
+            steps = [("columns", ChosenColumns(chosen).fit(self._table))]
+            if self._as_pandas:
+                steps.append((STEP, ToPandas().fit(fitted.training_table)))
+        else:
+            steps = [("frame", self._frame.only(chosen)), ("prepare", fitted.preparer)]
+        return BestPipeline([*steps, ("model", fitted.estimator)])
 
     def _model_of(self, candidate: Candidate) -> DirectModel:
         return self._models[self.problem.space.family_of(candidate)]
@@ -94,10 +114,9 @@ class EstimatorJob(Job):
         self._frame = PlainFrame(positions)
         try:
             return self._frame.fit_transform(self._table)
-        except ValueError:
-            if prepare is False or all(map(picks_columns, variants)):  # The estimator may be able to read them.
-                return rough_frame(self._table, positions)
-            raise
+        except ValueError as error:
+            self._cannot_prepare = error  # The estimator may still be able to read them as they are.
+            return rough_frame(self._table, positions)
 
     def _model(self, grid: Grid, may_compile: bool) -> DirectModel:
         search = self._search
@@ -119,7 +138,11 @@ class EstimatorJob(Job):
             )
 
         forms = possible_forms(grid.variants(), self.data, search.prepare, asks_to_prepare)
-        return model_of(first_that_works(forms, model_of))
+        if self._cannot_prepare is None or forms == [Form.GIVEN]:
+            return model_of(first_that_works(forms, model_of))
+        if Form.GIVEN in forms and works(model_of(Form.GIVEN)):
+            return model_of(Form.GIVEN)
+        raise self._cannot_prepare
 
     def _metrics(self) -> tuple[Metric, dict[str, Metric]]:
         """The one that is maximised, and the others by their keys in `cv_results_`."""

@@ -24,21 +24,14 @@ PREPARING_STEPS = ("sklearn.preprocessing.", "sklearn.impute.", "sklearn.feature
 
 
 def picks_columns(estimators: list[Any]) -> bool:
-    return any(isinstance(part, ColumnTransformer) for part in _parts(estimators))
-
-
-def needs_pandas(estimators: list[Any], table: Any) -> bool:
-    """LightGBM reads other frames through Arrow, and can abort the process at a column of text or categories."""
-    parts = list(_parts(estimators))
-    has_steps = any(isinstance(part, Pipeline) and len(part) > 1 for part in parts)
-    return hasattr(table, "to_pandas") and not has_steps and any(_comes_from(part, ("lightgbm.",)) for part in parts)
+    return any(isinstance(part, ColumnTransformer) for part in parts_of(estimators))
 
 
 def possible_forms(estimators: list[Any], data: UserData, prepare: bool | str, asks_to_prepare: bool) -> list[Form]:
     """The best first. `asks_to_prepare` says whether the user has chosen an imputer, a scaler or an encoding."""
     if prepare is False or (prepare == "auto" and picks_columns(estimators)):
         return [Form.GIVEN]
-    parts = list(_parts(estimators))
+    parts = list(parts_of(estimators))
     prepares_itself, is_stock = any(map(_prepares_itself, parts)), all(map(is_from_scikit_learn, parts))
     if is_stock and not prepares_itself:
         return [Form.EITHER]
@@ -54,10 +47,10 @@ def first_that_works(forms: list[Form], model_of: Callable[[Form], DirectModel])
     """Each is tried on a few rows. If none works, the search with the first one reports why."""
     if len(forms) == 1:
         return forms[0]
-    return next((form for form in forms if _works(model_of(form))), forms[0])
+    return next((form for form in forms if works(model_of(form))), forms[0])
 
 
-def _works(model: DirectModel) -> bool:
+def works(model: DirectModel) -> bool:
     data = model.data
     rows = _trial_rows(data)
     try:
@@ -80,7 +73,7 @@ def _trial_rows(data: UserData) -> np.ndarray:
     return np.unique(np.concatenate(rows))
 
 
-def _parts(estimators: list[Any]) -> Iterator[Any]:
+def parts_of(estimators: list[Any]) -> Iterator[Any]:
     for estimator in estimators:
         yield estimator
         yield from (part for part in estimator.get_params().values() if hasattr(part, "fit"))
@@ -89,12 +82,12 @@ def _parts(estimators: list[Any]) -> Iterator[Any]:
 def _prepares_itself(part: Any) -> bool:
     if isinstance(part, Pipeline):
         steps = [step for _, step in part.steps[:-1] if hasattr(step, "transform")]
-        return any(_comes_from(step, PREPARING_STEPS) or not is_from_scikit_learn(step) for step in steps)
+        return any(comes_from(step, PREPARING_STEPS) or not is_from_scikit_learn(step) for step in steps)
     if not hasattr(part, "__sklearn_tags__") or hasattr(part, "transform"):
         return False
     takes = get_tags(part).input_tags
-    return _comes_from(part, BOOSTERS) or takes.categorical or takes.positive_only
+    return comes_from(part, BOOSTERS) or takes.categorical or takes.positive_only
 
 
-def _comes_from(part: Any, modules: tuple[str, ...]) -> bool:
+def comes_from(part: Any, modules: tuple[str, ...]) -> bool:
     return any(kind.__module__.startswith(modules) for kind in type(part).__mro__)

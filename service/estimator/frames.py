@@ -22,18 +22,17 @@ from swarmsift.trainables.user_data import take_columns
 
 
 class ChosenColumns(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
-    """The columns at some positions, as they were given. With `as_pandas`, any other library's frame is converted."""
+    """The columns at some positions, as they were given."""
 
-    def __init__(self, positions: np.ndarray, as_pandas: bool = False) -> None:
-        self.positions, self.as_pandas = positions, as_pandas
+    def __init__(self, positions: np.ndarray) -> None:
+        self.positions = positions
 
     def fit(self, X: Any, y: Any = None) -> Self:
         validate_data(self, X, skip_check_array=True)
         return self
 
     def transform(self, X: Any) -> Any:
-        columns = take_columns(checked_table(self, X), self.positions)
-        return columns.to_pandas() if self.as_pandas and hasattr(columns, "to_pandas") else columns
+        return take_columns(checked_table(self, X), self.positions)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         return _check_feature_names_in(self, input_features)[self.positions]

@@ -1,5 +1,6 @@
 """scikit-learn's `param_distributions`: one dict or several, each with the estimator that it is for."""
 
+import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from copy import deepcopy
@@ -7,6 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn import clone
+from sklearn.exceptions import FitFailedWarning
+from sklearn.utils._param_validation import InvalidParameterError
+
+from swarmsift.trainables.models.model import check_constraints
 
 DRAWS = 200
 CATBOOST_COLUMNS = {"cat_features", "text_features", "embedding_features", "ignored_features"}
@@ -36,6 +41,33 @@ def as_grids(estimator: Any, distributions: Any, seed: int) -> list[Grid]:
         ranges = {name: _searchable(values, seed) for name, values in given.items()}
         grids.append(Grid(_with_first_steps(_clonable(estimator), ranges), ranges))
     return grids
+
+
+def without_invalid_values(grid: Grid) -> Grid:
+    """scikit-learn's searches go on after such a value, as with an old tutorial's `max_features="auto"`.
+
+    A list with no valid value is left to be refused.
+    """
+    ranges = dict(grid.ranges)
+    for name, values in grid.ranges.items():
+        if not isinstance(values, list):
+            continue
+        objections = [_objection(grid.estimator, name, value) for value in values]
+        if any(objections) and not all(objections):
+            ranges[name] = [value for value, objection in zip(values, objections, strict=True) if not objection]
+            for objection in filter(None, objections):
+                warnings.warn(f"A value of {name} is left out. {objection}", FitFailedWarning, stacklevel=2)
+    return grid._replace(ranges=ranges)
+
+
+def _objection(estimator: Any, name: str, value: Any) -> str | None:
+    try:
+        check_constraints(clone(estimator).set_params(**{name: value}))
+    except InvalidParameterError as error:
+        return str(error)
+    except (ValueError, TypeError):  # An unknown name is refused later, with the nearest known one.
+        pass
+    return None
 
 
 def _searchable(values: Any, seed: int) -> Any:

@@ -15,6 +15,8 @@ from swarmsift.spaces import Candidate
 from swarmsift.study.journal import Entry
 from swarmsift.trainables.tasks import Figure
 
+CALLER = 5  # How far up the stack the user called `fit`.
+
 
 class Results:
     """All proposals of a finished search."""
@@ -67,19 +69,27 @@ class Results:
         message = f"{len(errors)} of {len(self._entries)} candidates failed. The first: {errors[0]}"
         if error_score == "raise":
             raise ValueError(message)
-        warnings.warn(message, FitFailedWarning, stacklevel=3)
+        warnings.warn(message, FitFailedWarning, stacklevel=CALLER)
 
     def warn_of_untried_families(self) -> None:
         space = self._job.problem.space
         tried = {space.family_of(entry.candidate) for entry in self._entries}
         if untried := [family for family in space.families if family not in tried]:
-            warnings.warn(f"The search ended before it tried {listing(untried)}. Raise the budget.", stacklevel=3)
+            warnings.warn(f"The search ended before it tried {listing(untried)}. Raise the budget.", stacklevel=CALLER)
 
     def warn_of_undefined_splits(self, index: int) -> None:
-        if count := np.isnan(self._entries[index].outcome.fold_scores or []).sum():
-            is_pooled = not self._job.problem.metric.needs_estimator
+        counts = [np.isnan(entry.outcome.fold_scores or []).sum() for entry in self._entries]
+        is_pooled = not self._job.problem.metric.needs_estimator
+        if count := counts[index]:
             remedy = "is that of all the splits' test rows together" if is_pooled else "leaves those out"
-            warnings.warn(f"The score is undefined in {count} of {self.n_splits} splits, so it {remedy}.", stacklevel=3)
+            warnings.warn(
+                f"The score is undefined in {count} of {self.n_splits} splits, so it {remedy}.", stacklevel=CALLER
+            )
+        elif any(counts) and not is_pooled:
+            message = (
+                f"The score of {np.count_nonzero(counts)} other candidates leaves out splits where it is undefined."
+            )
+            warnings.warn(message, stacklevel=CALLER)
 
     def _ranks(self, name: str) -> np.ndarray:
         merit = np.nan_to_num(self._figures(f"test_{name}", failed=np.nan)[0], nan=-np.inf)

@@ -1,7 +1,7 @@
 """`SiftSearchCV`: a hyperparameter search and a feature selector in one."""
 
+import re
 import time
-import warnings
 from collections.abc import Callable, Mapping
 from copy import deepcopy
 from numbers import Real
@@ -9,25 +9,27 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, is_classifier
+from sklearn.callback import CallbackSupportMixin, with_callbacks
 from sklearn.feature_selection import SelectorMixin
 from sklearn.metrics import check_scoring
 from sklearn.pipeline import Pipeline
 from sklearn.utils import ClassifierTags, RegressorTags, Tags, get_tags
 from sklearn.utils._param_validation import HasMethods, StrOptions
+from sklearn.utils._repr_html.estimator import _VisualBlock
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from swarmsift.environment import undisturbed
-from swarmsift.errors import StudyError
+from swarmsift.errors import InputError, StudyError
 from swarmsift.estimator.built_in_job import BuiltInJob
 from swarmsift.estimator.estimator_job import EstimatorJob
 from swarmsift.estimator.frames import checked_table
 from swarmsift.estimator.job import Job
+from swarmsift.estimator.progress import Reporter
 from swarmsift.estimator.results import Results
 from swarmsift.estimator.routing import built_in_request, built_in_weights, route_score, router_of
 from swarmsift.estimator.scoring import SCORE, is_several, scorings_by_name
 from swarmsift.estimator.targets import task_of_scoring
-from swarmsift.observer import Observer
 from swarmsift.study.study import Study
 from swarmsift.trainables.target import Classes, Quantity
 from swarmsift.trainables.user_data import take_columns
@@ -35,19 +37,6 @@ from swarmsift.workflow.autolog import without_autologging
 from swarmsift.workflow.context import Context
 from swarmsift.workflow.in_memory import run_in_memory
 from swarmsift.workflow.problem import build_choice_plan
-
-
-class _Reporter(Observer):
-    def __init__(self, verbose: int) -> None:
-        self._verbose, self._settled = verbose, 0
-
-    def note(self, message: str) -> None:
-        warnings.warn(message, stacklevel=2)
-
-    def progress(self, settled: int, total: int, best_score: float | None) -> None:
-        if self._verbose and settled > self._settled and best_score is not None:
-            print(f"[SiftSearchCV] {settled} of {total} candidates, highest score {best_score:.4g}")
-        self._settled = settled
 
 
 def _refits(search: "SiftSearchCV") -> bool:
@@ -65,7 +54,7 @@ def _model_has(method: str) -> Callable[["SiftSearchCV"], bool]:
     return check
 
 
-class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
+class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, CallbackSupportMixin, BaseEstimator):
     """Search feature subsets and an estimator's parameters together.
 
     `X` may be an array, a sparse matrix or a frame, with categories and gaps.
@@ -185,6 +174,7 @@ class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         self.prepare, self.imputer, self.scaler, self.encoding = prepare, imputer, scaler, encoding
         self.address, self.tracking_uri, self.experiment = address, tracking_uri, experiment
 
+    @with_callbacks
     def fit(self, X: Any, y: Any = None, groups: Any = None, **params: Any) -> Self:
         """Search, and fit the best candidate on all the rows.
 
@@ -197,28 +187,19 @@ class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         self._validate_params()
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)  # An earlier fit may have had results that this one lacks.
-        with without_autologging():
-            job_type = BuiltInJob if self._is_built_in else EstimatorJob
-            job = job_type(self, checked_table(self, X, reset=True), y, groups, params)
-            study = self._run(job)
+        reporter = Reporter(self, X, y)
+        with without_autologging(), reporter.task("fit", subtasks=2 if self.refit else 1):
+            job = self._job(X, y, groups, params)
+            with reporter.task("search", subtasks=job.settings.budget):
+                study = self._run(job, reporter)
             entries = list(study.entries())
-            results = Results(job, entries, study.best.candidate, self.refit)
-            results.report_failures(self.error_score)
-            results.warn_of_untried_families()
-            self.cv_results_ = results.table(self.error_score)
-            self.best_index_ = results.best_index(self.cv_results_)
-            results.warn_of_undefined_splits(self.best_index_)
+            self._keep_results(job, Results(job, entries, study.best.candidate, self.refit))
             if self.refit:
-                started = time.perf_counter()
-                self.best_estimator_ = job.fit(entries[self.best_index_].candidate)
-                self.refit_time_ = time.perf_counter() - started
-        self.n_splits_, self.multimetric_ = results.n_splits, results.has_several
-        self.scorer_ = job.scorers if is_several(self.scoring) else job.scorers[SCORE]
-        self._searched_metric, self._fitted_task = results.searched, job.data.target.task
-        self.best_params_ = self.cv_results_["params"][self.best_index_]
-        if not callable(self.refit):
-            self.best_score_ = self.cv_results_[f"mean_test_{results.searched}"][self.best_index_]
-        self.support_ = self.cv_results_["support"][self.best_index_]
+                with reporter.task("refit"):
+                    started = time.perf_counter()
+                    self.best_estimator_ = job.fit(entries[self.best_index_].candidate)
+                    self.refit_time_ = time.perf_counter() - started
+            self.support_ = self.cv_results_["support"][self.best_index_]  # Last, since it says that this is fitted.
         return self
 
     def transform(self, X: Any) -> Any:
@@ -245,6 +226,11 @@ class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
     def decision_function(self, X: Any) -> np.ndarray:
         """The best model's decision values."""
         return self._model().decision_function(X)
+
+    @available_if(_model_has("score_samples"))
+    def score_samples(self, X: Any) -> np.ndarray:
+        """The best model's score of each row."""
+        return self._model().score_samples(X)
 
     @available_if(_refits)
     def score(self, X: Any, y: Any, **params: Any) -> float:
@@ -273,8 +259,34 @@ class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
     def _is_built_in(self) -> bool:
         return self.estimator is None or isinstance(self.estimator, str)
 
-    def _run(self, job: Job) -> Study:
-        plan, context = build_choice_plan(job.settings, job.classes), Context(_Reporter(self.verbose))
+    def _job(self, X: Any, y: Any, groups: Any, params: dict[str, Any]) -> Job:
+        job_type = BuiltInJob if self._is_built_in else EstimatorJob
+        try:
+            return job_type(self, checked_table(self, X, reset=True), y, groups, params)
+        except InputError as error:
+            raise InputError(self._with_own_names(str(error))) from None
+
+    def _with_own_names(self, message: str) -> str:
+        """A study's messages name the command line's options."""
+        for name in self.get_params(deep=False):
+            message = re.sub(rf"(?<!\S)--{name.replace('_', '-')}(?![\w-])", name, message)
+        return message
+
+    def _keep_results(self, job: Job, results: Results) -> None:
+        results.report_failures(self.error_score)
+        results.warn_of_untried_families()
+        self.cv_results_ = results.table(self.error_score)
+        self.best_index_ = results.best_index(self.cv_results_)
+        results.warn_of_undefined_splits(self.best_index_)
+        self.n_splits_, self.multimetric_ = results.n_splits, results.has_several
+        self.scorer_ = job.scorers if is_several(self.scoring) else job.scorers[SCORE]
+        self._searched_metric, self._fitted_task = results.searched, job.data.target.task
+        self.best_params_ = self.cv_results_["params"][self.best_index_]
+        if not callable(self.refit):
+            self.best_score_ = self.cv_results_[f"mean_test_{results.searched}"][self.best_index_]
+
+    def _run(self, job: Job, reporter: Reporter) -> Study:
+        plan, context = build_choice_plan(job.settings, job.classes), Context(reporter)
         try:
             with undisturbed():
                 return run_in_memory(type(self).__name__, job.problem, plan, job.settings, context)
@@ -288,6 +300,12 @@ class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
         return self.support_
+
+    def _sk_visual_block_(self) -> _VisualBlock:
+        """A notebook's diagram shows the model that won, as that of scikit-learn's searches does."""
+        name = "best_estimator_" if hasattr(self, "best_estimator_") else "estimator"
+        model = getattr(self, name)
+        return _VisualBlock("parallel", [model], names=[name], name_details=[str(model)])
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "support_")

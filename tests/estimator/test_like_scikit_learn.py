@@ -13,8 +13,8 @@ from sklearn.datasets import make_classification, make_regression
 from sklearn.exceptions import FitFailedWarning, UnsetMetadataPassedError
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import accuracy_score, get_scorer, make_scorer
-from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.model_selection import GridSearchCV, GroupKFold, StratifiedKFold, cross_val_score
+from sklearn.neighbors import KNeighborsClassifier, LocalOutlierFactor
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
@@ -172,6 +172,61 @@ def test_failed_candidates_are_reported_as_error_score_says():
     assert ((results["mean_test_score"] == -1) == (results["param_n_neighbors"] == 500)).all()
     with pytest.raises(ValueError, match=r"^Expected n_neighbors"):
         failing.set_params(error_score="raise").fit(X, Y)
+
+
+def test_an_invalid_value_in_a_list_is_left_out_with_a_warning():
+    outdated = search(DecisionTreeClassifier(), {"max_features": ["auto", "sqrt"]})
+    with pytest.warns(FitFailedWarning, match="Got 'auto'"):
+        assert set(outdated.fit(X, Y).cv_results_["param_max_features"]) == {"sqrt"}
+    with pytest.raises(ValueError, match="Got 'auto'"):
+        outdated.set_params(error_score="raise").fit(X, Y)
+
+
+def test_a_message_names_the_parameter_and_no_option_of_the_command_line():
+    with pytest.raises(ValueError, match="See min_features, max_features"):
+        search(SVC(), min_features=9).fit(X, Y)
+
+
+def test_a_split_that_a_scorer_leaves_undefined_for_any_candidate_is_said_so():
+    def fickle(model, table, y):
+        return np.nan if table.shape[1] == 1 and (y == Y[test]).all() else table.shape[1]
+
+    _, test = next(StratifiedKFold(3).split(X, Y))
+    with pytest.warns(UserWarning, match="1 other candidates leaves out splits"):
+        search(LogisticRegression(), scoring=fickle).fit(X, Y)
+
+
+def test_an_outlier_detector_scores_each_row():
+    fitted = search(LocalOutlierFactor(novelty=True), scoring="accuracy", budget=1).fit(X, 2 * Y - 1)
+    assert (fitted.score_samples(X) == fitted.best_estimator_.score_samples(X)).all()
+    assert not hasattr(search(SVC()), "score_samples")
+
+
+def test_a_callback_hears_of_each_candidate_and_the_refit():
+    heard = []
+
+    class Listener:
+        def setup(self, estimator, context):
+            heard.append("setup")
+
+        def on_fit_task_begin(self, estimator, context):
+            pass
+
+        def on_fit_task_end(self, estimator, context):
+            heard.append(context.task_name)
+
+        def teardown(self, estimator, context):
+            heard.append("teardown")
+
+    search(SVC(), n_jobs=2).set_callbacks(Listener()).fit(X, Y)
+    assert heard == ["setup", *["candidate"] * 4, "search", "refit", "fit", "teardown"]
+
+
+def test_a_notebook_shows_the_model_that_won():
+    steps = search(Pipeline([("model", SVC())]), {"model": [LogisticRegression()]})
+    assert "<div>SVC</div>" in steps._repr_html_()
+    assert "<div>LogisticRegression</div>" in steps.fit(X, Y)._repr_html_()
+    assert "SiftSearchCV" in SiftSearchCV()._repr_html_()
 
 
 def test_the_best_estimator_shows_the_attributes_of_the_users_own():

@@ -157,6 +157,38 @@ def test_lightgbm_gets_the_categories_of_a_polars_frame():
     assert (fitted.predict(table[::-1]) == fitted.predict(TYPED)[::-1]).all()
 
 
+@pytest.mark.parametrize(
+    "step",
+    [
+        FunctionTransformer(lambda frame: frame.fill_nan(0)),
+        make_column_transformer((StandardScaler(), ["glucose"]), remainder="passthrough").set_output(
+            transform="polars"
+        ),
+    ],
+)
+def test_lightgbm_gets_the_categories_that_a_pipeline_hands_on_in_a_polars_frame(step):
+    table, model = pl.from_pandas(TYPED), make_pipeline(step, LGBMClassifier(**SMALL_LIGHTGBM))
+    fitted = search(model, keep=["smoker", "glucose"], max_features=2, budget=1).fit(table, Y)
+    assert sorted(*fitted.best_estimator_.named_steps["lgbmclassifier"].booster_.pandas_categorical) == ["no", "yes"]
+    assert fitted.score(table, Y) > 0.7
+    assert len(model) == 2
+
+
+def test_lightgbm_takes_validation_rows_in_a_polars_frame():
+    table, ill = pl.from_pandas(TYPED), (Y == "ill").to_numpy(int)
+    fitted = search(LGBMClassifier(**SMALL_LIGHTGBM), keep=["smoker"], budget=1)
+    assert fitted.fit(table, ill, eval_X=table[:40], eval_y=ill[:40]).best_estimator_.evals_result_
+
+
+def test_infinity_is_refused_only_if_the_estimator_cannot_take_it():
+    table = HOUSES.assign(noise=np.where(HOUSES.index == 7, np.inf, HOUSES.noise))
+    clipping = make_pipeline(FunctionTransformer(lambda frame: frame.clip(-9, 9)), DecisionTreeRegressor())
+    assert search(clipping, min_features=3, budget=1).fit(table, PRICES).best_score_ > 0.6
+    for estimator in (DecisionTreeRegressor(), make_pipeline(StandardScaler(), DecisionTreeRegressor())):
+        with pytest.raises(ValueError, match="'noise' of X holds infinity"):
+            search(estimator).fit(table, PRICES)
+
+
 def test_catboost_gets_its_own_categories():
     catboost = pytest.importorskip("catboost")
     quiet = {"verbose": 0, "thread_count": 1, "allow_writing_files": False}
