@@ -125,6 +125,16 @@ def _add_square(total: Lanes, difference: Lanes) -> Lanes:
     return multiply_add(difference, difference, total)
 
 
+@inner
+def fill_block(samples: np.ndarray, block: np.ndarray, gamma: float, values: np.ndarray) -> None:
+    """Set each sample's values against one block of a table. Here a sample is a row of `samples`."""
+    for sample in range(len(samples)):
+        distance = spread(np.float32(0))
+        for f in range(samples.shape[1]):
+            distance = _add_square(distance, load(block, f * LANES) - samples[sample, f])
+        store(values, sample * LANES, _exp(distance * -gamma))
+
+
 @inner(forceinline=True)
 def _claim_slot(slot_of: np.ndarray, owner: np.ndarray, sample: int) -> int:
     slot = owner[-1]

@@ -7,23 +7,30 @@ import threading
 
 import numpy as np
 
-from swarmsift.trainables.kernels import samme
+from swarmsift.trainables.kernels import pairs, samme
 from swarmsift.trainables.kernels.compiling import entry
 from swarmsift.trainables.kernels.lanes import CACHE_LINE, LANES, aligned
 from swarmsift.trainables.kernels.rows import MIN_SLOTS, Rows, whole_rows
 from swarmsift.trainables.kernels.smo import CEILING, COEF, FLOOR, RESIDUAL, solve
 from swarmsift.trainables.kernels.ties import untied
 
+# From so many classes, solving each pair on its own samples saves more than sharing one cache of rows does.
+PAIRED_APART_FROM = 8
+
 _thread = threading.local()
 
 
-def _rows(train: np.ndarray, test: np.ndarray, columns: np.ndarray, gamma: float, cache_bytes: int) -> Rows:
-    """Each thread reuses one block of memory: fresh pages would cost more than the rows that fill them."""
-    size = max(cache_bytes // 4, MIN_SLOTS * (train.shape[1] + test.shape[1] + LANES))
+def _memory(cache_bytes: int, n_samples: int) -> np.ndarray:
+    """Each thread reuses one block: fresh pages would cost more than the rows that fill them."""
+    size = max(cache_bytes // 4, MIN_SLOTS * (n_samples + LANES))
     if len(getattr(_thread, "memory", ())) != size:
         block = np.empty(size + CACHE_LINE, np.float32)
         _thread.memory = block[-block.ctypes.data % CACHE_LINE // 4 :][:size]
-    return whole_rows(train, test, columns, gamma, _thread.memory)
+    return _thread.memory
+
+
+def _rows(train: np.ndarray, test: np.ndarray, columns: np.ndarray, gamma: float, cache_bytes: int) -> Rows:
+    return whole_rows(train, test, columns, gamma, _memory(cache_bytes, train.shape[1] + test.shape[1]))
 
 
 @entry
@@ -50,7 +57,7 @@ def _classify(rows: Rows, labels: np.ndarray, limits: np.ndarray, max_iterations
                 scores[b, t] -= decision
     for a in range(n_classes if n_classes > 2 else 0):
         for t in range(total):
-            scores[a, t] = votes[a, t] + scores[a, t] / (3 * (abs(scores[a, t]) + 1))
+            scores[a, t] = pairs.class_score(votes[a, t], scores[a, t])
 
 
 def fit_and_decide(
@@ -67,8 +74,11 @@ def fit_and_decide(
 ) -> np.ndarray:
     """scikit-learn's `SVC.decision_function`: one column for two classes, else one each."""
     count = len(labels)
-    scores = np.zeros((n_classes, count + test.shape[1]))
     limits = np.full(count, C, float) if weights is None else C * weights
+    if n_classes >= PAIRED_APART_FROM:
+        train, test, memory = train[columns], test[columns], _memory(cache_bytes, count)
+        return pairs.fit_and_decide(train, labels, n_classes, test, limits, gamma, max_iterations, memory)
+    scores = np.zeros((n_classes, count + test.shape[1]))
     _classify(_rows(train, test, columns, gamma, cache_bytes), labels, limits, max_iterations, scores)
     return scores[1 if n_classes == 2 else 0 :, count:].T.copy()
 

@@ -74,6 +74,27 @@ def test_svm_decisions_agree_with_scikit_learn(problem, C, gamma, weighting):
     np.testing.assert_allclose(ours[clear], theirs[clear], atol=tolerance, rtol=tolerance)
 
 
+@pytest.mark.parametrize(
+    ("n_rows", "n_classes", "C", "weighting"), [(300, 40, 1, None), (200, 8, 30, "balanced"), (2000, 9, 10, "random")]
+)
+def test_many_classes_agree_with_scikit_learn_whatever_the_cache_holds(n_rows, n_classes, C, weighting):
+    """Most rows are of two classes, so that one pair is large enough to shrink, and a class may have one row."""
+    rng = np.random.default_rng(0)
+    y = np.where(rng.random(n_rows) < 0.6, rng.integers(2, size=n_rows), rng.integers(n_classes - 1, size=n_rows))
+    y[:n_classes] = range(n_classes)
+    centres = 2 * rng.normal(size=(n_classes, 13))
+    X, test = ((centres[labels] + 2 * rng.normal(size=(len(labels), 13))).astype(np.float32) for labels in (y, y[:70]))
+    weights = sample_weights(weighting, y)
+    reference = SVC(C=C, gamma=0.02).fit(X, y, sample_weight=weights)
+    ours = our_svm(X, y, test, C, 0.02, weights=weights)
+    is_close = np.abs(copy(reference).set_params(decision_function_shape="ovo").decision_function(test)) < 0.002
+    is_in_pair = sum(np.eye(n_classes)[side] for side in np.triu_indices(n_classes, 1))
+    clear = is_close @ is_in_pair == 0  # For each row and class, whether all its votes are certain.
+    assert clear.mean() > 0.5
+    np.testing.assert_allclose(ours[clear], reference.decision_function(test)[clear], atol=0.01)
+    assert (our_svm(X, y, test, C, 0.02, weights=weights, cache_bytes=0) == ours).all()
+
+
 @given(problems(), st.sampled_from([1e-4, 0.1, 1, 30, 1000]), GAMMAS, st.sampled_from([0, 0.01, 0.3, 10]))
 def test_svr_predictions_agree_with_scikit_learn(problem, C, gamma, epsilon):
     X, labels, test = problem
