@@ -11,7 +11,15 @@ import numpy as np
 from swarmsift.trainables.kernels.compiling import entry, inner
 from swarmsift.trainables.kernels.design import factorise_hessian, zeros
 from swarmsift.trainables.kernels.lanes import LANES, Lanes, highest, load, multiply_add, spread, store, summed, where
-from swarmsift.trainables.kernels.matrices import add_products, clear, divide, divide_by_transpose, dot, multiply
+from swarmsift.trainables.kernels.matrices import (
+    add_multiple,
+    add_products,
+    clear,
+    divide,
+    divide_by_transpose,
+    dot,
+    multiply,
+)
 
 TOLERANCE = 1e-4  # The last step moves no score by more, and leaves a small part of that to go.
 MAX_STEPS = 200
@@ -30,12 +38,6 @@ def _exp(x: Lanes) -> Lanes:
     for _ in range(SQUARINGS):
         series = series * series
     return series
-
-
-@inner
-def _add_multiple(base: np.ndarray, factor: float, source: np.ndarray, out: np.ndarray) -> None:
-    for t in range(0, out.size, LANES):
-        store(out, t, multiply_add(load(source, t), factor, load(base, t)))
 
 
 @inner
@@ -94,7 +96,7 @@ def _set_curvatures(errors: np.ndarray, truth: np.ndarray, weights: np.ndarray, 
 @inner
 def _set_penalty(coef: np.ndarray, width: int, out: np.ndarray) -> None:
     """The penalty's gradient, which spares the intercepts."""
-    _add_multiple(coef, 0.0, coef, out)
+    add_multiple(coef, 0.0, coef, out)
     for k in range(len(out)):
         out[k, width - 1] = 0
 
@@ -139,7 +141,7 @@ def _find_step(
     goal, previous, slope = 0.0, 1.0, 0.0
     for iteration in range(MAX_CONJUGATE_STEPS):
         _centre(gradient)
-        _add_multiple(gradient, 0.0, gradient, divided)
+        add_multiple(gradient, 0.0, gradient, divided)
         for k in range(len(factors)):
             divide_by_transpose(factors[k], divided[k])
         size = dot(divided, divided)
@@ -150,7 +152,7 @@ def _find_step(
         for k in range(len(factors)):
             divide(factors[k], divided[k])
         _centre(divided)
-        _add_multiple(divided, size / previous, direction, direction)
+        add_multiple(divided, size / previous, direction, direction)
         _set_penalty(direction, design.shape[1], bent)
         for tile in range(len(design)):
             multiply(direction, design[tile], moves)
@@ -159,8 +161,8 @@ def _find_step(
         curvature = dot(direction, bent)
         if not curvature > 0:
             return iteration, slope
-        _add_multiple(step, -size / curvature, direction, step)
-        _add_multiple(gradient, -size / curvature, bent, gradient)
+        add_multiple(step, -size / curvature, direction, step)
+        add_multiple(gradient, -size / curvature, bent, gradient)
         previous, slope = size, slope - size * size / curvature
     return MAX_CONJUGATE_STEPS, slope
 
@@ -206,7 +208,7 @@ def _minimise(
             multiply(step, design[tile], moves[tile])
         moved = _largest(moves)
         if not moved > TOLERANCE:
-            _add_multiple(coef, 1.0, step, coef)
+            add_multiple(coef, 1.0, step, coef)
             break
 
         # Look for a length at which the objective is nearly level.
@@ -226,8 +228,8 @@ def _minimise(
                 long, long_slope = length, slope
             share = min(max(short_slope / (short_slope - long_slope), 0.1), 0.9)
             following = short + share * (long - short) if long else 2 * length
-        _add_multiple(coef, length, step, coef)
-        _add_multiple(scores, length, moves, scores)
+        add_multiple(coef, length, step, coef)
+        add_multiple(scores, length, moves, scores)
 
 
 def solve(design: np.ndarray, truth: np.ndarray, weights: np.ndarray, coef: np.ndarray) -> None:

@@ -28,6 +28,13 @@ def dot(a: np.ndarray, b: np.ndarray) -> float:
 
 
 @inner
+def add_multiple(base: np.ndarray, factor: float, source: np.ndarray, out: np.ndarray) -> None:
+    """`out = base + factor * source`."""
+    for t in range(0, out.size, LANES):
+        store(out, t, multiply_add(load(source, t), factor, load(base, t)))
+
+
+@inner
 def add_products(a: np.ndarray, b: np.ndarray, out: np.ndarray, upper: bool) -> None:
     """`out += a @ b.T`, two rows by two. With `upper`, only the upper triangle is sure to be computed."""
     length = a.shape[1]
@@ -65,23 +72,35 @@ def multiply(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
             store(out, next_i * length + t, second)
 
 
+@inner(forceinline=True)
+def eliminate(matrix: np.ndarray, j: int) -> None:
+    """The first half of a step of Cholesky's method: take from row j what the factor's earlier rows explain."""
+    length = matrix.shape[1]
+    for t in range(j - j % LANES, length, LANES):
+        rest = load(matrix, j * length + t)
+        for k in range(j):
+            rest = multiply_add(load(matrix, k * length + t), -matrix[k, j], rest)
+        store(matrix, j * length + t, rest)
+
+
+@inner(forceinline=True)
+def divide_by_pivot(matrix: np.ndarray, j: int) -> None:
+    """The second half, which makes it a row of the factor. Its diagonal entry must be positive."""
+    length, first, scale = matrix.shape[1], j - j % LANES, 1 / np.sqrt(matrix[j, j])
+    for t in range(first, length, LANES):
+        store(matrix, j * length + t, load(matrix, j * length + t) * scale)
+    for t in range(first, j):
+        matrix[j, t] = 0
+
+
 @inner
 def factorise(matrix: np.ndarray) -> None:
     """Replace the upper triangle of a positive semidefinite matrix by U, where U'U is that matrix."""
-    count, length = matrix.shape
-    for j in range(count):
-        first, least = j - j % LANES, JITTER * matrix[j, j] + 1e-100
-        for t in range(first, length, LANES):
-            rest = load(matrix, j * length + t)
-            for k in range(j):
-                rest = multiply_add(load(matrix, k * length + t), -matrix[k, j], rest)
-            store(matrix, j * length + t, rest)
+    for j in range(len(matrix)):
+        least = JITTER * matrix[j, j] + 1e-100
+        eliminate(matrix, j)
         matrix[j, j] = abs(matrix[j, j]) + least
-        scale = 1 / np.sqrt(matrix[j, j])
-        for t in range(first, length, LANES):
-            store(matrix, j * length + t, load(matrix, j * length + t) * scale)
-        for t in range(first, j):
-            matrix[j, t] = 0
+        divide_by_pivot(matrix, j)
 
 
 @inner
@@ -89,6 +108,8 @@ def divide_by_transpose(factor: np.ndarray, vector: np.ndarray) -> None:
     """Replace the vector by x, where U'x is the vector."""
     count, length = factor.shape
     for j in range(count):
+        if vector[j] == 0:
+            continue
         value = vector[j] / factor[j, j]
         for t in range(j - j % LANES, length, LANES):
             store(vector, t, multiply_add(load(factor, j * length + t), -value, load(vector, t)))

@@ -7,60 +7,30 @@ ever along its flat directions. One Newton step follows those directions to the 
 import numpy as np
 
 from swarmsift.trainables.kernels.compiling import compiled, inner
-from swarmsift.trainables.kernels.lanes import LANES, aligned, load, multiply_add, spread, store, summed
+from swarmsift.trainables.kernels.lanes import aligned
+from swarmsift.trainables.kernels.matrices import add_multiple, divide, divide_by_pivot, divide_by_transpose, eliminate
 
 # Times the root of the matrix's size, this outweighs the rounding of float32 values, which can make it indefinite.
 RIDGE = 1e-7
 
 
 @inner
-def _dot(a: np.ndarray, b: np.ndarray) -> float:
-    total = spread(0.0)
-    for t in range(0, len(a), LANES):
-        total = multiply_add(load(a, t), load(b, t), total)
-    return summed(total)
-
-
-@inner
-def _add_multiple(target: np.ndarray, factor: float, source: np.ndarray, start: int) -> None:
-    for t in range(start - start % LANES, len(target), LANES):
-        store(target, t, multiply_add(load(source, t), factor, load(target, t)))
-
-
-@inner
 def _factorise(matrix: np.ndarray) -> bool:
     """Replace the matrix by U, where U'U is the matrix plus the ridge. False if that is not positive definite."""
-    count, length = matrix.shape
-    for j in range(count):
-        row, first = matrix[j], j - j % LANES
-        row[j] += RIDGE * np.sqrt(count)
-        for t in range(first, length, LANES):
-            rest = load(row, t)
-            for k in range(j):
-                rest = multiply_add(load(matrix, k * length + t), -matrix[k, j], rest)
-            store(row, t, rest)
-        if not row[j] > 0:
+    for j in range(len(matrix)):
+        matrix[j, j] += RIDGE * np.sqrt(len(matrix))
+        eliminate(matrix, j)
+        if not matrix[j, j] > 0:
             return False
-        scale = 1 / np.sqrt(row[j])
-        for t in range(first, length, LANES):
-            store(row, t, load(row, t) * scale)
-        for t in range(first, j):
-            row[t] = 0
+        divide_by_pivot(matrix, j)
     return True
 
 
 @inner
 def _divide(factor: np.ndarray, vector: np.ndarray) -> None:
     """Replace the vector by x, where U'U x is the vector."""
-    count = len(factor)
-    for j in range(count):
-        if vector[j] != 0:
-            value = vector[j] / factor[j, j]
-            _add_multiple(vector, -value, factor[j], j)
-            vector[j] = value
-    for j in range(count - 1, -1, -1):
-        first, value, vector[j] = j - j % LANES, vector[j], 0.0
-        vector[j] = (value - _dot(factor[j, first:], vector[first:])) / factor[j, j]
+    divide_by_transpose(factor, vector)
+    divide(factor, vector)
 
 
 @compiled
@@ -84,14 +54,14 @@ def descend(matrix: np.ndarray, direction: np.ndarray, coef: np.ndarray, low: np
             normal[t] = t == stopped or (held == 0 and t < count)
         _divide(matrix, normal)
         for earlier in range(held):
-            _add_multiple(normal, -barred[earlier, stopped], barred[earlier], 0)
+            add_multiple(normal, -barred[earlier, stopped], barred[earlier], normal)
         size, excess = (normal[stopped], direction[stopped]) if held else (0.0, 0.0)
         for t in range(0 if held else count):
             size, excess = size + normal[t], excess + direction[t]
         if not size > 0:
             return held
-        _add_multiple(direction, -excess / size, normal, 0)
-        _add_multiple(normal, 1 / np.sqrt(size) - 1, normal, 0)
+        add_multiple(direction, -excess / size, normal, direction)
+        add_multiple(normal, 1 / np.sqrt(size) - 1, normal, normal)
 
         drift = 0.0  # What rounding has added to the sum.
         for t in range(count):
@@ -107,5 +77,5 @@ def descend(matrix: np.ndarray, direction: np.ndarray, coef: np.ndarray, low: np
         if stopped < 0:
             return held
         coef[stopped], moving[stopped] = high[stopped] if direction[stopped] > 0 else low[stopped], False
-        _add_multiple(direction, -share, direction, 0)
+        add_multiple(direction, -share, direction, direction)
     return count
