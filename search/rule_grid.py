@@ -24,7 +24,7 @@ class RuleGrid(Algorithm[C]):
 
     def _begin(self) -> None:
         self._rules = self.rules()
-        families: list[str | None] = [*self.space.families] or [None]
+        families = self.space.family_choice.values
         share = math.ceil(self.horizon / len(families))
         self._shapes = {family: self._grid_shape(family, share) for family in families}
         self._unvisited = {

@@ -71,10 +71,7 @@ class Sift(Algorithm[SiftConstants]):
         self._parents: list[Point] = []
         self._recent: deque[Scored] = deque(maxlen=REMEMBERED)
         self._proposed = 0
-        by_parameter = [span.flexible_shifts() if isinstance(span, Range) else [] for span in space.parameters.values()]
-        self._flexible_shifts = [np.array(shift) for shift in zip_longest(*by_parameter, fillvalue=0.0)]
-        if not self.constants.luck:
-            self._flexible_shifts = []
+        self._is_flexible_due = self.constants.luck > 0
 
         shift = shift_of(space, self.start) if self.start else 0.0
         ladder = [
@@ -97,9 +94,9 @@ class Sift(Algorithm[SiftConstants]):
 
         Each family gets them once, at each of the sizes that lead when the ladder has been scored.
         """
-        if not (self._parents and self._flexible_shifts):
-            return []
-        shifts, self._flexible_shifts = self._flexible_shifts, []
+        spans = self.space.parameters.values()
+        by_parameter = [span.flexible_shifts() if isinstance(span, Range) else [] for span in spans]
+        shifts = [np.array(shift) for shift in zip_longest(*by_parameter, fillvalue=0.0)]
         leading = dict.fromkeys(parent.candidate.rule for parent in self._parents)
         points = []
         for rule, shift, family in product([*filter(None, leading)][:FLEXIBLE_SIZES], shifts, self._families):
@@ -139,7 +136,9 @@ class Sift(Algorithm[SiftConstants]):
         """At least so many new points, away from settings that have failed."""
         failed = np.array([math.isnan(trial.score) for trial in self._recent])
         places = np.array([self._place(trial.candidate) for trial in self._recent]) if failed.any() else None
-        children = self._flexible_points() if count > 0 else []
+        children = []
+        if self._is_flexible_due and self._parents and count > 0:
+            children, self._is_flexible_due = self._flexible_points(), False
         while len(children) < count:
             for _ in range(REDRAWS):
                 child = self._child()

@@ -40,8 +40,8 @@ class SearchSpace:
     ) -> None:
         self.features = tuple(features)
         self.families = dict(families or {})
-        self._family_choice = Choice(tuple(self.families) or (None,))
-        family_gene = {MODEL: self._family_choice} if self.families else {}
+        self.family_choice = Choice(tuple(self.families) or (None,))  # None stands for a lone model.
+        family_gene = {MODEL: self.family_choice} if self.families else {}
         self.parameters = dict(sorted({**(parameters or {}), **family_gene}.items()))
         self.costs, self.partitions, self.sample_sizes = costs, partitions, tuple(sample_sizes)
         self.max_cost = math.inf if max_cost is None else max_cost
@@ -102,8 +102,8 @@ class SearchSpace:
         """For a subset of this size. A `family` overrules the gene for it."""
         by_name = dict(zip(self.parameters, genes.tolist(), strict=True))
         if self.families:
-            family = family or self._family_choice.decode(by_name[MODEL])
-            by_name[MODEL] = self._family_choice.encode(family)
+            family = family or self.family_choice.decode(by_name[MODEL])
+            by_name[MODEL] = self.family_choice.encode(family)
         return {name: for_size(self.parameters[name], size).decode(by_name[name]) for name in self.names_in(family)}
 
     def names_in(self, family: str | None) -> list[str]:
@@ -132,8 +132,7 @@ class SearchSpace:
 
     def typical_params(self, size: int) -> list[dict[str, Value]]:
         """One set for each family."""
-        families: list[str | None] = [*self.families] or [None]
-        return [self.params(self.typical_genes(size), size, family) for family in families]
+        return [self.params(self.typical_genes(size), size, family) for family in self.family_choice.values]
 
     def with_all_features(self) -> "SearchSpace":
         """The same settings and families, and no subset to choose."""
