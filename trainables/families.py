@@ -12,6 +12,8 @@ AUTO, AVERAGE = "auto", "average"
 AVERAGED = {"logistic", "ridge", "svm", "lightgbm"}  # For either kind of target.
 # An SVM's time grows with the square of the rows, and on a longer table trees do as well.
 MAX_SVM_ROWS = 5000
+# With more classes, an average costs a second set of trees for each of them, and does no better than its best member.
+MANY_CLASSES = 30
 
 
 class Member(NamedTuple):
@@ -30,7 +32,11 @@ def member_names(target: Target) -> list[str]:
 
 def auto_families(target: Target) -> list[str]:
     names = [name for name in member_names(target) if name != "svm" or len(target) <= MAX_SVM_ROWS]
-    return [*names, AVERAGE]
+    return names if has_many_classes(target) else [*names, AVERAGE]
+
+
+def has_many_classes(target: Target) -> bool:
+    return target.score_columns > MANY_CLASSES
 
 
 def describe_families(names: list[str], target: Target) -> dict[str, Family]:

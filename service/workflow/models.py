@@ -67,9 +67,8 @@ def _expand(named: list[str], settings: Settings, target: Target, metric: Metric
         raise InputError("--model names no model. Leave it out, or give one such as auto or svm.")
     automatic = auto_families(target)
     if _needs_one_estimator(metric, settings, target):
-        automatic.remove(AVERAGE)
-        if metric.needs == "probabilities":
-            automatic = [name for name in automatic if name != "svm"]
+        unfit = {AVERAGE, "svm"} if metric.needs == "probabilities" else {AVERAGE}
+        automatic = [name for name in automatic if name not in unfit]
     chosen = {family for name in named for family in (automatic if name == AUTO else [name])}
     usual = [name for name in [*member_names(target), AVERAGE] if name in chosen]
     return usual + sorted(chosen.difference(usual), key=lambda name: (name.lower(), name))
