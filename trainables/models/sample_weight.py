@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from swarmsift.trainables.models.liblinear import in_turn
+
 SAMPLE_WEIGHT = "sample_weight"
 
 
@@ -12,11 +14,12 @@ def fit_weighted(estimator: Any, table: np.ndarray, labels: np.ndarray, weights:
     from sklearn import config_context
 
     if weights is None:
-        return estimator.fit(table, labels)
+        with in_turn(estimator):
+            return estimator.fit(table, labels)
     keywords = weight_keywords(estimator)
     if not keywords:
         raise ValueError(f"{type(estimator).__name__} takes no row weights")
-    with config_context(enable_metadata_routing=False):
+    with config_context(enable_metadata_routing=False), in_turn(estimator):
         return estimator.fit(table, labels, **dict.fromkeys(keywords, weights))
 
 
