@@ -10,6 +10,7 @@ import numpy as np
 from swarmsift.trainables.target import Classes, Rows
 
 CENSORED = 2  # A stratum beside the two classes.
+LEAST_FOLLOWED = 0.1
 
 
 class StepCurve(NamedTuple):
@@ -82,9 +83,16 @@ class FollowUp(Classes):
         return replace(self, weights=np.where(self.is_censored, 0, self.case_weights / uncensored))
 
     def own_weights(self) -> np.ndarray:
-        """If no row reaches the horizon, only events would count, and make the risk seem certain. Then none does."""
         weights = self.weighed_by(slice(None)).row_weights
-        return weights if self.censoring().before(self.horizon) > 0 else np.zeros(len(self))
+        free = int(np.count_nonzero((self.labels == 0) & ~self.is_censored))
+        return np.zeros(len(self)) if self.is_too_brief(self.horizon, free, fewest=1) else weights
+
+    def is_too_brief(self, horizons: np.ndarray | float, free: np.ndarray | int, fewest: int) -> np.ndarray:
+        """Whether nearly all rows are lost by a horizon, and too few are left `free` of the event to stand in for them.
+
+        Then hardly any but the events count, and the risk would seem certain.
+        """
+        return (self.censoring().before(horizons) < LEAST_FOLLOWED) & (free < fewest)
 
     def survival(self) -> StepCurve:
         """Kaplan and Meier's (1958) estimate of the share that is still free of the event."""

@@ -18,7 +18,6 @@ from swarmsift.trainables.target import Classes, Rows, Target, effective_size
 FEW_SUBJECTS = 5  # No figure rests on fewer, and nothing that fewer share is named.
 # A column with fewer values than this tells sites or batches apart, and not subjects.
 FEWEST_NAMED_SUBJECTS = 10
-LEAST_FOLLOWED = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,15 +63,14 @@ class TestedRows:
 
     def has_several(self, marked: np.ndarray) -> bool:
         """Whether the marked rows that count are of enough subjects for a figure."""
-        return len(np.flatnonzero(np.bincount(self.subjects[marked & (self.shares > 0)]))) >= FEW_SUBJECTS
+        return self._count_subjects(marked) >= FEW_SUBJECTS
 
     @property
     def is_followed_too_briefly(self) -> bool:
-        """If hardly any row reaches the horizon, only events are left to count, and the risk would seem certain."""
         truth = self.truth
-        if not isinstance(truth, FollowUp) or truth.censoring().before(truth.horizon) >= LEAST_FOLLOWED:
+        if not isinstance(truth, FollowUp):
             return False
-        return not truth.row_weights.any() or not self.has_several(truth.labels == 0)
+        return bool(truth.is_too_brief(truth.horizon, self._count_subjects(truth.labels == 0), FEW_SUBJECTS))
 
     def mean(self, values: np.ndarray) -> tuple[float, np.ndarray]:
         """Of a value for each row, and each row's influence on it."""
@@ -118,6 +116,9 @@ class TestedRows:
         """Those groupings that put some rows together, but not all. Each is numbered from 0."""
         numbered = [np.unique(grouping, return_inverse=True)[1] for grouping in self.groupings]
         return [groups for groups in numbered if 0 < groups.max() < len(self) - 1]
+
+    def _count_subjects(self, marked: np.ndarray) -> int:
+        return int(np.count_nonzero(np.bincount(self.subjects[marked & (self.truth.row_weights > 0)])))
 
     def _margins_of_groups(self, influence: np.ndarray) -> Iterator[float]:
         for groups in self._groups:

@@ -10,8 +10,8 @@ from swarmsift.trainables.follow_up import FollowUp
 
 # Each fold needs a few rows on both sides.
 FEWEST_ROWS = 10
-# Where under this share is still followed, each such row stands in for so many that it takes many to be steady.
-LEAST_FOLLOWED, MANY_ROWS = 0.1, 100
+# Where few are still followed, each such row stands in for so many that it takes many to be steady.
+MANY_ROWS = 100
 
 
 def check_horizon(horizon: float | None, durations: np.ndarray, events: np.ndarray, name: str) -> Note:
@@ -38,7 +38,7 @@ def _works(follow_up: FollowUp, horizons: np.ndarray) -> np.ndarray:
     event_times, censoring_times = (np.sort(follow_up.durations[follow_up.events == side]) for side in (True, False))
     with_event = event_times.searchsorted(horizons, "right")
     free = len(follow_up) - with_event - censoring_times.searchsorted(horizons)
-    is_steady = (follow_up.censoring().before(horizons) >= LEAST_FOLLOWED) | (free >= MANY_ROWS)
+    is_steady = ~follow_up.is_too_brief(horizons, free, MANY_ROWS)
     return (with_event >= FEWEST_ROWS) & (free >= FEWEST_ROWS) & is_steady
 
 
