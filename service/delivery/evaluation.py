@@ -21,7 +21,7 @@ from swarmsift.study.result import Evaluation, Horizon, ReferenceModel, Weightin
 from swarmsift.study.risk_groups import risk_groups
 from swarmsift.study.tested_rows import TestedRows, subjects_among
 from swarmsift.tables.audit.groups import link_rows, repeated_rows
-from swarmsift.tables.new_rows import NewRows, identifier_keys
+from swarmsift.tables.new_rows import NO_KEY, NewRows, identifier_keys
 from swarmsift.tables.read.sources import Data
 from swarmsift.tables.schema import Note, Schema
 from swarmsift.tables.settings import EvaluationSettings
@@ -52,10 +52,11 @@ def evaluate(
     result, schema, training = model.result, model.schema, model.training
     new = model.read(data, settings, labelled=True)
     covariates = read_covariates(new, settings.by, studied, schema)
-    tested = _test(model, new)
+    keys = identifier_keys(new.identifiers, schema, new.decimal)
+    tested = _test(model, new, keys)
     for remark in new.notes:
         note(remark.text)
-    copies, same_identifier = seen_before(training, new)
+    copies, same_identifier = seen_before(training, new.features, keys)
     shifts = find_shifts(training.features[result.inputs], new.features)
     evaluation = Evaluation(
         rows=len(tested),
@@ -87,11 +88,10 @@ def evaluate(
     return Evaluated(evaluation, tested, new.notes, {name: shift.discreet for name, shift in shifts.items()})
 
 
-def _test(model: DeliveredModel, new: NewRows) -> TestedRows:
+def _test(model: DeliveredModel, new: NewRows, keys: dict[str, np.ndarray]) -> TestedRows:
     assert new.outcomes is not None
     truth, rows = new.outcomes.as_target(model.schema), len(new.features)
-    identifiers = identifier_keys(new.identifiers, model.schema, new.decimal)
-    codes = {name: pd.factorize(values)[0] for name, values in identifiers.items()}
+    codes = {name: np.where(key == NO_KEY, -1, pd.factorize(key)[0]) for name, key in keys.items()}
     subjects = subjects_among([link_rows([key]) for key in codes.values() if (key >= 0).any()], rows)
     answers, predicted = model.apply(new.features[model.inputs])
     tested = TestedRows(truth, answers, predicted, _groupings(codes, rows, new.notes), subjects)

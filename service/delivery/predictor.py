@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn import config_context
+from sklearn.model_selection import FixedThresholdClassifier
 
 from swarmsift.delivery.model import class_values
 from swarmsift.delivery.tables import prediction_table
@@ -14,6 +15,8 @@ from swarmsift.tables.read.frames import index_columns
 from swarmsift.tables.read.sources import Data
 from swarmsift.tables.schema import Schema
 from swarmsift.tables.settings import FileSettings
+
+BATCH_ROWS = 50_000  # Once prepared, a row may have thousands of columns.
 
 
 class Predictor:
@@ -31,13 +34,19 @@ class Predictor:
     @config_context(transform_output="default")  # The steps were fitted on each other's arrays.
     def apply(self, features: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """Probabilities (one column for two classes) and class numbers; or values, as a column and flat."""
-        predicted = self.pipeline.predict(features)
-        if not self.schema.classes:
-            return predicted[:, None], predicted
         values = class_values(list(self.schema.classes))
-        probabilities = self.pipeline.predict_proba(features)[:, self.pipeline.classes_.searchsorted(values)]
-        answers = probabilities[:, 1:] if len(values) == 2 else probabilities
-        return answers, pd.Index(values).get_indexer(predicted)
+        batches = (features[start : start + BATCH_ROWS] for start in range(0, len(features), BATCH_ROWS))
+        if not len(values):
+            predicted = np.concatenate([self.pipeline.predict(batch) for batch in batches])
+            return predicted[:, None], predicted
+        probabilities = np.concatenate([self.pipeline.predict_proba(batch) for batch in batches])
+        places, head = self.pipeline.classes_.searchsorted(values), self.pipeline["model"]
+        # The pipeline's own `predict` would run the whole model again to apply one of these two rules.
+        if isinstance(head, FixedThresholdClassifier):
+            predicted = (probabilities[:, places[1]] >= head.threshold).astype(int)
+        else:
+            predicted = places.argsort()[probabilities.argmax(axis=1)]
+        return probabilities[:, places[1:] if len(values) == 2 else places], predicted
 
     def predict(self, data: Data, settings: FileSettings, note: Callable[[str], None]) -> pd.DataFrame:
         """A row for each row, in the same order. A frame's index is kept."""

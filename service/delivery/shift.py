@@ -1,5 +1,6 @@
 """How a new table relates to the one that a model was trained on."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -8,30 +9,37 @@ from pandas.api.types import is_numeric_dtype
 from scipy.stats import fisher_exact, ks_2samp
 
 from swarmsift.study.tested_rows import FEW_SUBJECTS
-from swarmsift.tables.audit.copies import find_copies
+from swarmsift.tables.audit.copies import find_copies, row_hashes
 from swarmsift.tables.dataset import Dataset
-from swarmsift.tables.new_rows import NewRows, identifier_keys
+from swarmsift.tables.new_rows import NO_KEY, identifier_keys
 
 # A shift is named when it is both beyond chance and large enough to matter.
 BEYOND_CHANCE = 0.001
 GAP_SHARE, OUTSIDE_SHARE, DISTRIBUTION_GAP = 0.1, 0.05, 0.25
 
 
-def seen_before(training: Dataset, new: NewRows) -> tuple[int, dict[str, int]]:
+def seen_before(training: Dataset, new: pd.DataFrame, new_keys: dict[str, np.ndarray]) -> tuple[int, dict[str, int]]:
     """How many new rows copy a training row; and, by identifier column, how many have a training row's value."""
-    both = pd.concat([training.features[new.features.columns], new.features], ignore_index=True)
-    codes = [pd.factorize(column)[0] for _, column in both.items()]
-    old_keys, new_keys = np.split(find_copies(codes, len(both)), [len(training.features)])
-    copies = np.isin(new_keys, old_keys[old_keys >= 0])
-    old_values = identifier_keys(training.identifiers, training.schema, training.schema.decimal)
-    new_values = identifier_keys(new.identifiers, training.schema, new.decimal)
-    shared = {name: pd.Series(values).isin(set(old_values[name]) - {None}) for name, values in new_values.items()}
-    # Coarse columns match by coincidence, but not together with an identifier.
-    for name in shared:
-        keyed = both.assign(**{name: [*old_values[name], *new_values[name]]})
-        old_rows, new_rows = np.split(pd.util.hash_pandas_object(keyed, index=False).to_numpy(), [len(old_keys)])
-        copies |= np.isin(new_rows, old_rows) & shared[name].to_numpy()
-    return int(copies.sum()), {name: int(rows.sum()) for name, rows in shared.items() if rows.any()}
+
+    def columns() -> Iterator[np.ndarray]:
+        return (np.concatenate([training.features[name], column]) for name, column in new.items())
+
+    old_rows = len(training.features)
+    hashes = row_hashes(columns(), old_rows + len(new))
+    old_copies, new_copies = np.split(find_copies(hashes, columns()), [old_rows])
+    copies, shared = _is_in(new_copies, old_copies[old_copies >= 0]), {}
+    old_keys = identifier_keys(training.identifiers[list(new_keys)], training.schema, training.schema.decimal)
+    for name, keys in new_keys.items():
+        is_shared = _is_in(keys, old_keys[name]) & (keys != NO_KEY)
+        if is_shared.any():
+            shared[name] = int(is_shared.sum())
+            # Coarse columns match by coincidence, but not together with an identifier.
+            copies |= is_shared & _is_in(hashes[old_rows:] + keys, hashes[:old_rows] + old_keys[name])
+    return int(copies.sum()), shared
+
+
+def _is_in(keys: np.ndarray, others: np.ndarray) -> np.ndarray:
+    return pd.Index(keys).isin(others)  # NumPy would sort both.
 
 
 class Shift(NamedTuple):

@@ -71,7 +71,7 @@ class ColumnValues:
         """Over the middle 90% of a numeric column, and closest where its rows are."""
         if self.levels:
             return self.levels
-        places = [*self._quantiles(CURVE_SHARES), *np.linspace(*self._middle, EVEN_POINTS)]
+        places = [*(self._quantiles[share] for share in CURVE_SHARES), *np.linspace(*self._middle, EVEN_POINTS)]
         return sorted({self._rounded(place) for place in places})
 
     @property
@@ -118,27 +118,30 @@ class ColumnValues:
 
     @cached_property
     def _middle(self) -> tuple[float, float]:
-        low, high = self._quantiles((CURVE_SHARES[0], CURVE_SHARES[-1]))
+        low, high = self._quantiles[CURVE_SHARES[0]], self._quantiles[CURVE_SHARES[-1]]
         return (low, high) if low < high else self._inner
 
     @cached_property
     def _decimals(self) -> int:
-        lower, upper = self._quantiles((0.25, 0.75))
+        lower, upper = self._quantiles[0.25], self._quantiles[0.75]
         spread = (upper - lower) or (self._middle[1] - self._middle[0]) or abs(lower)
         decimals = 1 - magnitude(spread)
         return decimals if (self._known % 1).any() else min(decimals, 0)
 
-    def _quantiles(self, shares: tuple[float, ...]) -> np.ndarray:
+    @cached_property
+    def _quantiles(self) -> dict[float, float]:
+        """All that are needed, since each call sorts the column."""
+        shares = (*CURVE_SHARES, 0.25, 0.75)
         if not len(self._known):
-            return np.zeros(len(shares))
-        return np.quantile(self._known, shares, weights=self._known_weights, method="inverted_cdf").clip(*self._inner)
+            return dict.fromkeys(shares, 0.0)
+        values = np.quantile(self._known, shares, weights=self._known_weights, method="inverted_cdf")
+        return dict(zip(shares, values.clip(*self._inner), strict=True))
 
     def _rounded(self, value: float) -> float:
         return round(float(value), self._decimals) + 0.0  # No negative zero.
 
     def _rounded_quantile(self, share: float) -> float:
-        return self._rounded(self._quantiles((share,))[0])
+        return self._rounded(self._quantiles[share])
 
     def _nearest_in_grid(self, share: float) -> float:
-        (quantile,) = self._quantiles((share,))
-        return min(self.grid, key=lambda value: abs(value - quantile))
+        return min(self.grid, key=lambda value: abs(value - self._quantiles[share]))

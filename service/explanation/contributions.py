@@ -116,7 +116,7 @@ def _splits(recipe: Recipe, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:
             (scope,) = splitter.scopes(folds, outer=0, seed=seed + 1)
         except TooFewRowsError:
             continue
-        splits = [(np.intersect1d(train, recipe.trainable), test) for train, test in scope.splits()]
+        splits = [(np.sort(train[np.isin(train, recipe.trainable)]), test) for train, test in scope.splits()]
         if all(recipe.target.take(train).is_learnable for train, _ in splits):
             return splits
     return []

@@ -10,15 +10,15 @@ from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.storage.writing import replacing, write_text
 from swarmsift.tables.dataset import Dataset
 from swarmsift.tables.features import feature_frame
+from swarmsift.tables.read.ranked import Ranked
 
 
 def save_snapshot(folder: StudyFolder, dataset: Dataset) -> None:
     """One matrix of floats, in which a category is its place in the schema's list."""
     categories = {column.name: column.categories for column in dataset.schema.columns}
-    values = [
-        pd.Index(categories[name]).get_indexer(column) if categories[name] else column.to_numpy()
-        for name, column in dataset.features.items()
-    ]
+    values = np.empty(dataset.features.shape[::-1])
+    for place, (name, column) in enumerate(dataset.features.items()):
+        values[place] = pd.Index(categories[name], object).get_indexer(column) if categories[name] else column
     sites = None if dataset.sites is None else dataset.sites.astype(str)
     arrays = {"weights": dataset.weights, "durations": dataset.durations, "sites": sites}
     optional: dict[str, Any] = {name: array for name, array in arrays.items() if array is not None}
@@ -26,7 +26,7 @@ def save_snapshot(folder: StudyFolder, dataset: Dataset) -> None:
         np.savez(
             file,
             names=np.array(list(dataset.features.columns)),
-            values=np.array(values, dtype=float),
+            values=values,
             labels=dataset.labels,
             groups=dataset.groups,
             times=np.empty(0) if dataset.times is None else dataset.times,
@@ -41,18 +41,17 @@ def load_snapshot(folder: StudyFolder) -> Dataset:
     schema = folder.read_schema()
     categories = {column.name: column.categories for column in schema.columns}
     with np.load(folder.table_file) as stored:
-        features = pd.DataFrame(stored["values"].T, columns=stored["names"].tolist())
+        columns = dict(zip(stored["names"].tolist(), stored["values"], strict=True))
         labels, groups = stored["labels"], stored["groups"]
         times = stored["times"] if stored["times"].size else None
         identifiers = pd.DataFrame(json.loads(stored["identifiers"].tobytes()))
         weights, durations, sites = (stored.get(name) for name in ("weights", "durations", "sites"))
         covariates = json.loads(stored["covariates"].tobytes()) if "covariates" in stored else {}
     for name in schema.named("category"):
-        texts = np.array([*categories[name], np.nan], dtype=object)  # A gap's code is -1.
-        features[name] = pd.Series(texts[features[name].to_numpy(int)], dtype=object)
+        columns[name] = Ranked(columns[name].astype(np.int32), np.array(categories[name], object))
     return Dataset(
         schema,
-        features,
+        feature_frame(columns, len(labels)),
         labels,
         groups,
         times,
@@ -65,7 +64,7 @@ def load_snapshot(folder: StudyFolder) -> Dataset:
 
 
 def _as_bytes(frame: pd.DataFrame) -> np.ndarray:
-    return np.frombuffer(json.dumps(frame.to_dict("list")).encode(), np.uint8)
+    return np.frombuffer(json.dumps({name: column.tolist() for name, column in frame.items()}).encode(), np.uint8)
 
 
 def _as_column(values: list[Any]) -> np.ndarray:

@@ -10,10 +10,10 @@ import pandas as pd
 from swarmsift.errors import InputError, listing
 from swarmsift.tables import format_1
 from swarmsift.tables.features import feature_frame
-from swarmsift.tables.names import caseless
+from swarmsift.tables.names import caseless, tidy
 from swarmsift.tables.outcomes import Outcomes, read_outcomes
-from swarmsift.tables.read.categories import UNTICKED, by_value, category_key
-from swarmsift.tables.read.cells import Cells
+from swarmsift.tables.read.categories import EXACT, UNTICKED, category_key
+from swarmsift.tables.read.cells import Cells, texts_of
 from swarmsift.tables.read.columns import read_numbers
 from swarmsift.tables.read.frames import raw_column
 from swarmsift.tables.read.grid import Grid
@@ -23,6 +23,7 @@ from swarmsift.tables.settings import FileSettings
 
 SKIPPING = ", or leave the row out with --skip-lines"
 REMEDY = f"The study needs such a value there, or a gap. Correct it{SKIPPING}."
+NO_KEY = 0
 TRUTHS = {"true": 1.0, "false": 0.0}
 
 
@@ -97,13 +98,17 @@ def read_feature(
 
 
 def identifier_keys(identifiers: pd.DataFrame, schema: Schema, decimal: str) -> dict[str, np.ndarray]:
-    """Identifiers in a form that is equal in any table, so that 0500 is 500 and p1 is P1. A gap is None."""
+    """Identifiers as hashes that are equal in any table, so that 0500 is 500 and p1 is P1. A gap is `NO_KEY`."""
     keys = {}
     for column in schema.columns:
         if column.name in identifiers:
             cells = Cells.read(raw_column(identifiers[column.name]), decimal).without(column.missing)
-            distinct = np.array([category_key(by_value(text, cells.decimal)) for text in cells.texts], object)
-            keys[column.name] = np.where(cells.is_gap, np.array(None), distinct)[cells.codes]
+            hashes = pd.util.hash_array(cells.values + 0.0) | np.uint64(1)  # That of 0 would be `NO_KEY`.
+            spelt = np.flatnonzero(~(np.abs(cells.values) < EXACT))
+            words = [category_key(tidy(text)) for text in texts_of(cells.distinct.take(spelt))]
+            hashes[spelt] = pd.util.hash_array(np.array(words, object), categorize=False)
+            hashes[cells.is_gap] = NO_KEY
+            keys[column.name] = hashes.take(cells.codes)
     return keys
 
 

@@ -1,6 +1,6 @@
 """Finds rows that are equal in every column."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -9,9 +9,9 @@ import pandas as pd
 CHANCE_TWINS = 0.01
 
 
-def find_copies(columns: Sequence[np.ndarray], rows: int) -> np.ndarray:
+def find_copies(hashes: np.ndarray, columns: Iterable[np.ndarray]) -> np.ndarray:
     """A key that copied rows share. Others get -1, as do rows that only match because the columns are coarse."""
-    pattern = pd.factorize(row_hashes(columns, rows))[0]
+    pattern, rows = pd.factorize(hashes)[0], len(hashes)
     keys, undecided = np.full(rows, -1), np.flatnonzero(np.bincount(pattern)[pattern] > 1)
     log_chance = np.zeros(len(undecided))
     for column in columns:

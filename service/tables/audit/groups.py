@@ -8,7 +8,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from swarmsift.errors import listing
-from swarmsift.tables.audit.copies import find_copies
+from swarmsift.tables.audit.copies import find_copies, row_hashes
 from swarmsift.tables.audit.identifiers import Hint, counts_cases, name_hint
 from swarmsift.tables.audit.likeness import Sample, Variable
 from swarmsift.tables.audit.near_copies import find_near_copies
@@ -50,7 +50,8 @@ def group_rows(
     named = [name for name in named if name != table.row_names] + table.named("groups")  # Stacked tables repeat those.
     for name in _compatible({name: ranks[name] for name in named}, options.groups, grouping.notes):
         grouping.link(ranks[name], f"share a value of column {name!r}", name)
-    grouping.link(find_copies([ranks[name] for name in table.named(*FEATURES)], len(labels)), "are copies")
+    features = [ranks[name] for name in table.named(*FEATURES)]
+    grouping.link(find_copies(row_hashes(features, len(labels)), features), "are copies")
     if independent or not np.ptp(labels):
         return grouping
     sample = _sample(grouping, table, ranks, labels)
