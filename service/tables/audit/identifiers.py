@@ -4,11 +4,13 @@ import re
 from enum import IntEnum
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
 from scipy.special import ndtri
 
 from swarmsift.tables.read.columns import FEW_VALUES, MANY_VALUES
+from swarmsift.tables.read.shapes import shapes_of
 
+_NUMBERED = re.compile(r"([^\W\d_]+)[\W_]?\d+")
 _PERSON = r"(patient|patienten|subject|subj|participant|person|donor|respondent|volunteer|proband|probanden)"
 _RECORD = r"(case|record|sample|specimen|accession|study|pat|pt|mr|hospital|nhs|chart|file|customer|client|user)"
 _NUMBER = r"(no|nr|num|number|nummer|key)"
@@ -81,8 +83,9 @@ def _is_bell_shaped(values: np.ndarray) -> bool:
 
 def _are_numbered(texts: np.ndarray, rows: int) -> bool:
     """Codes such as P001 and P002. Diagnosis codes look the same, but many rows share each."""
-    stems = pd.Series(texts).str.extract(r"^([^\W\d_]+)[\W_]?\d+$", expand=False)
-    if stems.isna().any() or stems.nunique() > 1:
+    shapes = shapes_of(pa.array(texts, pa.string())).dictionary.to_pylist()
+    first = _NUMBERED.fullmatch(shapes[0])
+    if not first or not all(match and match[1] == first[1] for match in map(_NUMBERED.fullmatch, shapes)):
         return False
-    is_personal = stems[0].lower() in ("p", "s", "pt", "pat", "sub") or name_hint(stems[0]) == Hint.PERSON
+    is_personal = first[1].lower() in ("p", "s", "pt", "pat", "sub") or name_hint(first[1]) == Hint.PERSON
     return len(texts) == rows or (len(texts) > MANY_VALUES and (is_personal or len(texts) > rows / 3))

@@ -54,10 +54,9 @@ def keys_of(name: str, values: Ranked, ranks: np.ndarray) -> Iterator[Key]:
     elif present <= len(ranks) / 1.5 and ranks[0] >= 0:
         yield Key((name,), np.cumsum(ranks >= 0) - 1, derivation=" filled downwards")
     if values.is_text and distinct > 0.9 * len(ranks):
-        texts = pd.Index(values.distinct, "str")
         for side, part in _VISIT.items():
-            if re.search(part, texts[0]):
-                stems = pd.factorize(texts.str.replace(part, "", regex=True))[0]
+            if re.search(part, values.distinct[0]):
+                stems = pd.factorize(pd.Index(values.distinct, "str").str.replace(part, "", regex=True))[0]
                 yield Key((name,), np.where(ranks >= 0, stems[ranks], -1), derivation=f" without its {side}")
 
 

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from swarmsift.tables.names import caseless, tidy
 from swarmsift.tables.read.categories import DASHES, UNTICKED, Vocabulary, category_key
-from swarmsift.tables.read.numbers import Marks, is_number, to_number, to_numbers, to_quantity
+from swarmsift.tables.read.numbers import Marks, is_number, to_number, to_numbers, to_other_numbers, to_quantities
 
 Raw: TypeAlias = pa.ChunkedArray | np.ndarray  # A column as its source has it: text, or floats with NaN for gaps.
 
@@ -49,7 +49,7 @@ class Cells:
             texts = _pick(distinct, rest)
             if any("," in text or (decimal == "," and "." in text) for text in texts):
                 decimal = _own_decimal(distinct, decimal)
-            values[rest] = [to_number(text, decimal) for text in texts]
+            values[rest] = to_other_numbers(texts, decimal)
             marks = _gap_marks(texts, known)
             is_gap[rest] = [caseless(text) in marks for text in texts]
             _read_negatives(distinct, values, is_gap, decimal)
@@ -88,24 +88,25 @@ class Cells:
 
     @property
     def is_mostly_words(self) -> bool:
-        return bool(self.words) and self.counts[self.is_word].sum() > self.counts[~self.is_gap].sum() / 2
+        return bool(self.is_word.any()) and self.counts[self.is_word].sum() > self.counts[~self.is_gap].sum() / 2
 
+    @cached_property
     def quantities(self) -> tuple[np.ndarray, np.ndarray]:
         """For each distinct word that is a number with a unit, these two. Otherwise NaN and no unit."""
         amounts, units = np.full(len(self.values), np.nan), np.full(len(self.values), "", object)
-        for index in np.flatnonzero(self.is_word):
-            amounts[index], units[index] = to_quantity(self.texts[index], self.decimal)
+        amounts[self.is_word], units[self.is_word] = to_quantities(self.words, self.decimal)
         return amounts, units
 
     def categories(self, known: Collection[str] = ()) -> np.ndarray:
         """Each distinct cell's category, or NaN. Spellings of one become the known one, or else the commonest."""
         vocabulary, is_typed = Vocabulary(known, self.decimal), isinstance(self.distinct, np.ndarray)
         categories, commonest = np.full(len(self.values), np.nan, object), dict[str, str]()
-        for index in np.argsort(-self.counts, kind="stable"):
-            if not self.is_gap[index]:
-                text = tidy(self.texts[index])
-                found = vocabulary.find(text, is_typed) if known else None
-                categories[index] = found or commonest.setdefault(category_key(text), text)
+        order = np.argsort(-self.counts, kind="stable")
+        order = order[~self.is_gap[order]]
+        categories[order] = [
+            (vocabulary.find(text, is_typed) if known else None) or commonest.setdefault(category_key(text), text)
+            for text in map(tidy, self.texts[order])
+        ]
         if UNTICKED in known:
             categories[self.texts == ""] = UNTICKED
         return categories
@@ -138,10 +139,10 @@ def _gap_marks(words: list[str], known: Collection[str]) -> frozenset[str]:
 def _read_negatives(texts: pa.Array, values: np.ndarray, is_gap: np.ndarray, decimal: str) -> None:
     """Accounts write -5 as (5) or 5-. That must be the column's only way, since brackets can also mark a doubt."""
     words = np.flatnonzero(np.isnan(values) & ~is_gap)
-    if len(words) < 3 or (values < 0).any():
+    if len(words) < 3 or (values < 0).any() or not (values >= 0).any():
         return
     matches = list(takewhile(bool, map(_NEGATIVE.fullmatch, _pick(texts, words))))
-    if len(matches) == len(words) and (values >= 0).any():
+    if len(matches) == len(words):
         values[words] = [-to_number(match[1] or match[2], decimal) for match in matches if match]
 
 

@@ -125,7 +125,7 @@ def find_unit(cells: Cells, is_numeric: bool = False) -> str:
     sample = cells.words[:SAMPLE]
     if sum(any(map(str.isdigit, text)) for text in sample) < (1 if len(sample) < SAMPLE else SAMPLE / 2):
         return ""
-    amounts, units = cells.quantities()
+    amounts, units = cells.quantities
     is_amount = np.isfinite(amounts) & (units != "")
     if not is_amount.any():
         return ""
@@ -179,8 +179,8 @@ def _days(grid: Grid, column: Column, cells: Cells) -> np.ndarray:
 
 
 def _amounts(grid: Grid, column: Column, cells: Cells) -> np.ndarray:
-    amounts, units = cells.quantities()
-    amounts[units != column.unit] = np.nan
+    amounts, units = cells.quantities
+    amounts = np.where(units == column.unit, amounts, np.nan)
     shares = (cells.values > 0) & (cells.values < 1)
     # A workbook holds 12% as 0.12, so new rows from one have nothing but shares.
     if column.unit == "%" and shares.any() and ((amounts > 1).any() or np.nanmax(cells.values) <= 1):

@@ -6,8 +6,11 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from swarmsift.tables.read.cells import Cells
+from swarmsift.tables.read.cells import Cells, texts_of
+from swarmsift.tables.read.shapes import extract
 from swarmsift.tables.settings import DateOrder
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -47,20 +50,20 @@ def looks_like_dates(cells: Cells) -> bool:
     if not cells.is_mostly_words:
         return False
     commonest = np.argsort(-cells.counts * cells.is_word, kind="stable")[: min(SAMPLE, cells.is_word.sum())]
-    sample = cells.texts[commonest]
-    if sum(map(is_date, sample)) <= len(sample) / 2:
+    sample = cells.distinct.take(commonest)
+    if sum(map(is_date, texts_of(sample))) <= len(sample) / 2:
         return False
     return bool(np.isnan(_read(sample, None, None).days).mean() < 0.5)
 
 
 def read_dates(cells: Cells, order: DateOrder | None, usual: DateOrder | None = None) -> Dates:
     """Without an `order`, the one that fits most cells. `usual` settles a tie."""
-    return _read(np.where(cells.is_word, cells.texts, ""), order, usual)
+    texts = pa.array(cells.texts) if isinstance(cells.distinct, np.ndarray) else cells.distinct
+    return _read(pc.if_else(cells.is_word, texts, ""), order, usual)
 
 
-def _read(texts: np.ndarray, order: DateOrder | None, usual: DateOrder | None) -> Dates:
-    parts = pd.Series(texts, dtype=object).str.extract(_DATE)
-    codes, spelt = pd.factorize(parts.day.fillna(""))
+def _read(texts: pa.Array, order: DateOrder | None, usual: DateOrder | None) -> Dates:
+    codes, spelt = extract(texts, _DATE, "day")
     tidy = [re.sub(r"([a-z]{3})[a-z]*|(\d)(?:st|nd|rd|th)", r"\1\2", text.lower()) for text in spelt]
     fields = pd.Index([" ".join(re.findall(r"\d+|[a-z]+", text)) for text in tidy], dtype=object)
     plain = _parse(fields, _PLAIN_FORMATS, np.full(len(fields), np.nan))
@@ -76,7 +79,7 @@ def _read(texts: np.ndarray, order: DateOrder | None, usual: DateOrder | None) -
     doubtful = np.any([np.abs(readings[each] - days) > 0 for each in fitting], axis=0)
     # "ymd" is also what is stored for dates that show no order of day and month.
     shown = fitting[0] if order or len(fitting) == 1 else "ymd"
-    return Dates(days[codes] + _times_of_day(parts.time), shown, doubtful[codes])
+    return Dates(days[codes] + _times_of_day(texts), shown, doubtful[codes])
 
 
 def _parse(fields: pd.Index, formats: list[str], found: np.ndarray) -> np.ndarray:
@@ -91,9 +94,11 @@ def _parse(fields: pd.Index, formats: list[str], found: np.ndarray) -> np.ndarra
     return days
 
 
-def _times_of_day(times: pd.Series) -> np.ndarray:
-    codes, spelt = pd.factorize(times.fillna("00:00"))
-    stamps = "1970-01-01 " + spelt.str.upper().str.replace(r"^(\d):", r"0\1:", regex=True)
+def _times_of_day(texts: pa.Array) -> np.ndarray:
+    codes, spelt = extract(texts, _DATE, "time")
+    stamps = "1970-01-01 " + pd.Index([time or "00:00" for time in spelt]).str.upper().str.replace(
+        r"^(\d):", r"0\1:", regex=True
+    )
     return _days(pd.to_datetime(stamps, format="mixed", errors="coerce", utc=True))[codes]
 
 

@@ -90,7 +90,10 @@ def raw_column(column: pd.Series) -> Raw:
         return digits.cast(pa.float64()).to_numpy()
     if declared_type(column) == "number":
         return column.to_numpy(float, na_value=np.nan)
-    if isinstance(column.dtype, pd.CategoricalDtype):
+    if isinstance(column.dtype, np.dtype) and kind == "M" and column.dt.floor("s").equals(column):
+        return _texts(pd.Series(pa.array(column).cast(pa.timestamp("s")).cast(pa.string()), dtype="str"))
+    if isinstance(column.dtype, pd.CategoricalDtype) or kind in "bM":  # Each value is spelt once.
+        column = column.astype("category")
         texts = _texts(pd.Series([*column.cat.categories.astype(object), ""], dtype=object))
         return texts.take(column.cat.codes.to_numpy(int) % len(texts))  # A gap's code is -1.
     return _texts(column)

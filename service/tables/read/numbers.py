@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+MANY_TEXTS = 1000  # For fewer, a first pass in Arrow costs more than it saves.
 _GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}((,\d\d)*,\d{3})+(\.\d*)?"),  # India groups by two: 12,34,567.
     ",": re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
@@ -24,13 +25,17 @@ _MEASURE = (
     r"|mi|mph|h|d|y|(?:sec|second|min|minute|hr|hour|day|wk|week|mo|month|yr|year|unit)s?"
     r"|[a-zµμ]*(?:/[a-zµμ][\w.²³]*)+)"
 )
-_SIGN = r"[+\-\N{MINUS SIGN}\N{EN DASH}]?"
+_SIGN = "[-+\N{MINUS SIGN}\N{EN DASH}]?"
+_DIGITS = "[\\d.,\\s'\u2019]*"
 _QUANTITY = re.compile(
-    rf"({_SIGN})\s?({_CURRENCY})?\s*({_SIGN}[.,]?\d(?:[\d.,\s'\u2019]*\d)?)\s*({_CURRENCY}|(?i:{_MEASURE}))?"
+    rf"({_SIGN})\s?({_CURRENCY})?\s*({_SIGN}[.,]?\d(?:{_DIGITS}\d)?)\s*({_CURRENCY}|(?i:{_MEASURE}))?"
 )
 _BRACKETED = re.compile(rf"({_CURRENCY})?\s*\(([^()]+)\)\s*({_CURRENCY})?")
 _NIL = re.compile(rf"{_CURRENCY}\s*-|-\s*{_CURRENCY}")
-# For Arrow's engine: a number that holds a mark, with a unit or without.
+# For Arrow's engine. Beyond ASCII, its idea of a digit or a space is not Python's.
+_MAY_BE_NUMBER = r"[^ -~]|^ *[+-]?[\d.,' ]+([eE][+-]?\d+)? *$"
+_MAY_BE_QUANTITY = rf"[^ -~]|\(|^({_QUANTITY.pattern}|{_NIL.pattern})$"
+# A number that holds a mark, with a unit or without.
 _MARKED = r"^[^\d.,]{0,5}\d*[\d '\x{a0}\x{202f}]*[.,][\d.,]*\d([eE][+-]?\d+)?[^\d.,]{0,12}$"
 _EITHER = r"^[^\d.,$£]{0,5}[1-9]\d{0,2}[.,]\d{3}[^\d.,]{0,12}$"
 _COMMA_LAST = r"^[^,]*,\d+[^.,]*$|^[^,]*(\.\d{3}){2}[^.,]*$"
@@ -51,12 +56,14 @@ def to_number(text: str, decimal: str = ".") -> float:
 
 
 def to_numbers(texts: pa.Array, decimal: str) -> np.ndarray:
-    """The plainly written numbers, at compiled speed. The rest are NaN, and are for `to_number`."""
+    """The plainly written numbers, at compiled speed. The rest are NaN, and are for `to_other_numbers`."""
     if decimal == ",":
         texts = pc.replace_substring(pc.replace_substring(texts, ".", "x"), ",", ".")
     numbers = np.full(len(texts), np.nan)
     try:
         plain = pc.invert(pc.is_in(texts, _USUAL_GAPS))
+        if len(texts) > MANY_TEXTS:  # A cast that fails goes on to the end, and slowly.
+            texts[:MANY_TEXTS].filter(plain[:MANY_TEXTS]).cast(pa.float64())
         parsed = texts.filter(plain).cast(pa.float64())
     except pa.ArrowInvalid:
         plain = pc.match_substring_regex(texts, _PLAIN)
@@ -64,6 +71,29 @@ def to_numbers(texts: pa.Array, decimal: str) -> np.ndarray:
     numbers[plain.to_numpy(zero_copy_only=False)] = parsed.to_numpy()
     numbers[np.isinf(numbers)] = np.nan
     return numbers
+
+
+def to_other_numbers(texts: list[str], decimal: str) -> np.ndarray:
+    """`to_number` for each."""
+    numbers = np.full(len(texts), np.nan)
+    for place in _candidates(texts, _MAY_BE_NUMBER):
+        numbers[place] = to_number(texts[place], decimal)
+    return numbers
+
+
+def to_quantities(texts: list[str], decimal: str) -> tuple[np.ndarray, np.ndarray]:
+    """`to_quantity` for each."""
+    amounts, units = np.full(len(texts), np.nan), np.full(len(texts), "", object)
+    for place in _candidates(texts, _MAY_BE_QUANTITY):
+        amounts[place], units[place] = to_quantity(texts[place], decimal)
+    return amounts, units
+
+
+def _candidates(texts: list[str], pattern: str) -> Iterable[int]:
+    """Arrow rules out a million identifiers or remarks many times as fast as Python."""
+    if len(texts) <= MANY_TEXTS:
+        return range(len(texts))
+    return np.flatnonzero(pc.match_substring_regex(pa.array(texts, pa.string()), pattern)).tolist()
 
 
 def is_number(text: str) -> bool:

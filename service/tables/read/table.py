@@ -7,6 +7,8 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from swarmsift.errors import InputError, listing
 from swarmsift.tables.names import natural_order
@@ -93,12 +95,15 @@ def type_columns(grid: Grid, options: ColumnOptions, names: list[str]) -> Table:
 def categorical(table: Table, column: Column, cells: Cells) -> Ranked:
     """The column's categories, with a remark on any spellings that were merged."""
     categories = cells.categories(column.categories)
-    codes, distinct = pd.factorize(categories, sort=True)
+    texts = pa.array(categories, pa.string(), from_pandas=True)  # Arrow sorts text several times as fast.
+    codes = np.where(pd.isna(categories), -1, pc.rank(texts, tiebreaker="dense").to_numpy().astype(np.int32) - 1)
+    distinct = np.empty(codes.max(initial=-1) + 1, object)
+    distinct[codes[codes >= 0]] = categories[codes >= 0]
     if len(distinct) < (codes >= 0).sum():
         pairs = zip(cells.texts[codes >= 0], categories[codes >= 0], strict=True)
         merged = [f"{text!r} as {category!r}" for text, category in pairs if text != category]
         table.remarks[MERGED][column.name] = f"{listing(merged, 4)} in {column.name}"
-    return Ranked(codes.astype(np.int32).take(cells.codes), distinct)
+    return Ranked(codes.take(cells.codes), distinct)
 
 
 def _numbers(table: Table, grid: Grid, column: Column, cells: Cells) -> Ranked:

@@ -1,20 +1,25 @@
 """Whatever is written is read back, and whatever cannot be read gets a message."""
 
 import csv
+import re
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from swarmsift.errors import InputError
 from swarmsift.tables.names import tidy
-from swarmsift.tables.read import delimited
+from swarmsift.tables.read import delimited, numbers
+from swarmsift.tables.read.frames import raw_column
 from swarmsift.tables.read.numbers import number_text, to_number
 from swarmsift.tables.read.rows import Rows
+from swarmsift.tables.read.shapes import extract
 from tests.tables.helpers import assert_same, load, load_as_is
 
 NUMBERS = st.floats(-1e12, 1e12) | st.integers(-5000, 5000).map(lambda number: number / 1000) | st.just(np.nan)
@@ -119,3 +124,40 @@ def test_any_text_gives_a_consistent_dataset_or_a_message(start, pieces):
         dataset = load("t.csv", target="outcome" if start else None)
         assert len(dataset.features) == len(dataset.labels) == len(dataset.groups) == dataset.schema.rows
         assert not np.isinf(dataset.features.select_dtypes(float)).any(axis=None)
+
+
+PARTS = [
+    *"0123456789.,-+eE '()$%:/P",
+    "\N{MINUS SIGN}",
+    "\xa0",
+    "٣",
+    " mg",
+    "USD",
+    "kr.",
+    "/m2",
+    "1,234",
+    "1 000",
+    "nan",
+]
+
+
+@settings(max_examples=200)
+@given(st.lists(st.lists(st.sampled_from(PARTS), max_size=5).map("".join), max_size=20), st.sampled_from(".,"))
+def test_the_first_pass_over_many_texts_rules_out_no_number_or_amount(texts, decimal):
+    with patch.object(numbers, "MANY_TEXTS", 0):
+        found, (amounts, _) = numbers.to_other_numbers(texts, decimal), numbers.to_quantities(texts, decimal)
+    np.testing.assert_equal(found, [to_number(text, decimal) for text in texts])
+    np.testing.assert_equal(amounts, [numbers.to_quantity(text, decimal)[0] for text in texts])
+
+
+@given(st.lists(st.text("019é-:", max_size=6), min_size=1, max_size=20))
+def test_parts_that_are_found_by_shape_are_each_texts_own(texts):
+    pattern = re.compile(r"é?\d*-(?P<rest>\d+:?)?")
+    codes, parts = extract(pa.array(["skipped", *texts])[1:], pattern, "rest")
+    assert [parts[code] for code in codes] == [(match and match["rest"]) or "" for match in map(pattern.match, texts)]
+
+
+@given(st.lists(st.datetimes(datetime(1700, 1, 1), datetime(2200, 1, 1)) | st.none(), min_size=1), st.booleans())
+def test_a_typed_time_is_spelt_as_pandas_spells_it(times, in_seconds):
+    column = pd.Series(times, dtype="datetime64[us]").dt.floor("s" if in_seconds else "us")
+    assert raw_column(column).to_pylist() == ["" if pd.isna(time) else str(time) for time in column]

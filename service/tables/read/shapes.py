@@ -1,0 +1,32 @@
+"""A pattern that treats all digits alike need only see one of P001, P002 and so on."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_TO_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
+
+
+def shapes_of(texts: pa.Array) -> pa.DictionaryArray:
+    """Each text with all its digits as 0."""
+    validity, offsets, letters = texts.buffers()
+    buffers = [validity, offsets, pa.py_buffer(letters.to_pybytes().translate(_TO_ZEROS))]
+    return pa.Array.from_buffers(texts.type, len(texts), buffers, offset=texts.offset).dictionary_encode()
+
+
+def extract(texts: pa.Array, pattern: re.Pattern[str], group: str) -> tuple[np.ndarray, list[str]]:
+    """What a group of such a pattern holds in each text, or else "": a code for each text, and the distinct parts."""
+    shapes = shapes_of(texts)
+    matches = map(pattern.match, shapes.dictionary.to_pylist())
+    spans = [match.span(group) if match and match[group] else (0, 0) for match in matches]
+    distinct_spans, span_of_shape = np.unique(spans, axis=0, return_inverse=True)
+    span_of_text = span_of_shape[shapes.indices.to_numpy()]
+    parts = [
+        pc.utf8_slice_codeunits(texts.filter(span_of_text == number), start, end)
+        for number, (start, end) in enumerate(distinct_spans.tolist())
+    ]
+    encoded, codes = pa.concat_arrays(parts).dictionary_encode(), np.empty(len(texts), int)
+    codes[span_of_text.argsort(kind="stable")] = encoded.indices.to_numpy()
+    return codes, encoded.dictionary.to_pylist()
