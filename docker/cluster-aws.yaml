@@ -23,7 +23,7 @@ available_node_types:
         - DeviceName: /dev/sda1
           Ebs: {VolumeSize: 40, VolumeType: gp3, Encrypted: true}
   worker:
-    min_workers: 0  # They start when a study asks for more --workers than there are CPUs.
+    min_workers: 0  # They start when a long study, or --workers, asks for more CPUs.
     max_workers: 4
     resources: {}
     node_config:

@@ -15,8 +15,9 @@ PROBE_SECONDS = 60
 class Cluster:
     """Follows nodes as they join and leave, and refuses one whose scores might differ from ours."""
 
-    def __init__(self, check_versions: bool) -> None:
-        self._check_versions = check_versions
+    def __init__(self, is_shared: bool) -> None:
+        """A shared cluster is one that we did not start. It may run other jobs and other code, and may grow."""
+        self.is_shared = is_shared
         self._checked: set[str] = set()
         self.refresh()
 
@@ -28,7 +29,8 @@ class Cluster:
     def refresh(self) -> None:
         nodes = [node for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU")]
         self._cpus = int(sum(node["Resources"]["CPU"] for node in nodes))
-        if self._check_versions and (new := [node for node in nodes if node["NodeID"] not in self._checked]):
+        self.free_cpus = int(ray.available_resources().get("CPU", 0)) if self.is_shared else self._cpus
+        if self.is_shared and (new := [node for node in nodes if node["NodeID"] not in self._checked]):
             self._check(new)
         self._polled = time.monotonic()
 
