@@ -20,10 +20,12 @@ from ray.tune.schedulers import FIFOScheduler, TrialScheduler
 from ray.tune.search import Searcher
 
 from swarmsift.engines.cluster import Cluster
+from swarmsift.engines.demand import Demand
 from swarmsift.engines.ray_internals import forget_ended_trials, trials_on_started_workers
 from swarmsift.engines.ray_session import Session
 from swarmsift.environment import MLFLOW_OFFLINE, environment
 from swarmsift.errors import Stopped, StudyError
+from swarmsift.observer import Observer
 from swarmsift.settings import RunSettings
 from swarmsift.stopping import StopSignals
 from swarmsift.study.agenda import Agenda, Assignment
@@ -52,10 +54,8 @@ class _LeaveAtOnce(BaseException):
     """Also skips the release, which waits for busy workers. For when Ray is about to shut down."""
 
 
-def run_trials(
-    agenda: Agenda, settings: RunSettings, stop: StopSignals, session: Session, callbacks: list[Any]
-) -> None:
-    pool = _WorkerPool(agenda, settings, Cluster(check_versions=not session.local))
+def run_trials(agenda: Agenda, settings: RunSettings, stop: StopSignals, session: Session, observer: Observer) -> None:
+    pool = _WorkerPool(agenda, settings, Cluster(is_shared=not session.local), observer)
     events = _Events(pool, stop, tidy=session.borrowed)
     with (
         environment(**TUNE_ENVIRONMENT),
@@ -70,7 +70,7 @@ def run_trials(
             name="swarmsift",
             search_alg=WorkloadSearcher(agenda.problems, pool),
             scheduler=_ParkingScheduler(pool),
-            callbacks=[events, *callbacks],
+            callbacks=[events, *observer.tune_callbacks()],
             num_samples=-1,
             reuse_actors=True,
             storage_path=str(session.scratch / "tune"),
@@ -89,12 +89,13 @@ def run_trials(
 class _WorkerPool:
     """Each worker is held by one trial, which is starting, working or parked."""
 
-    def __init__(self, agenda: Agenda, settings: RunSettings, cluster: Cluster) -> None:
+    def __init__(self, agenda: Agenda, settings: RunSettings, cluster: Cluster, observer: Observer) -> None:
         self.agenda = agenda
         self.controller: Any = None
         self.turn: Literal["grow", "hand over"] | None = None
         self.eager = True
         self._wanted, self._cluster = settings.workers, cluster
+        self._demand = Demand(cluster, agenda, settings.time_limit, observer.note)
         self._pack_main = settings.pack == "auto"
         self._empty = Assignment(next(iter(agenda.problems)), [])
         self._assignments: dict[str, Assignment] = {}
@@ -136,7 +137,10 @@ class _WorkerPool:
                 self._cluster.refresh()  # The new worker may be on a node that has not been checked.
             elif not is_given_up:
                 origin = Origin(trial.trial_id, result["node"])
-                self.agenda.finish(assignment, pickle.loads(result["outcomes"]), origin)
+                outcomes = pickle.loads(result["outcomes"])
+                self.agenda.finish(assignment, outcomes, origin)
+                if not self._wanted:
+                    self._demand.record(outcomes)
 
     def failed(self, trial: Trial) -> None:
         has_started = trial.trial_id in self._started
@@ -171,7 +175,8 @@ class _WorkerPool:
         return self._assignments.pop(trial.trial_id, self._empty), is_given_up
 
     def _size(self) -> int:
-        return min(self._wanted or max(self._cluster.cpus(), 1), self.agenda.breadth)
+        held = len(self._parked) + sum(bool(assignment.pack) for assignment in self._assignments.values())
+        return min(self._wanted or self._demand.workers(held), self.agenda.breadth)
 
 
 class WorkloadSearcher(Searcher):

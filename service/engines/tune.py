@@ -27,4 +27,4 @@ class TuneEngine(PoolEngine):
             # Importing Tune takes seconds, and must follow the session's changes to the environment.
             from swarmsift.engines.trials import run_trials
 
-            run_trials(agenda, self._settings, self._stop, session, self._observer.tune_callbacks())
+            run_trials(agenda, self._settings, self._stop, session, self._observer)

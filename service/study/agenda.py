@@ -53,6 +53,13 @@ class Agenda:
         self._breadth = max([self._breadth, *(workload.breadth for workload in self._open.values())])
         return self._breadth * len(self.problems)
 
+    @property
+    def tasks_left(self) -> int:
+        """About how many. A study that has not begun is taken to be as large as those that have."""
+        totals = [workload.total for workload in self._open.values()]
+        settled = sum(workload.settled for workload in self._open.values())
+        return sum(totals) - settled + len(self._unbegun) * max(totals, default=0)
+
     def take(self, workers: int, pack_main: bool = True, last: str | None = None) -> Assignment | None:
         """The next pack, if any. A worker stays with its `last` study while it can, since it has those folds."""
         waiting = [name for name, workload in self._open.items() if workload.has_work]
