@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SOURCE_FOLDERS := $(shell find service spaces search trainables -type d -not -name __pycache__)
 
-.PHONY: install environments demo test test-cluster test-services test-versions lint bench quality papers report-picture wheel constraints
+.PHONY: install environments demo test test-cluster test-docker test-services test-versions lint bench quality papers report-picture wheel constraints
 
 install: .venv/.linked
 
@@ -30,9 +30,14 @@ test: install
 environments: install
 	.ci/environments
 
-# These three need root and the system packages that .ci/run installs.
+# These need root and the system packages that .ci/run installs.
 test-cluster: install
 	.ci/isolated $(BIN)/pytest tests/cluster $(PYTEST_ARGS)
+
+test-docker: install
+	.ci/docker-engine
+	.ci/docker-images
+	.ci/isolated $(BIN)/pytest tests/docker $(PYTEST_ARGS)
 
 test-services: environments
 	.ci/isolated $(BIN)/pytest tests/services $(PYTEST_ARGS)

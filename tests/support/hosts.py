@@ -18,7 +18,7 @@ HOME = "/mnt"
 PATH = f"{Path(sys.executable).parent}:/usr/sbin:/usr/bin:/sbin:/bin"
 # These make a machine compute as another type of processor does, and results are compared to the last bit.
 ARITHMETIC = shlex.join(f"{k}={v}" for k, v in os.environ.items() if k.startswith(("OPENBLAS_", "NPY_", "NUMBA_CPU_")))
-NAMES = ["laptop", "head", "worker", "latecomer", "mlflow", "postgres"]
+NAMES = ["laptop", "head", "worker", "latecomer", "mlflow"]
 ADDRESSES = {name: f"10.77.0.{10 + number}" for number, name in enumerate(NAMES)}
 
 # The checkout is mounted again because it may lie under /tmp.
@@ -133,7 +133,7 @@ def ended(process, code=0):
 
 def require_isolation():
     if os.geteuid() != 0 or [name for name, link in psutil.net_if_stats().items() if link.isup] != ["lo"]:
-        pytest.exit("These tests need root and no network: use `make test-cluster` or `make test-services`.", 1)
+        pytest.exit("These tests need root and no network: use their folder's target, such as `make test-cluster`.", 1)
 
 
 @pytest.fixture
