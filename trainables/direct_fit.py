@@ -5,7 +5,6 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
@@ -20,6 +19,7 @@ from swarmsift.trainables.target import Classes, Target
 
 if TYPE_CHECKING:
     from swarmsift.trainables.direct_model import DirectModel
+from swarmsift.trainables.unlocked import unlocked_cached_property
 
 
 class Fitted(NamedTuple):
@@ -60,7 +60,7 @@ class DirectFit(Fit):
         target, (train, test) = self.model.data.target, self._folds.rows(self._fold_id)
         return target.for_training(target.counted(train) if self.model.is_prepared else train), target.take(test)
 
-    @cached_property
+    @unlocked_cached_property
     def _own_fit(self) -> Fitted:
         model, params, started = self.model, self._members[0].params, time.perf_counter()
         rows, _ = self._folds.rows(self._fold_id)
@@ -71,7 +71,7 @@ class DirectFit(Fit):
         self.figures.update(fit_time=time.perf_counter() - started, score_time=0.0)
         return fitted
 
-    @cached_property
+    @unlocked_cached_property
     def _fitted(self) -> tuple[Any, Any]:
         return self._own_fit.estimator, self._own_fit.table_of(self.rows)
 

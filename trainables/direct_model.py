@@ -10,6 +10,7 @@ from sklearn.pipeline import Pipeline
 
 from swarmsift.trainables.direct_fit import DirectFit, Fitted
 from swarmsift.trainables.models.custom import CustomModel
+from swarmsift.trainables.models.liblinear import in_turn
 from swarmsift.trainables.models.model import Model, Params
 from swarmsift.trainables.models.sample_weight import SAMPLE_WEIGHT, weight_keywords
 from swarmsift.trainables.per_column import Layout, narrow, narrowed_settings
@@ -122,7 +123,7 @@ class DirectModel(CustomModel):
         if isinstance(estimator, Pipeline) and SAMPLE_WEIGHT in arguments and not is_routed:
             weights = arguments.pop(SAMPLE_WEIGHT)
             arguments = dict.fromkeys(weight_keywords(estimator) or [SAMPLE_WEIGHT], weights) | arguments
-        with config_context(**self.data.config):
+        with config_context(**self.data.config), in_turn(estimator):
             estimator.fit(table, self.y_of(rows), **arguments)
         return estimator
 

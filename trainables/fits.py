@@ -1,7 +1,6 @@
 """A candidate on one fold, and on several folds as if they were one."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
@@ -14,6 +13,7 @@ from swarmsift.trainables.score_store import ScoreStore
 from swarmsift.trainables.scorers import ScorerMetric
 from swarmsift.trainables.stand_in import Answer, weight_keyword
 from swarmsift.trainables.target import Classes, Target
+from swarmsift.trainables.unlocked import unlocked_cached_property
 
 
 class Fit:
@@ -39,7 +39,7 @@ class Fit:
         parts = [one.weight * self._store.scores(self._fold_id, self._mask, one) for one in self._members]
         return sum(parts[1:], parts[0])
 
-    @cached_property
+    @unlocked_cached_property
     def _own_scores(self) -> np.ndarray:
         scores = self._decide()
         if not np.isfinite(scores).all():
@@ -76,7 +76,7 @@ class Fit:
     def model(self) -> Model:
         return self._members[0].model
 
-    @cached_property
+    @unlocked_cached_property
     def _fitted(self) -> tuple[Any, np.ndarray]:
         """The lone model's own estimator, and the test rows as it takes them."""
         fold, _ = self._folds.get(self._fold_id, self.model)
@@ -103,7 +103,7 @@ class Pooled:
     def __init__(self, fits: list[Fit], target: Target) -> None:
         self._fits, self._target = fits, target
 
-    @cached_property
+    @unlocked_cached_property
     def truth(self) -> Target:
         return self._target.take(self._joined(lambda fit: fit.rows))
 

@@ -1,3 +1,5 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -134,3 +136,17 @@ def test_a_class_or_a_column_missing_from_the_training_rows_is_no_obstacle(model
     judge = Evaluator(problem)
     tasks = [Task(purpose, scope, candidate) for purpose in (Purpose.SCORE, Purpose.ASSESS) for scope in (1, 2, 3)]
     assert [judge.evaluate(task).error for task in tasks] == [None] * 6
+
+
+def test_threads_fit_side_by_side(monkeypatch):
+    problem, candidate = set_up("svm")
+    model, evaluator, both = problem.models["svm"], Evaluator(problem), threading.Barrier(2, timeout=60)
+
+    def decide_together(fold, *_):
+        both.wait()
+        return fold.test[:1].T
+
+    monkeypatch.setattr(type(model), "decide", staticmethod(decide_together))
+    with ThreadPoolExecutor(2) as pool:
+        outcomes = pool.map(evaluator.evaluate, [Task(Purpose.SCORE, scope, candidate) for scope in (0, 1)])
+    assert [outcome.error for outcome in outcomes] == [None, None]

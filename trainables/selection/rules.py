@@ -1,18 +1,18 @@
 """Rules pick a subset from a fold's training rows, so that cross-validating them leaks nothing."""
 
-import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from swarmsift.spaces import SearchSpace
+from swarmsift.trainables.models.liblinear import in_turn
 from swarmsift.trainables.prepared_fold import PreparedFold
 from swarmsift.trainables.selection import combined_ranking, correlations, forward_ranking, tree_ranking
 from swarmsift.trainables.selection.ranks import RankedRows
 from swarmsift.trainables.target import Classes
+from swarmsift.trainables.unlocked import unlocked_cached_property
 
 # From a fold, and the features that must be kept, to all the features' indices, best first.
 Ranking = Callable[[RankedRows, np.ndarray], np.ndarray]
@@ -22,7 +22,6 @@ RANKINGS: dict[str, Ranking] = {
     "forward": forward_ranking.rank,
     "trees": tree_ranking.rank,
 }
-_LIBLINEAR = threading.Lock()  # Its random stream belongs to the whole process.
 
 
 class Selection(NamedTuple):
@@ -42,7 +41,7 @@ class TrainingRows:
         self.load_fold, self.space, self._ranking = load_fold, space, ranking
         self._load_sample = load_sample or load_fold
 
-    @cached_property
+    @unlocked_cached_property
     def order(self) -> np.ndarray:
         return self._ranking(RankedRows(self._load_sample()), self.space.kept)
 
@@ -75,7 +74,7 @@ class Top(SelectionRule):
 class Thrifty(Top):
     """As `Top`, with the ranking weighed against what each feature would add to the cost."""
 
-    @cached_property
+    @unlocked_cached_property
     def order(self) -> np.ndarray:
         costs, order = self._space.costs, self._rows.order
         assert costs is not None
@@ -104,7 +103,7 @@ class L1(SelectionRule):
         else:  # The same objective, with the squared error of a standardised target for the squared hinge.
             model = Lasso(alpha=1 / (2 * level * fold.target.row_weights.sum()))
             labels = labels / (np.sqrt(fold.target.variance(labels)) or 1)
-        with _LIBLINEAR:
+        with in_turn(model):
             model.fit(fold.train.T.astype(float), labels, sample_weight=weights)
         sizes = fold.by_feature(np.abs(np.atleast_2d(model.coef_)).max(axis=0))
         return Selection(sizes > 0, _preference(np.lexsort((-correlations.with_target(fold), -sizes))))
