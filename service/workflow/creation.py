@@ -24,6 +24,7 @@ from swarmsift.workflow.checks import check_model_and_metric
 from swarmsift.workflow.covariates import check_covariates
 from swarmsift.workflow.long_tables import describe_spending, fewer_folds, race_budget
 from swarmsift.workflow.lookup import find_metric
+from swarmsift.workflow.many_classes import adapt_to_classes
 from swarmsift.workflow.prices import read_prices, unpriced
 from swarmsift.workflow.problem import build_problem
 from swarmsift.workflow.splits import folds_for_groups, name_columns, split, trained_rows, with_zero_gaps
@@ -84,6 +85,8 @@ def check_inputs(settings: Settings, dataset: Dataset, objects: PythonObjects) -
     for_length |= race_budget(scopes, settings)
     settings = settings.changed(**for_length)
     notes += describe_spending(for_length, scopes, settings)
+    settings, about_classes = adapt_to_classes(settings, dataset.target)
+    notes += about_classes
     if outliers := dataset.schema.rows - len(trained_rows(scopes[0])):
         notes.append(Note(f"{outliers:,} rows hold an outlier. They are not trained on, but count in the estimate."))
     dataset = replace(dataset, schema=dataset.schema.model_copy(update={"notes": notes}))

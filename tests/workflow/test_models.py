@@ -8,8 +8,10 @@ from scipy.stats import loguniform
 from sklearn.linear_model import LogisticRegression
 
 from swarmsift import InputError
+from swarmsift.settings.objects import PythonObjects
 from swarmsift.spaces import Choice
 from swarmsift.trainables import families
+from swarmsift.workflow.creation import check_inputs, gather_settings, read_table
 from swarmsift.workflow.in_memory import make_study
 from tests.support.studies import result_of
 from tests.support.tables import clinic, save
@@ -55,6 +57,29 @@ def test_an_average_is_of_the_members_named_beside_it_or_else_of_all():
 def test_auto_leaves_the_svm_out_of_a_long_table(monkeypatch):
     monkeypatch.setattr(families, "MAX_SVM_ROWS", 100)
     assert space_of().families["average"].members == ("logistic", "lightgbm")
+
+
+@pytest.mark.parametrize(
+    ("options", "budget", "has_average"),
+    [
+        ({}, 100, False),
+        ({"budget": 150}, 150, False),
+        ({"searcher": "pso"}, 300, False),
+        ({"model": "auto,average"}, 300, True),
+        ({"metric": lambda estimator, X, y: estimator.score(X, y)}, 100, False),
+    ],
+)
+def test_many_classes_get_no_average_and_a_smaller_budget_and_the_study_says_so(options, budget, has_average):
+    objects = PythonObjects()
+    table = clinic(400).assign(outcome=[f"kind {row % 40}" for row in range(400)])
+    settings, frame = gather_settings(table, {"target": "outcome", "outer": 0} | options, objects)
+    inputs = check_inputs(settings, read_table(settings, frame), objects)
+    said = " ".join(note.text for note in inputs.dataset.schema.notes)
+    assert inputs.settings.budget == budget
+    assert ("--budget 100" in said) == (budget == 100)
+    assert set(inputs.problem.space.families) - {"average"} == {"logistic", "svm", "lightgbm"}
+    assert ("average" in inputs.problem.space.families) == has_average
+    assert ("leaves out the average" in said) != has_average
 
 
 @pytest.mark.parametrize("params", [{"svm": {"C": 3}}, {"gamma": 0.1}])
