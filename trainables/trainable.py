@@ -1,5 +1,6 @@
 """The Tune Trainable: a worker that keeps its prepared folds from one trial to the next."""
 
+import gc
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
@@ -15,6 +16,7 @@ class CandidateTrainable(tune.Trainable):
     """A trial is one step."""
 
     def setup(self, config: dict[str, Any], problems: dict[str, Problem]) -> None:  # type: ignore[override]
+        gc.set_threshold(100_000)  # The process is our own, and has yet to import numba and scikit-learn.
         self._problems = problems
         self._evaluators = Evaluators(problems)
         self._node = ray.util.get_node_ip_address()
