@@ -80,6 +80,8 @@ class Sift(Algorithm[SiftConstants]):
             for size in spread_sizes(self._sizes)
             for name in self._names
         ]
+        if len(ladder) > self.horizon and all(len(family.members) == 1 for family in space.families.values()):
+            ladder = self._in_turns(ladder)
         ladder += self._other_kinds()
         ladder_share = FAMILY_LADDER_SHARE if len(self._families) > 1 else LADDER_SHARE
         n_partitions = max(int(self.horizon * ladder_share / len(ladder)), 1)
@@ -88,6 +90,11 @@ class Sift(Algorithm[SiftConstants]):
         self._waiting = deque(self._on_each_partition(ladder))
         if self.start:
             self._waiting.appendleft(self.start.proposal)
+
+    def _in_turns(self, ladder: list[Candidate]) -> list[Candidate]:
+        """The families take turns, so that a search too short for the whole ladder tries each, as an average does."""
+        rungs = len(ladder) // len(self._families)
+        return [point for rung in range(rungs) for point in ladder[rung::rungs]]
 
     def _flexible_points(self) -> list[Candidate]:
         """All the settings of a flexible model at once, since steps in one setting would gain too little.

@@ -178,6 +178,11 @@ def test_a_clearly_better_family_wins_and_a_candidate_has_only_its_own_parameter
     assert {name.partition(".")[0] for name in chosen.params} == {"model", *FAMILIES[family].members}
 
 
+def test_a_search_too_short_for_the_ladder_tries_each_family():
+    space = make_space({}, families={name: Family((name,)) for name in "abc"})
+    assert {one.params["model"] for one in Sift(space, horizon=3, seed=0).ask()[:3]} == set("abc")
+
+
 def test_the_simpler_family_wins_where_next_to_nothing_is_gained():
     chosen = answer(lambda one: 0.8 + 0.0003 * (one.params["model"] != "line"), space=FAMILY_SPACE)
     assert chosen.params["model"] == "line"
