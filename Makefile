@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SOURCE_FOLDERS := $(shell find service spaces search trainables -type d -not -name __pycache__)
 
-.PHONY: install environments demo test test-cluster test-docker test-services test-versions lint bench quality papers report-picture wheel constraints
+.PHONY: install environments demo test test-cluster test-docker test-services test-versions lint docs bench quality papers report-picture wheel constraints
 
 install: .venv/.linked
 
@@ -49,6 +49,12 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# Built anew each time, since Sphinx checks only the links of pages that it reads.
+docs: install
+	rm -rf build/site
+	$(BIN)/sphinx-build --quiet --fail-on-warning --conf-dir docs . build/site
+	@echo "Open build/site/index.html"
 
 DATA ?= data
 SEEDS ?= 10

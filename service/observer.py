@@ -22,7 +22,7 @@ class Observer(SearchObserver):
         self.note(message)
 
     def tune_callbacks(self) -> list[Any]:
-        """Any `ray.tune.Callback`s that are to follow the trials. It is asked once Ray has started."""
+        """Any `ray.tune.Callback` objects that are to follow the trials. It is asked once Ray has started."""
         return []
 
 

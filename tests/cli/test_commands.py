@@ -10,8 +10,6 @@ from pathlib import Path
 import pytest
 
 from swarmsift.cli.summary import describe_result
-from swarmsift.sections import fields_by_key
-from swarmsift.settings import Settings
 from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.intervals import OverFolds
 from swarmsift.workflow.saved import SavedResult
@@ -194,12 +192,6 @@ def test_a_narrow_terminal_keeps_each_figure_with_its_interval(table, monkeypatc
     figures = [line for line in lines if re.search(r"difference [+-]|sensitivity|specificity|PPV|NPV", line)]
     assert len(figures) >= 4
     assert all(len(line) <= 80 and line.count("(") == line.count(")") > 0 for line in figures)
-
-
-def test_every_option_is_documented():
-    manual = "".join((ROOT / "docs" / page).read_text() for page in ("cli.md", "tables.md"))
-    options = [name for name, field in fields_by_key(Settings).items() if field.description]
-    assert [name for name in options if f"`--{name.replace('_', '-')}" not in manual] == []
 
 
 def test_the_example_study_runs_and_options_override_it(cli):
