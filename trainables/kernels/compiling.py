@@ -14,9 +14,12 @@ from types import FunctionType
 from typing import Any
 
 import numba
+from filelock import FileLock
 from numba.core.caching import FunctionCache
 
 _KERNELS = Path(__file__).parent
+# How long to wait for another process's code. That process may be suspended, as by Ctrl-Z.
+PATIENCE_SECONDS = 30
 
 # Never `fastmath`: with it, a kernel sums in one order when it is compiled and in another when it is loaded from
 # disk, so a machine's first study would differ from its second. Fast sums use lanes or whole numbers.
@@ -31,18 +34,42 @@ def entry(function: Callable) -> Any:
     """Compile a function that Python calls."""
     dispatcher = _jit(function)
     with suppress(RuntimeError):  # No folder is writable, so each process compiles for itself.
-        dispatcher._cache = _OptionalCache(_named_after_its_sources(function))
+        dispatcher._cache = _SharedCache(_named_after_its_sources(function))
+        dispatcher.compile = partial(_compile_and_unlock, dispatcher.compile, dispatcher._cache.lock)
     return dispatcher
 
 
-class _OptionalCache(FunctionCache):
-    """With numba's own `cache=True`, a full disk would fail the candidate that happened to come first."""
+def _compile_and_unlock(compile_: Callable, lock: FileLock, argument_types: tuple) -> Any:
+    """Numba loads, or else compiles and saves, in this one call. It does not tell the cache when compiling fails."""
+    try:
+        return compile_(argument_types)
+    finally:
+        lock.release()
+
+
+class _SharedCache(FunctionCache):
+    """Of the processes that need a function at once, one compiles it and the others wait and load it."""
+
+    def __init__(self, function: Callable) -> None:
+        super().__init__(function)
+        # The system releases it when its holder dies.
+        self.lock = FileLock(Path(self.cache_path, f"{function.__qualname__}.lock"))
+
+    def load_overload(self, argument_types: tuple, context: Any) -> Any:
+        """Where it finds nothing, it keeps the lock for the compiling that follows."""
+        loaded = self._load(argument_types, context)
+        if loaded is not None:
+            return loaded
+        with suppress(OSError, NotImplementedError):  # Patience ran out, or this disk gives no lock.
+            self.lock.acquire(timeout=PATIENCE_SECONDS)
+        return self._load(argument_types, context)
 
     def save_overload(self, *arguments: Any) -> None:
+        """With numba's own `cache=True`, a full disk would fail the candidate that happened to come first."""
         with suppress(OSError):
             super().save_overload(*arguments)
 
-    def load_overload(self, argument_types: tuple, context: Any) -> Any:
+    def _load(self, argument_types: tuple, context: Any) -> Any:
         """Numba numbers a function's versions, so after a failed or racing write its index may point at another."""
         loaded = super().load_overload(argument_types, context)
         return loaded if loaded is not None and loaded.signature.args == argument_types else None
