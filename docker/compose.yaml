@@ -12,9 +12,9 @@ x-swarmsift: &swarmsift
 
 x-health: &health
   interval: 10s
-  timeout: 15s
+  timeout: 60s
   retries: 6
-  start_period: 60s
+  start_period: 10m  # For a busy machine. It ends with the first check that passes.
 
 services:
   head:
@@ -30,7 +30,7 @@ services:
       MLFLOW_TRACKING_PASSWORD: &admin-password ${MLFLOW_ADMIN_PASSWORD:?set it in docker/.env}
     shm_size: 2gb
     ports: ["127.0.0.1:8265:8265"]
-    volumes: ["data:/srv/data"]
+    volumes: ["data:/srv/data", "kernels:/srv/kernels"]
     healthcheck:
       <<: *health
       test: [CMD, ray, health-check, --address=head:6379]
@@ -43,6 +43,7 @@ services:
     environment:
       RAY_AUTH_TOKEN: *token
     shm_size: 2gb
+    volumes: ["kernels:/srv/kernels"]
     depends_on:
       head: {condition: service_healthy}
     healthcheck:
@@ -79,5 +80,6 @@ services:
 
 volumes:
   data:
+  kernels:  # Shared, so that each is compiled once on this machine, and not once in each new container.
   mlflow:
   postgres:
