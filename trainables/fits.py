@@ -63,7 +63,7 @@ class Fit:
     def measure(self, metric: Metric) -> float:
         """Without calibration."""
         if not isinstance(metric, ScorerMetric):
-            return metric(self.truth, self.predicted() if metric.needs == "labels" else self.scores())
+            return _measure_built_in(metric, self)
         model = self.model
         if metric.needs_estimator or metric.needs == "probabilities" or not model.is_compiled:
             weights = weight_keyword(self.truth.weights)
@@ -110,16 +110,23 @@ class Pooled:
     def scores(self, absent: float = 0.0) -> np.ndarray:
         return self._joined(lambda fit: fit.scores(absent))
 
+    def predicted(self) -> np.ndarray:
+        return self._joined(lambda fit: fit.predicted())
+
     def measure(self, metric: Metric) -> float:
         """Without calibration."""
         if not isinstance(metric, ScorerMetric):
-            return metric(self.truth, self._joined(Fit.predicted) if metric.needs == "labels" else self.scores())
-        methods: dict[str, Answer] = {"predict": lambda: self._joined(Fit.own_predictions)}
+            return _measure_built_in(metric, self)
+        methods: dict[str, Answer] = {"predict": lambda: self._joined(lambda fit: fit.own_predictions())}
         if metric.needs == "probabilities":
-            methods["predict_proba"] = lambda: self._joined(Fit.own_probabilities)
+            methods["predict_proba"] = lambda: self._joined(lambda fit: fit.own_probabilities())
         else:
             methods["decision_function"] = self.scores
         return metric.judge_methods(self.truth, self._fits[0].model.own_labels, **methods)
 
     def _joined(self, answer: Callable[[Fit], np.ndarray]) -> np.ndarray:
         return np.concatenate([answer(fit) for fit in self._fits])
+
+
+def _measure_built_in(metric: Metric, rows: Fit | Pooled) -> float:
+    return metric(rows.truth, rows.predicted() if metric.needs == "labels" else rows.scores())
