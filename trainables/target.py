@@ -65,9 +65,6 @@ class Target(ABC):
         counted = self.counted(rows)
         return counted, self.weighed_by(rows).for_training(counted)
 
-    def for_testing(self, rows: np.ndarray, training_rows: np.ndarray) -> Self:
-        return self.weighed_by(training_rows).take(rows)
-
     def mean(self, values: np.ndarray) -> float:
         """Of a value for each row."""
         return values.mean() if self.weights is None else values @ self.weights / self.weights.sum()

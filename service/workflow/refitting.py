@@ -29,8 +29,10 @@ def refit(folder: StudyFolder) -> Pipeline:
     metric = None if is_label(settings.metric) else settings.metric
     settings = settings.model_copy(update={"searcher": "random", "constants": {}, "params": {}, "metric": metric})
     with Journal.open(folder.journal_file) as journal:
-        target, scopes = dataset.target, journal.scopes()
-        _, problem = build_problem(settings, dataset.features, target, scopes, PythonObjects(), groups=dataset.groups)
+        _, problem = build_problem(
+            settings, dataset.features, dataset.target, journal.scopes(), PythonObjects(), groups=dataset.groups
+        )
+        target = problem.target_in(0)
         candidate, calibration = _stored_choice(result, problem.space), None
         if isinstance(target, Classes):
             scores = _journalled_scores(journal, candidate, result.search_score) or _new_scores(problem, candidate)

@@ -29,7 +29,7 @@ def test_the_auc_and_the_brier_score_equal_scikit_survivals(seed):
 
     training, test = np.argsort(-durations)[::2], np.argsort(-durations)[1::2]
     auc = survival.cumulative_dynamic_auc(outcome[training], outcome[test], risks[test, 0], HORIZON)[1]
-    assert METRICS["roc_auc"](truth.for_testing(test, training), risks[test]) == pytest.approx(auc)
+    assert METRICS["roc_auc"](truth.weighed_by(training).take(test), risks[test]) == pytest.approx(auc)
 
 
 @settings(max_examples=20)

@@ -20,7 +20,7 @@ import swarmsift
 from swarmsift import InputError, StudyError
 from tests.support import ROOT
 from tests.support.studies import study
-from tests.support.tables import clinic, save
+from tests.support.tables import clinic, cohort, save
 
 NEW = clinic(40, seed=1)
 STORED = ROOT / "tests" / "stored"
@@ -66,8 +66,9 @@ def three_classes(table):
         (three_classes(clinic()), {"model": "svm", "metric": "balanced_accuracy", "calibrate": "winner"}),
         (clinic().assign(outcome=lambda rows: rows.glucose * 2), {"model": "ridge", "drop": "glucose"}),
         (clinic(), {"model": "logistic", "metric": make_scorer(f1_score), "params": {"C": expon()}}),
+        (cohort()[0], {"model": "logistic", "duration": "years", "horizon": 5, "outliers": "iqr", "budget": 6}),
     ],
-    ids=["average", "one of several families", "three classes", "quantity", "searched with Python objects"],
+    ids=["average", "one of several families", "three classes", "quantity", "Python objects", "follow-up"],
 )
 def test_a_model_that_cannot_be_loaded_is_fitted_again_as_it_was(table, options):
     study(table, outer=0, **options)
