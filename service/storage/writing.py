@@ -16,7 +16,8 @@ def replacing(path: Path) -> Iterator[Path]:
     for written in filter(Path.is_file, draft.rglob("*")) if draft.is_dir() else [draft]:
         with written.open("rb") as file:
             os.fsync(file.fileno())
-    shutil.rmtree(path, ignore_errors=True)
+    if draft.is_dir():  # A file never takes the place of a folder, which would be someone else's.
+        shutil.rmtree(path, ignore_errors=True)
     draft.replace(path)
 
 
