@@ -14,6 +14,8 @@ from swarmsift.study.intervals import OverFolds, no_narrower_than_counts, pseudo
 from swarmsift.study.plan import Plan
 from swarmsift.study.result import Interval
 from swarmsift.study.search import Search
+from swarmsift.study.site_blocks import site_blocks
+from swarmsift.study.tested_rows import subjects_among
 from swarmsift.trainables.folds import HELD_OUT_BLOCKS, rows_of
 from swarmsift.trainables.metrics import METRICS, Metric
 from swarmsift.trainables.problem import Problem
@@ -46,13 +48,19 @@ class OuterValidation:
         self._problem, self._by_site = problem, plan.by_site
         self._test_rows = [rows_of(scope.outer)[1] for scope in problem.scopes[1:]]
         self._truths = [problem.target_in(fold).take(rows) for fold, rows in enumerate(self._test_rows, start=1)]
-        self._over_folds = OverFolds.of(problem.metric.name, len(folds), plan.in_time_order)
+        self._block_of_fold = self._pool_small_sites() if plan.by_site else np.arange(len(folds))
+        self._over_folds = OverFolds.of(problem.metric.name, self._block_of_fold.max() + 1, plan.in_time_order)
         self.searches = [fold.search for fold in folds]
         self.baseline = self.interval_of([fold.baseline.ending() for fold in folds], problem.metric)
         self.linear = self.interval_of([fold.linear.ending() for fold in folds], problem.metric)
         self.size_in_doubt = self._is_size_in_doubt()
         self.answers = [search.best if self.size_in_doubt else search.matched for search in self.searches]
         self._outcomes = [search.ending_of(answer) for search, answer in zip(self.searches, self.answers, strict=True)]
+
+    def _pool_small_sites(self) -> np.ndarray:
+        rows, groups = len(self._problem.target), self._problem.groups
+        subjects = subjects_among([] if groups is None else [groups], rows)
+        return site_blocks([subjects[tested] for tested in self._test_rows])
 
     def _is_size_in_doubt(self) -> bool:
         """The delivered size was chosen on all the rows, so without a signal it is the one that was lucky on them.
@@ -129,9 +137,9 @@ class OuterValidation:
 
     @cached_property
     def _blocks(self) -> np.ndarray:
-        """For each of `_tested`, its fold. The groups of a lone held-out part are dealt into blocks at random."""
+        """For each of `_tested`, its fold's block. A lone held-out part's groups are dealt into blocks at random."""
         if len(self._test_rows) > 1:
-            return np.repeat(np.arange(len(self._test_rows)), [len(rows) for rows in self._test_rows])
+            return np.repeat(self._block_of_fold, [len(rows) for rows in self._test_rows])
         (rows,), groups = self._test_rows, self._problem.groups
         distinct, group = np.unique(rows if groups is None else groups[rows], return_inverse=True)
         return np.random.default_rng(self._problem.seed).permutation(len(distinct))[group] % HELD_OUT_BLOCKS
@@ -151,11 +159,13 @@ class OuterValidation:
         is_undefined = np.isnan(by_fold)
         if len(self._test_rows) == 1:
             return self._over_folds.interval(self._pooled(assessments, metric), metric.name)
-        if self._by_site and not metric.is_of_counts() and (~is_undefined).sum() > 1:
-            return self._over_folds.interval(self._over_sites(by_fold), metric.name)
+        if metric.needs_estimator and is_undefined.all():
+            raise StudyError(f"{metric.title} is undefined in every outer fold. Use fewer, with --outer.")
+        if self._by_site:
+            has_several_scores = len(np.unique(self._block_of_fold[~is_undefined])) > 1
+            if metric.needs_estimator or (has_several_scores and not metric.is_of_counts()):
+                return self._over_folds.interval(self._over_sites(by_fold), metric.name)
         if metric.needs_estimator:
-            if is_undefined.all():
-                raise StudyError(f"{metric.title} is undefined in every outer fold. Use fewer, with --outer.")
             terms = np.array(by_fold)[:, None]
         elif metric.is_of_counts() or is_undefined.any():
             return self._over_folds.interval(self._pooled(assessments, metric), metric.name)
@@ -166,13 +176,15 @@ class OuterValidation:
         return self._over_folds.interval(by_fold, metric.name)
 
     def _over_sites(self, scores: list[float]) -> list[float]:
-        """A figure for each site. Their mean is that of the scores, each by its site's size.
+        """A figure for each block of sites. Their mean is that of the scores, each by its site's size.
 
         Rows are never compared across sites, whose models and patients differ. A site without a score is left out.
         """
         weights = np.array([truth.row_weights.sum() for truth in self._truths]) * ~np.isnan(scores)
-        parts = weights * np.nan_to_num(scores)
-        without_each = (parts.sum() - parts) / (weights.sum() - weights)
+        parts = np.bincount(self._block_of_fold, weights * np.nan_to_num(scores))
+        weights = np.bincount(self._block_of_fold, weights)
+        with np.errstate(invalid="ignore"):  # If only one block has a score.
+            without_each = (parts.sum() - parts) / (weights.sum() - weights)
         return pseudo_values(parts.sum() / weights.sum(), without_each.tolist())
 
     def _terms(self, truth: Target, assessment: Assessment, metric: Metric) -> np.ndarray:

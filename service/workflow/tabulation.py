@@ -25,7 +25,9 @@ def tabulate(folder: ComparisonFolder) -> Comparison:
     )
     if seeds:
         by_contender = {contender: [results[contender, seed] for seed in seeds] for contender in contenders}
-        over_folds = OverFolds.of(comparison.metric, settings.outer, in_time_order=bool(settings.time))
+        estimate = results[contenders[0], seeds[0]].estimate
+        folds = len(estimate.folds) if settings.sites and estimate else settings.outer  # Small sites count together.
+        over_folds = OverFolds.of(comparison.metric, folds, in_time_order=bool(settings.time))
         comparison.searchers = compare_contenders(by_contender, over_folds)
         comparison.baseline = comparison.searchers[0].baseline
         comparison.best = comparison.ranked[0].name
