@@ -50,9 +50,10 @@ class ReferencePart(Part):
 
     def methods(self, study: FinishedStudy) -> str:
         assert study.result.reference
+        unit = "block" if study.result.has_one_outer_fold else "fold"
         return (
             f"A reference model, {words.reference_name(study.result.reference)}, was tuned over four L2 penalties and "
-            "tested on the same folds and in the same way. Differences from it were paired by fold."
+            f"tested on the same rows and in the same way. Differences from it were paired by {unit}."
         )
 
     def summary(self, study: FinishedStudy) -> dict[str, str]:
@@ -141,7 +142,7 @@ def _breakdowns(record: Appraised, title: str, breakdowns: list[Breakdown], noun
         "lead": lead,
         "noun": noun,
         "has_many_classes": len(record.classes) > 2,
-        "has_folds": isinstance(record, Result),
+        "outer_folds": _outer_folds(record),
         "columns": [
             (one.column, words.spread(one, noun), tables.breakdown_tables(one) if one.groups else [])
             for one in breakdowns
@@ -159,13 +160,13 @@ def calibration_methods(record: Appraised) -> str:
         return ""
     if not record.classes:
         return "Calibration was judged by the mean error, and by the slope of the actual values on the predicted."
-    return paragraph(
+    text = (
         "Calibration was judged by the ratio of observed to expected outcomes, and by logistic regressions on the "
-        "predicted log odds: for the slope, and for the intercept with the slope held at 1 (Van Calster et al., 2019).",
-        "Net benefit was compared with treating all and none (Vickers and Elkin, 2006)."
-        if record.decision_curve
-        else "",
+        "predicted log odds: for the slope, and for the intercept with the slope held at 1 (Van Calster et al., 2019)."
     )
+    if record.decision_curve:
+        text += " Net benefit was compared with treating all and none (Vickers and Elkin, 2006)."
+    return text
 
 
 def breakdown_methods(record: Appraised) -> str:
@@ -174,14 +175,19 @@ def breakdown_methods(record: Appraised) -> str:
     columns = [one.column for one in [record.sites, *(record.subgroups or [])] if one]
     if not columns:
         return ""
-    return paragraph(
-        f"Results were broken down by {listed(columns)}, for groups of at least {FEWEST_ROWS} rows and "
-        f"{FEW_SUBJECTS} subjects. Their spread was tested by Cochran's Q, with no adjustment for the number of tests.",
-        "A group's AUC compares only rows of the same outer fold."
-        if isinstance(record, Result) and record.classes
-        else "",
-        "Each group's censoring weights were estimated from its own rows." if record.horizon else "",
+    text = (
+        f"Results were broken down by {listed(columns)}, for groups of at least {FEWEST_ROWS} tested rows and "
+        f"{FEW_SUBJECTS} subjects. Their spread was tested by Cochran's Q, with no adjustment for the number of tests."
     )
+    if record.classes and _outer_folds(record) > 1:
+        text += " A group's AUC compares only rows of the same outer fold."
+    if record.horizon:
+        text += " Each group's censoring weights were estimated from its own rows."
+    return text
+
+
+def _outer_folds(record: Appraised) -> int:
+    return len(record.outer_features) if isinstance(record, Result) else 0
 
 
 def _in_one_line(breakdown: Breakdown, noun: str) -> str:

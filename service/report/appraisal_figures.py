@@ -8,6 +8,7 @@ from swarmsift.report import appraisal_words as words
 from swarmsift.report.appraisal_tables import group_names
 from swarmsift.report.drawing import BLUE, GREY, HALF, INK, LETTER, SERIES, Drawing, Sheet
 from swarmsift.report.names import short
+from swarmsift.report.words import capital
 from swarmsift.study.result import Breakdown, DecisionCurve, Interval
 
 MOST_LINES, LINE_HEIGHT, NAME_LETTERS = 40, 0.19, 20
@@ -60,7 +61,7 @@ def _forest(breakdowns: list[Breakdown], figure: str, ideal: float | None, name:
     drawn = [(place, interval) for place, (_, interval, _) in enumerate(lines) if interval]
     if len(drawn) < 2 or not overall:
         return None
-    title = words.capital(words.formats_of(breakdowns[0])[figure].title)
+    title = capital(words.formats_of(breakdowns[0])[figure].title)
     sheet = Sheet(HALF, 0.55 + LINE_HEIGHT * (len(lines) + 1))
     axes = sheet.axes(title, left=0.25 + LETTER * max(cell_len(label) for label, _, _ in lines), top=0.1)
     places, intervals = zip(*drawn, strict=True)

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from swarmsift.report import appraisal_words as words
-from swarmsift.report.appraisal_words import Format, capital
+from swarmsift.report.appraisal_words import Format
 from swarmsift.report.names import labels
-from swarmsift.report.words import Scale
+from swarmsift.report.words import Scale, capital
 from swarmsift.study.result import Breakdown, CalibrationCheck, DecisionCurve, Interval, ReferenceModel, Subgroup
 from swarmsift.trainables.metrics import METRICS, describe
 

@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from swarmsift.report.names import inline, listed
-from swarmsift.report.words import Scale, count, joined, paragraph
+from swarmsift.report.words import Scale, capital, count, joined, paragraph, percent
 from swarmsift.study.result import Breakdown, CalibrationCheck, DecisionCurve, Interval, ReferenceModel
 from swarmsift.trainables.metrics import METRICS, describe
 
@@ -35,7 +35,8 @@ class Format(NamedTuple):
 def format_of(name: str, typical: float, sign: str = "") -> Format:
     """For a metric, or a figure of calibration. `typical` is about how large such figures are."""
     if name in CALIBRATION_TITLES:
-        return Format(CALIBRATION_TITLES[name], lambda value: f"{value:{'+' if name == 'intercept' else ''}z,.2f}")
+        sign = "+" if name == "intercept" else ""
+        return Format(CALIBRATION_TITLES[name], lambda value: f"{value:{sign}z,.2f}")
     scale = Scale.of(name, typical)
     return Format(scale.title, lambda value: scale.number(value, sign), scale.is_negated)
 
@@ -48,10 +49,6 @@ def calibration_formats(check: CalibrationCheck) -> dict[str, Format]:
     scale = Scale.of("mae", check.observed.high - check.observed.low)
     error = Format("mean error", lambda value: scale.number(value, "+"))
     return formats | {"observed": Format("observed", scale.number), "intercept": error}
-
-
-def capital(title: str) -> str:
-    return title[0].upper() + title[1:]
 
 
 def share(value: float) -> str:
@@ -140,10 +137,6 @@ def formats_of(breakdown: Breakdown) -> dict[str, Format]:
         if metric.rate or name in ("accuracy", "balanced_accuracy"):
             formats[name] = Format(metric.title, percent)
     return formats | (calibration_formats(overall.calibration) if overall.calibration else {})
-
-
-def percent(value: float) -> str:
-    return f"{value:.0%}" if value == 1 or value < 0.995 else f"{min(value, 0.999):.1%}"
 
 
 def spread(breakdown: Breakdown, noun: str) -> str:

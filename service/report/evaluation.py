@@ -5,13 +5,13 @@ import numpy as np
 from swarmsift import __version__
 from swarmsift.report import appraisal, evaluation_words, families
 from swarmsift.report.appraisal_tables import Cell, Row, Table, cell
-from swarmsift.report.appraisal_words import capital, format_of
+from swarmsift.report.appraisal_words import format_of
 from swarmsift.report.evidence import Predictions
 from swarmsift.report.follow_up import risk_section
 from swarmsift.report.names import inline, short
-from swarmsift.report.pages import render, table_name
+from swarmsift.report.pages import render, render_section, table_name
 from swarmsift.report.reading import named_classes
-from swarmsift.report.words import count, paragraph
+from swarmsift.report.words import capital, count, paragraph
 from swarmsift.study.intervals import MOST_RESAMPLED_ROWS, RESAMPLES
 from swarmsift.study.partition import FEWEST_ROWS
 from swarmsift.study.result import Evaluation, Result
@@ -48,11 +48,7 @@ def evaluation_page(
         all_is_well=evaluation_words.ALL_IS_WELL,
         metrics=_metrics(evaluation),
         figures=figures,
-        sections=[
-            (section.title, render(section.template, result=result, figures=section.figures, **section.values))
-            for section in sections
-            if section
-        ],
+        sections=[render_section(section, result) for section in sections if section],
         facts=_facts(evaluation),
         notes=[short(note.text, 1000) for note in notes if not note.quotes_cells],
         methods=_methods(evaluation, result),

@@ -47,6 +47,12 @@ def read_budgets(folder: StudyFolder) -> list[int]:
         return journal.fact(BUDGETS)
 
 
+def read_sample_sizes(folder: StudyFolder) -> list[int]:
+    """Of a long table's race, from the smallest. Other tables have none."""
+    with Journal.open(folder.journal_file) as journal:
+        return journal.scopes()[0].sample_sizes[::-1]
+
+
 def read_predictions(folder: StudyFolder, result: Result) -> Predictions:
     """Columns are taken by their place from the right, so the identifiers before them are never loaded."""
     width = len(pd.read_csv(folder.out_of_fold_file, nrows=0).columns)

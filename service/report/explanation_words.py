@@ -47,9 +47,10 @@ def on_contributions(explanation: Explanation) -> str:
             "are optimistic."
         )
     else:
+        check = "the outer search also chose" if contributions.outer_searches == 1 else "the outer searches agree on"
         sentences.append(
-            "The columns were chosen on these same rows, so an interval reaches 0 unless the outer searches agree on "
-            "the column or a stand-in for it."
+            f"The columns were chosen on these same rows, so an interval reaches 0 unless {check} the column or a "
+            "stand-in for it."
         )
     if others := len(explanation.features) - len(contributions.columns):
         sentences.append(f"Not measured: the {count(others, 'column')} least correlated with the target.")

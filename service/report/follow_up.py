@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from swarmsift.report.names import short
 from swarmsift.report.part import FinishedStudy, Part, Section
 
 if TYPE_CHECKING:
@@ -36,9 +37,9 @@ class FollowUpPart(Part):
             f"The outcome was the event by a follow-up time ({horizon.column}) of {horizon.time:g}. The "
             f"{horizon.censored:,} rows that were censored earlier got a weight of 0, and each other row the inverse "
             "of its probability of remaining uncensored (Vock et al., 2016). That probability was estimated without "
-            "covariates (Kaplan and Meier, 1958), on the training rows of each outer fold"
+            "covariates (Kaplan and Meier, 1958), on the rows that each search was given"
         )
-        if settings.sites or settings.time:
+        if settings.outer and (settings.sites or settings.time):
             text += f" and, for testing, on the rows of the {'site' if settings.sites else 'period'} that was left out"
         return (
             f"{text}. The AUC (cumulative cases, dynamic controls), the Brier score and the rates are so weighted, "
@@ -63,7 +64,6 @@ def risk_section(horizon: Horizon | None) -> Section | None:
 
 def _kaplan_meier(horizon: Horizon) -> Drawing:
     from swarmsift.report.drawing import GREY, SERIES, Sheet
-    from swarmsift.report.names import short
 
     sheet = Sheet()
     axes = sheet.axes(short(horizon.column, 40), "Share without the event")

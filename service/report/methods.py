@@ -4,7 +4,7 @@ import platform
 from importlib.metadata import version
 
 from swarmsift.report import methods_models, methods_search, methods_table, methods_validation
-from swarmsift.report.evidence import read_budgets
+from swarmsift.report.evidence import read_budgets, read_sample_sizes
 from swarmsift.report.part import FinishedStudy
 from swarmsift.report.parts import parts_of
 from swarmsift.report.words import joined, paragraph
@@ -26,6 +26,7 @@ def of_study(study: FinishedStudy) -> str:
         methods_search.prices(settings),
         methods_search.limits(settings),
         methods_search.scoring(result, settings),
+        methods_search.race(result.race),
         methods_validation.splits(result, settings, dataset),
         methods_search.ending(result, settings, read_budgets(study.folder)),
         methods_models.calibration(result, settings),
@@ -43,10 +44,12 @@ def of_comparison(study: FinishedStudy, contenders: list[Settings], seeds: list[
     each_searcher = [one for one in contenders if one.model == settings.model]
     searchers = [one.searcher for one in each_searcher]
     models = [methods_models.model(one, dataset) for one in each_model]
-    baseline = f"the same {'choice of families' if len(methods_models.families_of(settings, dataset)) > 1 else 'model'}"
+    has_choice = len(methods_models.families_of(settings, dataset)) > 1
+    baseline = "the same choice of families" if has_choice else "the same model"
     if len(each_model) > 1:
         models = [f"For “{one.model}”, t{text.removeprefix('T')}" for one, text in zip(each_model, models, strict=True)]
         baseline = "each model"
+    unit = "block" if settings.outer == 1 else "fold"
     return paragraph(
         methods_table.outcome(result),
         methods_table.reading(settings),
@@ -57,6 +60,7 @@ def of_comparison(study: FinishedStudy, contenders: list[Settings], seeds: list[
         methods_search.prices(settings),
         methods_search.limits(settings),
         methods_search.scoring(result, settings),
+        methods_search.race(read_sample_sizes(study.folder)) if "sift" in searchers else "",
         methods_validation.splits(result, settings, dataset),
         methods_search.patience(settings),
         methods_search.time_limit(settings),
@@ -65,7 +69,7 @@ def of_comparison(study: FinishedStudy, contenders: list[Settings], seeds: list[
         "Each outer search gave its best model within the size or cost of its study's final one, unless that scored "
         "better than its own choice and that choice was not clearly better than chance.",
         f"Under each seed all studies had the same folds, as had a baseline of {baseline} on all columns with "
-        f"the best of up to {BASELINE_BUDGET} settings. Differences were paired by fold, and the folds of all "
+        f"the best of up to {BASELINE_BUDGET} settings. Differences were paired by {unit}, and the {unit}s of all "
         "seeds were pooled.",
         methods_validation.intervals(settings),
         "There was no adjustment for the number of comparisons, nor for finding the best on the same folds.",

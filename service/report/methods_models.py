@@ -86,7 +86,7 @@ def final_model(result: Result) -> str:
         if not ALGORITHMS[result.searcher].maps_front:
             text += ", among the search's candidates and the top of a feature ranking at each size"
         if result.estimate and result.cost in (None, result.pick):
-            text += "; each outer fold applied the same limit"
+            text += "; the estimate is under the same limit"
         elif result.estimate:
             text += (
                 f"; for the estimate, each outer search could spend up to the front's next step, {plain(result.pick)}"

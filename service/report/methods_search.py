@@ -66,17 +66,22 @@ def scoring(result: Result, settings: Settings) -> str:
     if len(result.classes) > 2 and describe(result.metric).terms:
         title += " (the mean over the classes, each against the rest)"
     text = f"Candidates were scored by {title} {how}, with a budget of {count(result.budget, 'proposal')} a search."
-    if result.race:
-        text += (
-            f" They were raced on nested, stratified samples of {joined([f'{rows:,}' for rows in result.race])} "
-            "training rows, and only the leader of each sample and its close rivals went on to the next."
-        )
     ranks_two_classes = len(result.classes) == 2 and describe(result.metric).needs == "scores"
     if not result.classes or ranks_two_classes or is_label(result.metric):  # A user's function may read the model.
         return text
     if settings.calibrate == "each":
         return f"{text} Each was scored with the calibration and decision rule that it would be delivered with."
     return f"{text} Each was scored on its own predictions, and only the chosen one was calibrated."
+
+
+def race(sample_sizes: list[int] | None) -> str:
+    if not sample_sizes:
+        return ""
+    sizes = joined([f"{rows:,}" for rows in sample_sizes])
+    return (
+        f"The candidates of “sift” were raced on nested, stratified samples of {sizes} training rows, and only the "
+        "leader of each sample and its close rivals went on to the next."
+    )
 
 
 def patience(settings: Settings) -> str:

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from swarmsift.report import methods_models
 from swarmsift.report.names import inline, listed
-from swarmsift.report.words import count, joined, paragraph
+from swarmsift.report.words import capital, count, joined, paragraph
 from swarmsift.settings import Settings
 from swarmsift.study.result import Result
 from swarmsift.tables.dataset import Dataset
@@ -64,7 +64,7 @@ def preparation(each_model: list[Settings], dataset: Dataset) -> str:
         by_steps[joined(_steps(own, dataset.schema))].append(methods_models.short_name(name))
     if len(by_steps) == 1:
         (steps,) = by_steps
-        text = f"{steps[0].upper()}{steps[1:]}, with each step fitted on training rows only."
+        text = f"{capital(steps)}, with each step fitted on training rows only."
     else:
         sentences = [f"For {joined(names)}, {steps}." for steps, names in by_steps.items()]
         text = paragraph(*sentences, "Each step was fitted on training rows only.")
@@ -75,7 +75,7 @@ def preparation(each_model: list[Settings], dataset: Dataset) -> str:
             f" Rows with a value more than {FENCE} interquartile ranges beyond the quartiles were left out of the "
             "search and of training"
         )
-        text += ", but not out of the outer test folds." if settings.outer else "."
+        text += ", but not out of the test rows." if settings.outer else "."
     return text
 
 

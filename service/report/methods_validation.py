@@ -38,14 +38,16 @@ def estimate(result: Result, settings: Settings) -> str:
     sentences = [
         nesting(settings),
         _at_delivered_size(result),
-        f"The result was compared, on the same folds, with {baseline} on all columns (the best of up to "
+        f"The result was compared, on the same rows, with {baseline} on all columns (the best of up to "
         f"{BASELINE_BUDGET} settings) and with {linear} on all columns.",
         intervals(settings),
     ]
+    if settings.sites and len(result.estimate.folds) < settings.outer:
+        sentences.append(f"Very small sites were pooled for these, which left {len(result.estimate.folds)} blocks.")
     if result.positive is not None:
         sentences.append(
-            "Those of sensitivity, specificity, PPV and NPV were widened to cover the score interval of the pooled "
-            "counts (Wilson, 1927)."
+            "The intervals of sensitivity, specificity, PPV and NPV were widened to cover the score interval of the "
+            "pooled counts (Wilson, 1927)."
         )
     if result.stability and result.stability.index is not None:
         sentences.append("The stability of the selection was measured across the outer folds (Nogueira et al., 2018).")
@@ -55,11 +57,7 @@ def estimate(result: Result, settings: Settings) -> str:
 def intervals(settings: Settings) -> str:
     """Only the correction is Nadeau and Bengio's. They derived it for repeated random splits."""
     if settings.outer == 1:
-        return (
-            f"Approximate 95% intervals for figures and paired differences are jackknife t intervals over "
-            f"{HELD_OUT_BLOCKS} random blocks of the held-out rows, with the variance raised according to the ratio of "
-            "a block's rows to the training rows (adapted from Nadeau and Bengio, 2003)."
-        )
+        return _intervals_over_blocks(settings)
     ours = "we applied it to cross-validation folds"
     if settings.time:
         ours = "we adapted it to folds in time order, with the mean of their ratios"
@@ -73,10 +71,22 @@ def intervals(settings: Settings) -> str:
     return f"{text}."
 
 
+def _intervals_over_blocks(settings: Settings) -> str:
+    text = (
+        "Approximate 95% intervals for figures and paired differences are jackknife t intervals over "
+        f"{HELD_OUT_BLOCKS} random blocks of the held-out rows, with the variance raised according to the ratio of "
+        "a block's rows to the training rows (adapted from Nadeau and Bengio, 2003)."
+    )
+    if settings.time:
+        text += " They rest on one period, so they do not show how periods differ."
+    return text
+
+
 def nesting(settings: Settings) -> str:
     repeated = "Because a search's own score is optimistic (Cawley and Talbot, 2010), the whole procedure was repeated"
     if settings.outer == 1:
-        return f"{repeated} on four fifths of the rows and tested on the fifth that was held out."
+        held_out = "the latest fifth" if settings.time else "the fifth that was held out"
+        return f"{repeated} once, in an outer search on about four fifths of the rows, and tested on {held_out}."
     figures = "we report the mean over folds"
     if settings.sites:
         figures = (
@@ -91,6 +101,7 @@ def _at_delivered_size(result: Result) -> str:
     if result.pick is not None:
         return ""
     price = "number of columns" if result.cost is None else "cost"
+    searches = "The outer search" if result.has_one_outer_fold else "Each outer search"
     if result.size_in_doubt:
-        return f"Each outer search chose its own {price}: with no clear signal, the final model's may have been lucky."
-    return f"Each outer search gave its best model within the final model's {price}."
+        return f"{searches} chose its own {price}: with no clear signal, the final model's may have been lucky."
+    return f"{searches} gave its best model within the final model's {price}."

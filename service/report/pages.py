@@ -9,12 +9,19 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from swarmsift.report import families, panels, sources, words
 from swarmsift.report.names import labels, listed, short
+from swarmsift.report.part import Section
 from swarmsift.study import conclusions
+from swarmsift.study.result import Result
 from swarmsift.text import printable
 
 
 def render(template: str, **values: Any) -> str:
     return _environment().get_template(template).render(values)
+
+
+def render_section(section: Section, result: Result) -> str:
+    values = {"result": result, "scale": words.scale_of(result), "figures": section.figures, **section.values}
+    return render("section.html", title=section.title, body=render(section.template, **values))
 
 
 def table_name(data: str) -> str:
@@ -43,7 +50,7 @@ def _environment() -> Environment:
         short=short,
         listed=listed,
         labels=labels,
-        percent=lambda share: f"{share:.0%}" if share == 1 or share < 0.995 else f"{min(share, 0.999):.1%}",
+        percent=words.percent,
         svg_address=lambda svg: svg_address(svg.encode()),
     )
     return environment

@@ -14,6 +14,7 @@ from swarmsift.report.names import labels, short
 from swarmsift.report.reading import named_classes
 from swarmsift.study.intervals import wilson
 from swarmsift.study.result import Result
+from swarmsift.trainables.measures import weight_below
 from swarmsift.trainables.target import effective_size
 
 MOST_BANDS, BAND_ROWS = 10, 20
@@ -68,7 +69,7 @@ def _roc(result: Result, predictions: Predictions) -> Drawing | None:
     if not entries:
         return None
     assert result.metrics
-    caption = "The mean of the outer folds' curves" if np.ptp(predictions.folds) else "Of all the rows"
+    caption = "The mean of the outer folds' curves" if np.ptp(predictions.folds) else "Of all the tested rows"
     if result.positive is not None:
         found, cleared = result.metrics["sensitivity"], result.metrics["specificity"]
         axes.plot([1 - cleared.high, 1 - cleared.low], [found.mean] * 2, color=INK, linewidth=0.8)
@@ -88,8 +89,8 @@ def _thresholds(threshold: float, predictions: Predictions) -> Drawing:
     axes = sheet.axes("Threshold on the probability", "Share")
     # With rare positives, all that matters happens near 0.
     grid = np.linspace(0, 1, len(FALSE_ALARMS)) * np.clip(10 * threshold, 0.01, 1)
-    sides = (predictions.actual == label for label in (1, 0))
-    missed, cleared = (_shares_below(grid, stated[rows], predictions.weights[rows]) for rows in sides)
+    by_class = (predictions.weights * (predictions.actual == label) for label in (1, 0))
+    missed, cleared = (weight_below(grid, stated, weights) / weights.sum() for weights in by_class)
     entries = [
         (*axes.plot(grid, 1 - missed, **SERIES[0]), "Sensitivity"),
         (*axes.plot(grid, cleared, **SERIES[1]), "Specificity"),
@@ -99,11 +100,6 @@ def _thresholds(threshold: float, predictions: Predictions) -> Drawing:
     sheet.legend(entries, columns=3)
     caption = "What another threshold would trade, over all tested rows. To ask for one, see --min-sensitivity."
     return sheet.finish("thresholds", "The threshold", caption)
-
-
-def _shares_below(cuts: np.ndarray, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    order = values.argsort()
-    return np.append(0, weights[order].cumsum())[values[order].searchsorted(cuts)] / weights.sum()
 
 
 def _calibration(result: Result, predictions: Predictions) -> Drawing:

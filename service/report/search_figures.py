@@ -37,7 +37,7 @@ from swarmsift.spaces import MODEL, qualified, stated_params
 from swarmsift.study.conclusions import share_chosen_by_chance
 from swarmsift.study.result import Result
 
-MOST_BARS, MOST_PANELS, MOST_CHOICES = 30, 6, 5
+MOST_BARS, MOST_PLOTS, MOST_CHOICES = 30, 6, 5
 # From the worst candidates to the best: the share of them that is left behind, a colour and a size.
 TIERS = ((0.0, "#d5dbe1", 3.0), (0.5, SKY, 3.5), (0.75, BLUE, 4.0), (0.9, INK, 4.5))
 
@@ -67,6 +67,8 @@ def front(result: Result) -> Drawing | None:
             *entries,
         ]
         caption = "The estimate at each point, with its 95% interval. Where the line levels off, more adds little."
+    if result.race:
+        caption += " A smaller point's own score may be from a sample of the rows."
     price = result.pick if result.pick and not by_cost else result.price
     (star,) = axes.plot(price, shown(result.estimate.mean if result.estimate else result.search_score), **CHOSEN)
     sheet.legend([(star, "This model"), *entries], columns=5)
@@ -131,6 +133,8 @@ def convergence(result: Result, history: History, wide: bool) -> Drawing:
     if result.estimate:
         entries.append((axes.axhline(scale.shown(result.estimate.mean), color=RED, ls="--", lw=1.1), "On unseen rows"))
         caption += " A longer search improves them, but need not improve the estimate."
+    if result.race:
+        caption += " Earlier candidates had only samples of the rows, which explains some of the rise."
     whole_numbers(axes.xaxis)
     sheet.legend(entries, columns=3)
     caption += _sample(len(scores)) + _zoom(axes, result, scores)
@@ -149,9 +153,10 @@ def landscape(result: Result, settings: Settings, history: History) -> Drawing |
     varied = {name: values for name, values in tried.items() if len(set(map(repr, values))) > 1}
     if not varied:
         return None
-    draw = _plane if len(varied) == 2 else _panels
+    draw = _plane if len(varied) == 2 else _one_plot_each
     sheet, caption = draw(result, settings, varied, history.scores[shown])
-    caption += " Candidates differ in their columns too."
+    differences = "their columns and their samples of the rows" if result.race else "their columns"
+    caption += f" Candidates differ in {differences} too."
     return sheet.finish("parameters", "The model's settings", caption + _sample(len(scored)))
 
 
@@ -174,8 +179,10 @@ def _plane(result: Result, settings: Settings, varied: dict[str, list[Any]], sco
     return sheet, f"Each dot is a candidate, darker for a better {scale.title}."
 
 
-def _panels(result: Result, settings: Settings, varied: dict[str, list[Any]], scores: np.ndarray) -> tuple[Sheet, str]:
-    names, shown = list(varied)[:MOST_PANELS], words.scale_of(result).shown
+def _one_plot_each(
+    result: Result, settings: Settings, varied: dict[str, list[Any]], scores: np.ndarray
+) -> tuple[Sheet, str]:
+    names, shown = list(varied)[:MOST_PLOTS], words.scale_of(result).shown
     across, down = (2, 2) if len(names) == 4 else (min(len(names), 3), (len(names) + 2) // 3)
     sheet = Sheet(FULL, 0.3 + 2.1 * down) if len(names) > 1 else Sheet()
     for number, name in enumerate(names):

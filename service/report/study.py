@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from swarmsift.report import words
-from swarmsift.report.pages import render, table_name
+from swarmsift.report.pages import render, render_section, table_name
 from swarmsift.report.part import FinishedStudy, Section
 from swarmsift.report.parts import parts_of
 from swarmsift.storage.writing import write_text
@@ -29,9 +29,9 @@ def write_report(folder: StudyFolder, result: Result) -> None:
         scale=words.scale_of(result),
         table=table_name(study.settings.data),
         figures={drawing.name: drawing for drawing in drawings},
-        sites=study.settings.sites,
+        tested_source=_tested_source(study),
         prices=study.settings.costs,
-        sections=[(section.title, _body(section, result)) for section in sections],
+        sections=[render_section(section, result) for section in sections],
         facts=reading.facts(study.dataset.schema),
         notes=reading.notes(study.dataset.schema),
         methods=methods.of_study(study),
@@ -54,6 +54,12 @@ def answer_html(result: Result) -> str:
     return render("answer.html", result=result, scale=words.scale_of(result))
 
 
+def _tested_source(study: FinishedStudy) -> str:
+    if study.settings.sites:
+        return "a site that was left out"
+    return "a later period" if study.settings.time else "the same source"
+
+
 def _sections(study: FinishedStudy) -> list[Section]:
     from swarmsift.report.drawing import own_style
 
@@ -64,11 +70,6 @@ def _sections(study: FinishedStudy) -> list[Section]:
 
 def _with_sections(drawings: list[Drawing], sections: list[Section]) -> list[Drawing]:
     return drawings + [drawing for section in sections for drawing in section.figures]
-
-
-def _body(section: Section, result: Result) -> str:
-    values = {"result": result, "scale": words.scale_of(result), "figures": section.figures, **section.values}
-    return render(section.template, **values)
 
 
 def _draw(study: FinishedStudy) -> list[Drawing]:

@@ -81,6 +81,16 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {plural or noun + 's'}"
 
 
+def percent(share: float) -> str:
+    """Only all is 100%."""
+    return f"{share:.0%}" if share == 1 or share < 0.995 else f"{min(share, 0.999):.1%}"
+
+
+def capital(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves the other letters as they are."""
+    return text[0].upper() + text[1:]
+
+
 def plain(value: Any) -> str:
     """A parameter's value, a price or a model's name."""
     if isinstance(value, float):
@@ -132,7 +142,8 @@ def verdict(result: Result) -> str:
     if conclusions.may_be_chance(result):
         sentences.append(f"The model is not clearly better than chance ({conclusions.chance_level(result):.3g}).")
     if estimate.low == estimate.high:
-        sentences.append("Every fold gave the same score, so the interval is narrower than the real uncertainty.")
+        part = "block of the held-out rows" if result.has_one_outer_fold else "fold"
+        sentences.append(f"Every {part} gave the same score, so the interval is narrower than the real uncertainty.")
     return " ".join(sentences)
 
 
@@ -188,8 +199,7 @@ def remarks(result: Result) -> list[str]:
             picked += " If it was picked for its estimate, that estimate is a little optimistic."
         found.append(picked)
     if result.undefined_folds and result.estimate:
-        folds = f"{result.undefined_folds} of the {count(len(result.outer_features), 'outer fold')}"
-        found.append(f"{folds} had no {scale_of(result).title} of their own, and none counts as 0. {_pooling(result)}")
+        found.append(_undefined_folds(result))
     if result.stopped_by:
         why = "its score had stopped improving" if result.stopped_by == "stall" else "the study ran out of time"
         found.append(f"The search ended after {result.proposals:,} of {count(result.budget, 'proposal')}: {why}.")
@@ -198,8 +208,15 @@ def remarks(result: Result) -> list[str]:
     return found
 
 
+def _undefined_folds(result: Result) -> str:
+    title = scale_of(result).title
+    if result.has_one_outer_fold:
+        return f"The held-out fifth had no {title} of its own, so the estimate is what guessing would give."
+    folds = f"{result.undefined_folds} of the {len(result.outer_features)} outer folds"
+    return f"{folds} had no {title} of their own, and none counts as 0. {_pooling(result)}"
+
+
 def _pooling(result: Result) -> str:
-    assert result.estimate
     has_others = len(result.outer_features) - result.undefined_folds > 1
     if result.sites and has_others and not describe(result.metric).is_of_counts():
         return "The estimate is the mean of the other sites, each by its size."
@@ -212,8 +229,7 @@ def _pooling(result: Result) -> str:
 
 def tested_on(result: Result) -> str:
     """The rows behind the estimate."""
-    folds = len(result.outer_features)
-    return "held-out fifth" if folds == 1 else f"{folds} outer folds"
+    return "held-out fifth" if result.has_one_outer_fold else f"{len(result.outer_features)} outer folds"
 
 
 def agreement(result: Result) -> str:
@@ -225,7 +241,7 @@ def agreement(result: Result) -> str:
 def stability(result: Result) -> str:
     assert result.stability
     sizes, index = [len(features) for features in result.outer_features], result.stability.index
-    if len(sizes) == 1:
+    if result.has_one_outer_fold:
         found, _ = conclusions.always_chosen(result)
         return (
             f"The search was repeated once, on four fifths of the rows, and chose {count(sizes[0], 'column')}, among "

@@ -8,7 +8,7 @@ from swarmsift.study.result import Point
 from swarmsift.study.search import UNLIMITED, Search
 
 
-class Selection(NamedTuple):
+class StatedChoice(NamedTuple):
     """A candidate as a result states it."""
 
     features: list[str]
@@ -18,13 +18,13 @@ class Selection(NamedTuple):
     search_score: float
 
 
-def describe_choice(space: SearchSpace, answer: Scored, only_model: str) -> Selection:
+def describe_choice(space: SearchSpace, answer: Scored, only_model: str) -> StatedChoice:
     """`only_model` names the model of a search that has no families."""
     candidate = answer.candidate
     cost = space.price(candidate) if space.costs else None
     model = space.family_of(candidate) or only_model
     params = stated_params(candidate.params) if space.families else candidate.params
-    return Selection(candidate.feature_names(space.features), model, params, cost, answer.score)
+    return StatedChoice(candidate.feature_names(space.features), model, params, cost, answer.score)
 
 
 def trace_front(main: Search, validation: OuterValidation | None, only_model: str) -> list[Point]:

@@ -14,7 +14,10 @@ def _is_absent(value: Any) -> bool:
 
 
 class Interval(BaseModel):
-    """A figure with an approximate 95% interval. In a study it is the mean over the outer `folds`."""
+    """A figure with an approximate 95% interval. In a study it is the mean of `folds`.
+
+    Those are the outer folds' own figures or, where the folds are pooled, the jackknife's pseudo-values.
+    """
 
     mean: float
     low: float
@@ -241,6 +244,11 @@ class Result(BaseModel):
     reference: ReferenceModel | None = Field(default=None, exclude_if=_is_absent)
     sites: Breakdown | None = Field(default=None, exclude_if=_is_absent)
     subgroups: list[Breakdown] | None = Field(default=None, exclude_if=_is_absent)
+
+    @property
+    def has_one_outer_fold(self) -> bool:
+        """Then the figures are of a held-out fifth, and their intervals are over blocks of its rows."""
+        return len(self.outer_features) == 1
 
     @property
     def class_totals(self) -> list[float]:

@@ -84,8 +84,7 @@ class StudyRun:
 
     def claim(self) -> None:
         """From here on the run follows this folder, and no copy of it."""
-        owner = " ".join(sorted(self._source.marks))
-        self.set_tags(self.shared_tags | self.tags | {OWNER: owner, ASKED: asked_of(self._journal, self._settings)})
+        self.set_tags(self.shared_tags | self.tags | self._owner_tags())
         self.is_owned = True
 
     def set_tags(self, tags: dict[str, str]) -> None:
@@ -109,6 +108,9 @@ class StudyRun:
             self._end_time = end_time
         self.status = status
 
+    def _owner_tags(self) -> dict[str, str]:
+        return {OWNER: " ".join(sorted(self._source.marks)), ASKED: asked_of(self._journal, self._settings)}
+
     def _common_tags(self) -> dict[str, str]:
         settings = self._settings
         tags = {"searcher": settings.searcher, "model": settings.model, "table": _table_name(settings)}
@@ -126,8 +128,7 @@ class StudyRun:
             "kind": "study",
             "study": name,
             STUDY: _identity(self._journal),
-            OWNER: " ".join(sorted(self._source.marks)),
-            ASKED: asked_of(self._journal, settings),
+            **self._owner_tags(),
             "swarmsift.version": __version__,
             COLOUR: colour(searchers.index(settings.searcher), settings.seed),
         }

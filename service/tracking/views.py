@@ -14,7 +14,7 @@ from swarmsift.spaces import qualified
 from swarmsift.storage.comparison_folder import ComparisonFolder, studies_in
 from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.journal import Journal
-from swarmsift.tracking.entities import literal, search_runs
+from swarmsift.tracking.entities import literal, milliseconds, search_runs
 from swarmsift.tracking.links import CHOSEN_FIRST, EXPERIMENTS, STUDIES, candidates_of, run_page, runs_page
 from swarmsift.tracking.sources import FolderSource
 from swarmsift.tracking.study_run import asked_of, find_run
@@ -122,6 +122,6 @@ def _save(
         ],
         "isAccordionReordered": True,
     }
-    view = {"name": name, "createdAt": round(1000 * time.time()), "state": json.dumps(state)}
+    view = {"name": name, "createdAt": milliseconds(time.time()), "state": json.dumps(state)}
     client.set_experiment_tag(experiment_id, f"mlflow.sharedViewState.{key}", json.dumps(view))
     return runs_page(experiment_id, viewStateShareKey=key)
