@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from swarmsift.trainables.prepared_fold import PreparedFold
 
 MAX_BIN = 255
+VERY_LONG = 250_000  # Rows. Beyond, a thousand trees take minutes for each fit.
 # LightGBM's own limits. It checks them only in `fit`, and prints each fault before it raises it.
 MAX_LEAVES = 131_072
 SHARES = {"subsample", "colsample_bytree"}
@@ -46,8 +47,9 @@ class LightGBM(CompiledModel, classifier="lightgbm"):
         }
 
     def for_long_table(self, n_rows: int) -> dict[str, Parameter]:
+        most_trees = 1000 if n_rows <= VERY_LONG else 500
         return {
-            "n_estimators": Range(20, 1000, log=True, integer=True, typical=300, staged=True, growth=0.25),
+            "n_estimators": Range(20, most_trees, log=True, integer=True, typical=300, staged=True, growth=0.25),
             "learning_rate": Range(0.015, 0.3, log=True, typical=0.05),
             "num_leaves": Range(4, 255, log=True, integer=True, typical=n_rows**0.5 / 5, growth=0.5),
             "min_child_samples": Range(5, 200, log=True, integer=True, typical=30),
