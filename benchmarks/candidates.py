@@ -81,13 +81,14 @@ def make_problem(features, labels, name, outer=0, holdout=None):
     return Problem(features, target, scopes, space, {name: model}, METRICS[target.default_metric])
 
 
-def with_evaluator(problem, warm_up):
-    evaluator = Evaluator(problem)
+def with_evaluator(problem):
+    evaluator, space = Evaluator(problem), problem.space
 
     def score(candidate):
         return evaluator.evaluate(Task(Purpose.SCORE, 0, candidate)).score
 
-    score(warm_up)  # Loads the kernels and prepares the folds, which a worker does once.
+    # Loads the kernels and prepares the folds, which a worker does once. A timed candidate would leave its fits behind.
+    score(space.decode(np.arange(space.n_features) == 0, space.typical_genes(1)))
     return score
 
 
@@ -145,15 +146,14 @@ def timed(scorers, candidates):
 
 def compare(table, features, labels, name):
     """Print a line for each peer, and return whether the scores agree."""
-    problem = make_problem(
-        features, labels, name, holdout=0.2 if table == LARGE else None
-    )  # Five folds would take too long.
+    holdout = 0.2 if table == LARGE else None  # Five folds would take too long.
+    problem = make_problem(features, labels, name, holdout=holdout)
     space, count = problem.space, COUNTS[table][name]
     candidates = list(map(space.decode, *space.sample(count, np.random.default_rng(0))))
     peers = {"`cross_val_score`": with_cross_val_score(problem)}
     if (table, name) == ("wdbc", "svm"):
-        peers["libsvm"] = with_evaluator(replace(problem, models={"svm": DirectLibsvm()}), candidates[0])
-    times, scores = timed([with_evaluator(problem, candidates[0]), *peers.values()], candidates)
+        peers["libsvm"] = with_evaluator(replace(problem, models={"svm": DirectLibsvm()}))
+    times, scores = timed([with_evaluator(problem), *peers.values()], candidates)
     gaps = np.where(np.isnan(scores[1:]) & np.isnan(scores[0]), 0, np.abs(scores[1:] - scores[0]))
     for peer, theirs, gap in zip(peers, times[1:], gaps, strict=True):
         figures = f"{theirs:,.1f} | {times[0]:,.2f} | {theirs / times[0]:.1f} | {np.median(gap):.0e}, {gap.max():.0e}"
