@@ -1,6 +1,6 @@
 """Whole commands and the estimator, each beside its peer. Our times include every start-up cost.
 
-python -m benchmarks.commands [packed default trials estimator papers] [--data FOLDER]
+python -m benchmarks.commands [packed default families classes trials estimator papers] [--data FOLDER]
 """
 
 import argparse
@@ -14,8 +14,9 @@ import time
 from contextlib import redirect_stdout
 from pathlib import Path
 
+import pandas as pd
 from scipy.stats import loguniform
-from sklearn.datasets import load_breast_cancer
+from sklearn.datasets import load_breast_cancer, make_classification
 from sklearn.svm import SVC
 
 from benchmarks import peers
@@ -79,6 +80,19 @@ def families(scratch, _):
         yield f"The default command, {model}", "`--model svm`", medians["svm"], medians[model], "median of 3"
 
 
+def classes(scratch, _):
+    """The default command on a generated table of 100 classes."""
+    X, y = make_classification(
+        1600, 64, n_informative=30, n_classes=100, n_clusters_per_class=1, class_sep=2, random_state=0
+    )
+    table = Path(scratch, "classes.csv")
+    pd.DataFrame(X).add_prefix("x").assign(y=[f"c{label}" for label in y]).to_csv(table, index=False)
+    ours, folder = timed(scratch, table, "--target", "y")
+    theirs, auc = peers.plain_lightgbm(X, y)
+    check = f"outer AUC {StudyFolder(folder).finished_result().estimate.mean:.3f}, peer {auc:.3f}"
+    yield "The default command, 1,600 x 64, 100 classes", "One cross-validation of LightGBM", theirs, ours, check
+
+
 def trials(scratch, _):
     ours, _ = timed(scratch, "wdbc", "--model", "svm", "--searcher", "random", "--budget", 1000, "--outer", 0)
     with redirect_stdout(io.StringIO()):
@@ -105,7 +119,7 @@ def estimator(*_):
 
 
 def main():
-    parts = {part.__name__: part for part in (packed, default, families, trials, estimator, papers)}
+    parts = {part.__name__: part for part in (packed, default, families, classes, trials, estimator, papers)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--data", type=Path, default=Path("data"))
@@ -118,7 +132,7 @@ def main():
         timed(scratch, "iris", "--model", "auto,adaboost,boosted-svm", "--searcher", "random", *quick)
         for name in options.parts:
             for what, peer, theirs, ours, check in parts[name](scratch, options.data):
-                print(f"| {what} | {peer} | {theirs:,.1f} | {ours:.2f} | {theirs / ours:.1f} | {check} |", flush=True)
+                print(f"| {what} | {peer} | {theirs:,.1f} | {ours:.2f} | {theirs / ours:.3g} | {check} |", flush=True)
 
 
 if __name__ == "__main__":

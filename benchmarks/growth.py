@@ -62,7 +62,7 @@ def row(what, shape=None, **options):
 
 def tables():
     for shape in [(2000, 100), (2000, 1000), (20_000, 100)]:
-        row(f"{shape[0]:,} x {shape[1]:,}, 24 candidates", shape, budget=24, pack="auto")
+        row(f"{shape[0]:,} x {shape[1]:,}, 24 candidates", shape, budget=24, pack="auto", race=False)
 
 
 def budget():

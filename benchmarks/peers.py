@@ -99,6 +99,15 @@ def nested_optuna(model, share):
     return (time.perf_counter() - started) / share, np.mean(scores[:5])
 
 
+def plain_lightgbm(X, y):
+    """Seconds for five folds at its defaults, and the mean of each class's AUC against the rest."""
+    from lightgbm import LGBMClassifier
+
+    started = time.perf_counter()
+    auc = _cross_validate(LGBMClassifier(n_jobs=CORES, verbose=-1), X, y, 5, "roc_auc_ovr")
+    return time.perf_counter() - started, auc
+
+
 def plain_tune(folder, trials):
     """Seconds a trial, once Ray is up, for a function trainable and Ray's MLflow callback."""
     from mlflow import MlflowClient
