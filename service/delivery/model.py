@@ -9,6 +9,7 @@ from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
+from sklearn import config_context
 from sklearn.exceptions import InconsistentVersionWarning
 from sklearn.pipeline import Pipeline
 
@@ -35,6 +36,8 @@ TRUSTED_TYPES = [
     "sklearn.utils._bunch.Bunch",
 ]
 RESPELL = "respell"  # A saved pipeline's first step, for rows that were not read as the study's table was.
+# A decorator for what fits or runs a pipeline. Its steps work on each other's arrays, whatever the caller has set.
+on_arrays = config_context(transform_output="default")
 
 
 def class_values(classes: list[str]) -> np.ndarray:

@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn import config_context
 from sklearn.model_selection import FixedThresholdClassifier
 
-from swarmsift.delivery.model import class_values
+from swarmsift.delivery.model import class_values, on_arrays
 from swarmsift.delivery.tables import prediction_table
 from swarmsift.tables.new_rows import NewRows, read_new_rows
 from swarmsift.tables.read.frames import index_columns
@@ -31,7 +30,7 @@ class Predictor:
     def read(self, data: Data, settings: FileSettings, labelled: bool) -> NewRows:
         return read_new_rows(data, settings, self.schema, self.inputs, labelled, self._is_flag)
 
-    @config_context(transform_output="default")  # The steps were fitted on each other's arrays.
+    @on_arrays
     def apply(self, features: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """Probabilities (one column for two classes) and class numbers; or values, as a column and flat."""
         values = class_values(list(self.schema.classes))

@@ -4,11 +4,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from sklearn import config_context
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from swarmsift.delivery.model import class_values
+from swarmsift.delivery.model import class_values, on_arrays
 from swarmsift.errors import StudyError
 from swarmsift.explanation.columns import ColumnValues
 from swarmsift.explanation.contributions import Recipe, measure_contributions
@@ -62,7 +61,7 @@ def write_explanation(
         write_text(folder.explanation_file, explanation.model_dump_json() + "\n")
 
 
-@config_context(transform_output="default")  # The model's steps were fitted on each other's arrays.
+@on_arrays
 def _explain(folder: StudyFolder, dataset: Dataset, result: Result, pipeline: Pipeline, limits: Limits) -> Explanation:
     model, target = Delivered(pipeline, class_values(list(result.classes))), dataset.target
     with Journal.open(folder.journal_file) as journal:
