@@ -8,7 +8,7 @@ import pyarrow as pa
 from scipy.special import ndtri
 
 from swarmsift.tables.read.columns import FEW_VALUES, MANY_VALUES
-from swarmsift.tables.read.shapes import shapes_of
+from swarmsift.tables.read.texts import shapes_of
 
 _NUMBERED = re.compile(r"([^\W\d_]+)[\W_]?\d+")
 _PERSON = r"(patient|patienten|subject|subj|participant|person|donor|respondent|volunteer|proband|probanden)"

@@ -13,7 +13,16 @@ import pyarrow as pa
 
 from swarmsift.tables.names import caseless, tidy
 from swarmsift.tables.read.categories import DASHES, UNTICKED, Vocabulary, category_key
-from swarmsift.tables.read.numbers import Marks, is_number, to_number, to_numbers, to_other_numbers, to_quantities
+from swarmsift.tables.read.numbers import (
+    MANY_TEXTS,
+    Marks,
+    is_number,
+    to_number,
+    to_numbers,
+    to_other_numbers,
+    to_quantities,
+)
+from swarmsift.tables.read.texts import holds, is_plain
 
 Raw: TypeAlias = pa.ChunkedArray | np.ndarray  # A column as its source has it: text, or floats with NaN for gaps.
 
@@ -101,6 +110,8 @@ class Cells:
         """Each distinct cell's category, or NaN. Spellings of one become the known one, or else the commonest."""
         vocabulary, is_typed = Vocabulary(known, self.decimal), isinstance(self.distinct, np.ndarray)
         categories, commonest = np.full(len(self.values), np.nan, object), dict[str, str]()
+        if not known and len(self.values) > MANY_TEXTS and not is_typed and _are_one_spelling_each(self.distinct):
+            return np.where(self.is_gap, categories, self.texts)
         order = np.argsort(-self.counts, kind="stable")
         order = order[~self.is_gap[order]]
         categories[order] = [
@@ -127,6 +138,11 @@ def _pick(column: pa.Array | np.ndarray, indices: np.ndarray) -> list[str]:
     if isinstance(column, pa.Array) and len(indices) < 10:  # A wide table would spend its time on calls to `take`.
         return [column[index].as_py() for index in indices]
     return texts_of(column.take(indices)).tolist()
+
+
+def _are_one_spelling_each(texts: pa.Array) -> bool:
+    """As most identifiers are: they have nothing that `tidy` changes, or that `category_key` overlooks."""
+    return is_plain(texts) and not holds(texts, ".") and not (holds(texts, "a", "z") and holds(texts, "A", "Z"))
 
 
 def _gap_marks(words: list[str], known: Collection[str]) -> frozenset[str]:

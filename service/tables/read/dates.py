@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from swarmsift.tables.read.cells import Cells, texts_of
-from swarmsift.tables.read.shapes import extract
+from swarmsift.tables.read.texts import extract
 from swarmsift.tables.settings import DateOrder
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"

@@ -29,7 +29,8 @@ OTHER_FORMATS = {
 
 def text_lines(data: bytes, source: str, skipped: Collection[int], notes: list[Note]) -> Iterator[str]:
     """Each line with its ending. A skipped line is blank, so that the others keep their numbers."""
-    encoding = UnicodeDammit(data or b"\n", user_encodings=["utf-8", "windows-1252"]).original_encoding
+    evidence = data[:SAMPLE_CHARACTERS] if data.isascii() else data  # All that it is given is decoded at once.
+    encoding = UnicodeDammit(evidence or b"\n", user_encodings=["utf-8", "windows-1252"]).original_encoding
     unreadable = InputError(f"{source} is not delimited text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8 CSV.")
     if encoding == "windows-1252":
         notes.append(Note("The file is not UTF-8, and was read as Windows-1252. If letters look wrong, save it anew."))

@@ -10,11 +10,16 @@ import pyarrow.compute as pc
 from swarmsift.errors import InputError
 from swarmsift.tables.read.cells import Raw
 from swarmsift.tables.read.limits import check_size
-from swarmsift.tables.read.rows import BLANKS
+from swarmsift.tables.read.texts import BLANKS
 from swarmsift.tables.schema import Type
 
 BATCH_ROWS = 10_000
 EXACT_INTEGERS = 2**53
+# Else a column with a gap would become floats, which merge long identifiers, or Python's objects, which are slow.
+_WHOLE_NUMBERS = {
+    pa.type_for_alias(name.lower()): pd.api.types.pandas_dtype(name)
+    for name in ("Int8", "Int16", "Int32", "Int64", "UInt8", "UInt16", "UInt32", "UInt64")
+}
 
 
 def read_parquet(data: bytes, source: str) -> pd.DataFrame:
@@ -28,7 +33,8 @@ def read_parquet(data: bytes, source: str) -> pd.DataFrame:
         for batch in file.iter_batches(BATCH_ROWS, use_threads=False):
             batches.append(batch)
             check_size(source, size := size + batch.get_total_buffer_size())
-        return as_table(pa.Table.from_batches(batches, file.schema_arrow))
+        table = pa.Table.from_batches(batches, file.schema_arrow)
+        return table.to_pandas(types_mapper=_WHOLE_NUMBERS.get, use_threads=False)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"Cannot read {source} as Parquet: {error}") from None
 

@@ -9,12 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from swarmsift.tables.read.limits import check_size
+from swarmsift.tables.read.texts import trimmed
 
 Row = tuple[int, list[str]]  # Its line in the file, and its cells.
 BATCH_CELLS = 100_000
 CHUNK_ROWS = 500  # A column is gathered from each chunk in turn, which is slow if they hold fewer rows than this.
 MEASURES = ("lines", "starts", "strides", "widths", "filled", "lengths")
-BLANKS = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\ufeff\u200b"
 
 
 class Block(NamedTuple):
@@ -89,7 +89,7 @@ def _parts(rows: Iterable[Row | Block]) -> Iterator[Rows]:
 
 
 def _by_row(lines: np.ndarray, widths: np.ndarray, texts: list[str]) -> Rows:
-    cells = pc.utf8_trim(pa.array(texts, pa.string()), BLANKS)
+    cells = trimmed(pa.array(texts, pa.string()))
     starts, used = widths.cumsum() - widths, np.flatnonzero(pc.binary_length(cells))
     first, end = used.searchsorted(starts), used.searchsorted(starts + widths)
     lengths = np.where(end > first, np.r_[0, used + 1][end] - starts, 0)
@@ -98,7 +98,7 @@ def _by_row(lines: np.ndarray, widths: np.ndarray, texts: list[str]) -> Rows:
 
 def _by_column(block: Block) -> Rows:
     count, width = block.table.shape
-    cells = pc.utf8_trim(pa.concat_arrays([chunk for column in block.table for chunk in column.chunks]), BLANKS)
+    cells = pa.concat_arrays([trimmed(chunk) for column in block.table for chunk in column.chunks])
     used, starts = pc.binary_length(cells).to_numpy().reshape(width, count) > 0, np.arange(count)
     lengths = (used * np.arange(1, width + 1, dtype=np.int32)[:, None]).max(axis=0)
     strides, widths = np.full(count, count), np.full(count, width)

@@ -6,7 +6,6 @@ from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 
 from swarmsift.errors import InputError, listing
 from swarmsift.tables.names import caseless, split_entries, tidy
@@ -19,6 +18,7 @@ from swarmsift.tables.read.numbers import Marks
 from swarmsift.tables.read.rows import Block, Row, Rows
 from swarmsift.tables.read.samples import SAMPLES
 from swarmsift.tables.read.statistics import READERS, read_statistics
+from swarmsift.tables.read.texts import holds
 from swarmsift.tables.schema import Note
 from swarmsift.tables.settings import FileSettings
 
@@ -121,7 +121,7 @@ def _decimal(grid: Grid, usual: str | None, delimiter: str | None) -> str:
     texts = [column for column in grid.columns if not isinstance(column, np.ndarray)]
     # Semicolons are what a spreadsheet saves where the comma is the decimal mark.
     doubtful = ",." if delimiter == ";" or usual == "," else ","
-    if not any(pc.any(pc.match_substring(joined(texts), mark)).as_py() for mark in doubtful):
+    if not any(holds(chunk, mark) for chunk in joined(texts).chunks for mark in doubtful):
         return "."
     has_fractions = any(isinstance(column, np.ndarray) and (column % 1 > 0).any() for column in grid.columns)
     step, example = max(SAMPLE_CELLS // len(texts), 20), None

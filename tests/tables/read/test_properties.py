@@ -16,10 +16,11 @@ from hypothesis import strategies as st
 from swarmsift.errors import InputError
 from swarmsift.tables.names import tidy
 from swarmsift.tables.read import delimited, numbers
+from swarmsift.tables.read.cells import Cells
 from swarmsift.tables.read.frames import raw_column
 from swarmsift.tables.read.numbers import number_text, to_number
 from swarmsift.tables.read.rows import Rows
-from swarmsift.tables.read.shapes import extract
+from swarmsift.tables.read.texts import extract
 from tests.tables.helpers import assert_same, load, load_as_is
 
 NUMBERS = st.floats(-1e12, 1e12) | st.integers(-5000, 5000).map(lambda number: number / 1000) | st.just(np.nan)
@@ -161,3 +162,12 @@ def test_parts_that_are_found_by_shape_are_each_texts_own(texts):
 def test_a_typed_time_is_spelt_as_pandas_spells_it(times, in_seconds):
     column = pd.Series(times, dtype="datetime64[us]").dt.floor("s" if in_seconds else "us")
     assert raw_column(column).to_pylist() == ["" if pd.isna(time) else str(time) for time in column]
+
+
+@settings(max_examples=200)
+@given(st.lists(st.lists(st.sampled_from([*"ab1?-" * 3, *"A. é"]), max_size=3).map("".join), min_size=1, max_size=6))
+def test_a_column_of_many_texts_has_the_categories_that_few_would(texts):
+    column = Cells.read(pa.chunked_array([texts]), ".")
+    expected = pd.Series(column.categories())
+    with patch("swarmsift.tables.read.cells.MANY_TEXTS", 0):
+        pd.testing.assert_series_equal(pd.Series(column.categories()), expected)
