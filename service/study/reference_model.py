@@ -27,9 +27,13 @@ def on_columns(problem: Problem, columns: pd.DataFrame) -> Problem:
     """The same rows, folds and metric, for the linear model on other columns."""
     names, target = sorted(columns), problem.target
     impute_by = {name: by for name, by in problem.preparation.impute_by.items() if {name, by} <= set(names)}
+    scopes = problem.scopes
+    if scopes[0].sample_sizes:  # It does not race, and would else be calibrated on a sample that favours rare classes.
+        scopes = [scope._replace(inner=scope.inner[:1]) for scope in scopes]
     return replace(
         problem,
         features=columns[names],
+        scopes=scopes,
         space=linear_space(names, target),
         models={target.reference_model: problem.linear_model},
         preparation=replace(problem.preparation, impute_by=impute_by),

@@ -1,9 +1,16 @@
 """--reference: a basic model on named columns, beside the study's own."""
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import swarmsift
-from tests.support.studies import answer, query, result_of, stopped_study, study
+from swarmsift.spaces import Candidate
+from swarmsift.study.reference_model import on_columns
+from swarmsift.trainables.evaluator import Evaluator
+from swarmsift.trainables.tasks import Purpose, Task
+from swarmsift.workflow.in_memory import make_study
+from tests.support.studies import QUICK, answer, query, result_of, stopped_study, study
 from tests.support.tables import clinic, save
 
 TINY = {"model": "logistic", "budget": 5}
@@ -63,3 +70,14 @@ def test_resuming_and_picking_give_the_same_figures_and_fit_it_only_once():
     )
     assert picked.subgroups != first.subgroups
     assert query("study", fits) == before != []
+
+
+def test_on_a_long_table_it_is_calibrated_on_all_the_rows_since_a_sample_favours_a_rare_class():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(30_000, 2)).round(3), columns=["a", "b"])
+    table["outcome"] = (table.a + rng.logistic(size=len(table)) > 6).astype(int)
+    problem = make_study(table, independent=True, **QUICK | TINY | {"outer": 1}).problem
+    assert problem.space.sample_sizes
+    task = Task(Purpose.ASSESS, 1, Candidate.of(np.ones(1, bool), {"C": 1.0}))
+    assessment = Evaluator(on_columns(problem, table[["a"]])).evaluate(task).assessment
+    assert assessment.answers.mean() == pytest.approx(table.outcome.mean(), rel=0.15)
