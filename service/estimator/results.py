@@ -71,10 +71,17 @@ class Results:
             raise ValueError(message)
         warnings.warn(message, FitFailedWarning, stacklevel=CALLER)
 
-    def warn_of_untried_families(self) -> None:
-        space = self._job.problem.space
-        tried = {space.family_of(entry.candidate) for entry in self._entries}
-        if untried := [family for family in space.families if family not in tried]:
+    def warn_of_untried(self) -> None:
+        """A short search can end before it has come to a family, or has varied a parameter."""
+        space, candidates = self._job.problem.space, [entry.candidate for entry in self._entries]
+        if space.families:
+            tried = set(map(space.family_of, candidates))
+            untried = [family for family in space.families if family not in tried]
+        else:
+            searched = [name for name, one in space.parameters.items() if one.decode(0) != one.decode(1)]
+            unvaried = [name for name in searched if len({one.params[name] for one in candidates}) == 1]
+            untried = [f"a second value of {name}" for name in unvaried]
+        if untried:
             warnings.warn(f"The search ended before it tried {listing(untried)}. Raise the budget.", stacklevel=CALLER)
 
     def warn_of_undefined_splits(self, index: int) -> None:

@@ -274,7 +274,7 @@ class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, CallbackSupportMixin, Base
 
     def _keep_results(self, job: Job, results: Results) -> None:
         results.report_failures(self.error_score)
-        results.warn_of_untried_families()
+        results.warn_of_untried()
         self.cv_results_ = results.table(self.error_score)
         self.best_index_ = results.best_index(self.cv_results_)
         results.warn_of_undefined_splits(self.best_index_)

@@ -144,6 +144,12 @@ def test_each_dict_of_a_list_is_searched_with_its_own_parameters():
         fitted.set_params(budget=1).fit(X, Y)
 
 
+def test_a_budget_too_small_to_vary_a_parameter_is_said_so():
+    ranges = {"C": stats.loguniform(0.1, 10), "tol": [0.001], "intercept_scaling": stats.expon()}
+    with pytest.warns(UserWarning, match="tried a second value of C, a second value of intercept_scaling. Raise"):
+        search(LogisticRegression(), ranges, n_iter=2).fit(X, Y)
+
+
 def test_a_distribution_needs_only_rvs():
     class Coin:
         def rvs(self, random_state):
