@@ -1,8 +1,6 @@
 """What `evaluate` prints."""
 
-from rich.cells import cell_len, set_cell_size
-
-from swarmsift.cli.layout import row, wrap
+from swarmsift.cli.layout import row, table, wrap
 from swarmsift.errors import listing
 from swarmsift.paths import shell_path
 from swarmsift.report import appraisal_words, evaluation_words
@@ -77,11 +75,10 @@ def _breakdown(breakdown: Breakdown, noun: str) -> list[str]:
         rest = [formats[name].number(figures[name].mean) if name in figures else UNDEFINED for name in plain]
         return [f"{group.rows:,}", leading, *rest]
 
-    table = [["", "rows", formats[metric].title, *plain.values()]]
+    rows = [["", "rows", formats[metric].title, *plain.values()]]
     named = zip(group_names(breakdown, NAME_LETTERS), breakdown.groups, strict=True)
-    table += [[f"  {name}", *cells(group)] for name, group in named]
-    widths = [max(map(cell_len, column)) for column in zip(*table, strict=True)]
-    lines = ["  ".join(map(set_cell_size, line, widths)).rstrip() for line in table] if breakdown.groups else []
+    rows += [[f"  {name}", *cells(group)] for name, group in named]
+    lines = table(rows) if breakdown.groups else []
     if any(group.holds_others for group in breakdown.groups):
         lines.append("\N{DAGGER} With the few rows of those that are too small.")
     return [f"By {breakdown.column}", *lines, wrap(appraisal_words.spread(breakdown, noun))]

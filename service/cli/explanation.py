@@ -3,7 +3,7 @@
 import numpy as np
 from rich.cells import cell_len, set_cell_size
 
-from swarmsift.cli.layout import with_interval, wrap
+from swarmsift.cli.layout import table, with_interval, wrap
 from swarmsift.explanation.record import Curve, Equation, Explanation, in_full
 from swarmsift.report import explanation_words as say
 from swarmsift.report.names import labels, short
@@ -117,8 +117,4 @@ def _signed(figures: list[str]) -> list[str]:
 
 
 def _table(rows: list[list[str]]) -> list[str]:
-    """A row of one cell is a heading, and may run across the others."""
-    full = [row for row in rows if len(row) > 1]
-    widths = [max(map(cell_len, cells)) for cells in zip(*full, strict=True)]
-    padded = [list(map(set_cell_size, row, widths)) if len(row) > 1 else row for row in rows]
-    return [f"  {'  '.join(row)}".rstrip() for row in padded]
+    return [f"  {line}".rstrip() for line in table(rows)]

@@ -5,6 +5,8 @@ import textwrap
 from collections import defaultdict
 from itertools import accumulate
 
+from rich.cells import cell_len, set_cell_size
+
 from swarmsift.errors import listing
 from swarmsift.report.words import Scale
 from swarmsift.study.result import Interval
@@ -46,6 +48,13 @@ def row_of_figures(label: str, figures: list[str]) -> list[str]:
         else:
             lines.append(f" {figure}")
     return [row("" if number else label, line) for number, line in enumerate(lines)]
+
+
+def table(rows: list[list[str]], gap: str = "  ") -> list[str]:
+    """In aligned columns. A row of one cell is a heading, and may run across the others."""
+    full = [cells for cells in rows if len(cells) > 1]
+    widths = [max(map(cell_len, column)) for column in zip(*full, strict=True)]
+    return [gap.join(map(set_cell_size, cells, widths) if len(cells) > 1 else cells).rstrip() for cells in rows]
 
 
 def screen_width() -> int:

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from swarmsift.cli.advice import reference_command
 from swarmsift.cli.evaluation_summary import describe_evaluation
-from swarmsift.cli.layout import fitted, left_out, row, row_of_figures, with_interval, wrap
+from swarmsift.cli.layout import fitted, left_out, row, row_of_figures, table, with_interval, wrap
 from swarmsift.errors import listing
 from swarmsift.paths import shell_path
 from swarmsift.report import families, panels, standings, words
@@ -200,18 +200,17 @@ def describe_comparison(comparison: Comparison) -> list[str]:
 
 def _standings(comparison: Comparison, baseline: Interval) -> list[str]:
     scale = words.Scale.of(comparison.metric, baseline.mean)
-    table = [["", scale.title, f"minus {comparison.best}", "minus all columns", "columns"]]
+    rows = [["", scale.title, f"minus {comparison.best}", "minus all columns", "columns"]]
     for standing in comparison.ranked:
         differences = comparison.against_best.get(standing.name), standing.against_baseline
         gaps = [with_interval(gap, scale, "+") if gap else "" for gap in differences]
-        table.append([standing.name, scale.number(standing.estimate.mean), *gaps, f"{standing.n_features:.1f}"])
+        rows.append([standing.name, scale.number(standing.estimate.mean), *gaps, f"{standing.n_features:.1f}"])
     for model, own in comparison.baselines.items():
-        table.append([", ".join(filter(None, [model, "all columns"])), scale.number(own.mean), "", "", ""])
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+        rows.append([", ".join(filter(None, [model, "all columns"])), scale.number(own.mean), "", "", ""])
     seeds = words.count(len(comparison.seeds), "seed")
     return [
         f"Estimated {scale.title} on unseen rows ({seeds} on shared folds, approximate 95% intervals)",
-        *("   ".join(map(str.ljust, cells, widths)).rstrip() for cells in table),
+        *table(rows, gap="   "),
         "",
         wrap(standings.best(comparison, scale) or standings.against_all_columns(comparison, scale)),
     ]
