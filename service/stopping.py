@@ -1,5 +1,6 @@
 """Turns Ctrl-C, SIGTERM and SIGHUP into a stop at the next safe point."""
 
+import ctypes
 import signal
 import threading
 from collections.abc import Callable
@@ -17,7 +18,7 @@ class StopSignals:
     """The handler only sets a flag: an exception from it could land anywhere, or be swallowed."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self.folder = folder
         self._received: int | None = None
         self._handlers_before: dict[int, Any] = {}
 
@@ -55,13 +56,17 @@ class StopSignals:
 
     def check(self) -> None:
         if self._received is not None:
-            raise Stopped(self._received, self._folder)
+            raise Stopped(self._received, self.folder)
 
-    def wait_for(self, work: Callable[[], T]) -> T:
-        """Run something that cannot check for a stop itself, and stop meanwhile if asked."""
-        future = in_background(work)
-        while wait([future], POLL_SECONDS).not_done:
-            self.check()
+    def wait_for(self, work: Callable[[], T], check_time: Callable[[], None] = lambda: None) -> T:
+        """Run something that cannot check for a stop itself. Stop meanwhile if asked, or if `check_time` raises."""
+        future = Background(work)
+        try:
+            while wait([future], POLL_SECONDS).not_done:
+                self.check()
+                check_time()
+        finally:
+            future.abandon()
         return future.result()
 
     def _receive(self, number: int, frame: object) -> None:
@@ -71,15 +76,25 @@ class StopSignals:
             self.check()
 
 
-def in_background(work: Callable[[], T]) -> Future[T]:
-    """On a daemon thread: an executor's threads would hold up the exit until a long solve ends."""
-    future: Future[T] = Future()
+class Background(Future[T]):
+    """Work on a daemon thread: an executor's threads would hold up the exit until a long solve ends."""
 
-    def settle() -> None:
+    def __init__(self, work: Callable[[], T]) -> None:
+        super().__init__()
+        self._thread = threading.Thread(target=self._settle, args=[work], daemon=True)
+        self._thread.start()
+
+    def abandon(self) -> None:
+        """Unless it is done, the thread exits at its next line of Python. Compiled code runs on until then.
+
+        A loop in Python that ran on would keep taking the GIL, and slow all else many times over.
+        """
+        if not self.done() and self._thread.ident:
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(self._thread.ident), ctypes.py_object(SystemExit))
+
+    def _settle(self, work: Callable[[], T]) -> None:
         try:
-            future.set_result(work())
+            self.set_result(work())
         except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=settle, daemon=True).start()
-    return future
+            if not self.done():
+                self.set_exception(error)

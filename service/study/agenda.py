@@ -62,15 +62,18 @@ class Agenda:
 
     def take(self, workers: int, pack_main: bool = True, last: str | None = None) -> Assignment | None:
         """The next pack, if any. A worker stays with its `last` study while it can, since it has those folds."""
-        waiting = [name for name, workload in self._open.items() if workload.has_work]
-        if not waiting and self._unbegun:
-            name = self._begin_next()
-            waiting = [name] if self._open[name].has_work else []
-        if not waiting:
-            return None
-        name = last if last in waiting else waiting[0]
-        sharers = math.ceil(workers / len(self._open))
-        return Assignment(name, self._open[name].take(sharers, pack_main))
+        while True:
+            waiting = [name for name, workload in self._open.items() if workload.has_work]
+            if waiting:
+                name = self.attended = last if last in waiting else waiting[0]
+                pack = self._open[name].take(math.ceil(workers / len(self._open)), pack_main)
+                self.attended = None
+                if pack:
+                    return Assignment(name, pack)
+            elif self._unbegun and not any(workload.done for workload in self._open.values()):
+                self._begin_next()
+            else:
+                return None
 
     def finish(self, assignment: Assignment, outcomes: list[Outcome], origin: Origin) -> None:
         self.attended = assignment.study
@@ -103,8 +106,7 @@ class Agenda:
     def wants(self, assignment: Assignment) -> bool:
         return assignment.study in self._open and self._open[assignment.study].wants(assignment.pack)
 
-    def _begin_next(self) -> str:
+    def _begin_next(self) -> None:
         name = self.attended = self._unbegun.pop(0)
         self._open[name] = self._begin(name)
         self.attended = None
-        return name

@@ -11,7 +11,7 @@ from swarmsift.errors import StudyError
 from swarmsift.search import Algorithm
 from swarmsift.search.algorithm import fitness
 from swarmsift.spaces import Candidate, Rule, Scored, SearchSpace
-from swarmsift.study.journal import CUTS, Journal
+from swarmsift.study.journal import CUTS, GIVEN_UP, MAIN_ONLY, STILL_RUNNING, Journal
 from swarmsift.trainables.tasks import Outcome, Purpose, Task
 
 # Yields the tasks that it is waiting for, and goes on once they are all recorded. With none, it waits for the main one.
@@ -64,6 +64,9 @@ class Search:
         self._successes: dict[Candidate, Scored] = {}
         self._leader_fitness, self._improved = -math.inf, 0
         self._cut: int | None = self._journal.fact(CUTS, {}).get(self.plan.name)
+        self._is_hurried: bool = self._journal.fact(MAIN_ONLY, False)
+        for position in self._journal.fact(GIVEN_UP, {}).get(self.plan.name, []):
+            self.outcomes[Purpose.SCORE, self._history[position]] = Outcome(error=STILL_RUNNING)
         # By budget, where the search stalled short of it.
         self._stalls: dict[str, int] = self._journal.fact(self._stalls_fact, {})
 
@@ -95,6 +98,27 @@ class Search:
             if (Purpose.SCORE, self._history[position]) not in self.outcomes:
                 return position
         return len(self._history)
+
+    def cut_around(self, stuck: set[Candidate], passing_last: bool) -> tuple[int, list[int]]:
+        """Where to end so as to keep what was scored after these candidates, and the positions that are passed over.
+
+        Only with `passing_last` are they passed over although nothing after them was scored.
+        """
+        end, passed = self.settled, []
+        for position in range(self.settled, len(self._history)):
+            if self._history[position] in stuck:
+                passed.append(position)
+                if passing_last:
+                    end = position + 1
+            elif (Purpose.SCORE, self._history[position]) in self.outcomes:
+                end = position + 1
+            else:
+                break
+        return end, [position for position in passed if position < end]
+
+    def can_do_without(self, task: Task) -> bool:
+        """Not without its last proposal: told of a failure, the algorithm would leave the path that its seed sets."""
+        return task.purpose is Purpose.SCORE and task.candidate != self._history[-1]
 
     def record(self, task: Task, outcome: Outcome) -> None:
         # The folds' scores stay in the journal: there can be millions.
@@ -259,6 +283,8 @@ class Search:
         if space.costs:
             cheapest = space.cheapest(space.costs)
             probes += [Candidate.of(cheapest, params) for params in space.typical_params(space.min_size)]
+        if self._is_hurried:
+            probes = [probe for probe in probes if (Purpose.PROBE, probe) in self.outcomes]
         yield from self._await(Purpose.PROBE, probes)
         outcomes = {probe: self.outcomes[Purpose.PROBE, probe] for probe in probes}
         return [Scored(probe.resolved(one.bits), one.score) for probe, one in outcomes.items() if not one.error]

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 
 from swarmsift.search import ALGORITHMS
 from swarmsift.study.estimate import OuterFold, OuterValidation
-from swarmsift.study.journal import BUDGETS, MAIN, Journal, outer_search
+from swarmsift.study.journal import BUDGETS, MAIN, MAIN_ONLY, Journal, outer_search
 from swarmsift.study.observer import SearchObserver
 from swarmsift.study.plan import Plan
 from swarmsift.study.references import baseline_plan, linear_plan
@@ -21,7 +21,7 @@ class Searches:
     """All the searches of one run, and what is worked out from them once they have ended."""
 
     def __init__(self, problem: Problem, plan: Plan, journal: Journal, observer: SearchObserver) -> None:
-        self._problem, self._plan = problem, plan
+        self._problem, self._plan, self._journal = problem, plan, journal
         warn_once = cache(observer.note)
         needs_calibration = isinstance(problem.target, Classes) and not plan.choice_only
         main = SearchPlan(
@@ -47,8 +47,12 @@ class Searches:
     def __iter__(self) -> Iterator[Search]:
         """Fold by fold, so that a worker seldom needs the prepared rows of two at once."""
         yield self.main
-        for fold in self._folds:
+        for fold in [] if self.gave_up_estimate else self._folds:
             yield from fold
+
+    @property
+    def gave_up_estimate(self) -> bool:
+        return bool(self._folds and self._journal.fact(MAIN_ONLY))
 
     @cached_property
     def calibration(self) -> Calibration | None:
@@ -61,7 +65,9 @@ class Searches:
 
     @cached_property
     def validation(self) -> OuterValidation | None:
-        return OuterValidation(self._problem, self._folds, self._plan) if self._folds else None
+        if not self._folds or self.gave_up_estimate:
+            return None
+        return OuterValidation(self._problem, self._folds, self._plan)
 
 
 def _budgets(journal: Journal, budget: int) -> list[int]:

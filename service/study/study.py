@@ -19,16 +19,15 @@ from swarmsift.study.result import Horizon, Result, Weighting
 from swarmsift.study.risk_groups import risk_groups
 from swarmsift.study.search import Search
 from swarmsift.study.searches import Searches
+from swarmsift.study.sharing_workload import KnownOutcomes, SharingWorkload
 from swarmsift.study.stability import stability
 from swarmsift.study.tested_rows import TestedRows
+from swarmsift.study.timed_workload import TimedWorkload
 from swarmsift.study.workload import Workload
 from swarmsift.trainables.calibration import Calibration
 from swarmsift.trainables.follow_up import FollowUp
 from swarmsift.trainables.problem import Problem
 from swarmsift.trainables.target import Classes, effective_size
-
-# About how many tasks each search still has once a deadline has cut it.
-CLOSING_TASKS = 5
 
 
 class Study:
@@ -47,6 +46,8 @@ class Study:
         self.plan = plan
         self.journal = journal or Journal.in_memory()
         self.covariates = covariates or Covariates()
+        self._reference: ReferenceSearches | None = None
+        self._begun: Searches | None = None
         self._finished: Searches | None = None
 
     def run(
@@ -61,31 +62,47 @@ class Study:
         A deadline cuts all searches at about the same point, in time for them to be finished by then.
         `reference_engine` takes the few quick fits of a reference model, which are not worth starting Ray for.
         """
-        reference = None
-        if not self.covariates.reference.empty:
-            reference = ReferenceSearches(self.problem, self.covariates.reference, self.journal)
-            reference.run(reference_engine or engine)
-        observer = observer or SearchObserver()
-        searches = Searches(self.problem, self.plan, self.journal, observer)
-        if self.journal.fact(CUTS):
-            deadline = None  # An earlier deadline has decided where each search ends.
+        workload = self.begin(reference_engine or engine, observer, deadline)
+        if not workload.done:
+            engine.run(self.problem, workload)
+        return self.conclude()
 
-        def after_each_pack() -> None:
-            nonlocal deadline
-            if deadline and self._must_cut(workload, deadline):
-                deadline = None
-                self.journal.set_facts({CUTS: {search.plan.name: search.scored for search in searches}})
-                workload.restart()
+    def begin(
+        self,
+        reference_engine: Engine,
+        observer: SearchObserver | None = None,
+        deadline: Deadline | None = None,
+        known: KnownOutcomes | None = None,
+    ) -> Workload:
+        """The first half of `run`, for a caller whose engine serves other studies too.
+
+        Studies of the same problem may share one dictionary of `known` outcomes.
+        """
+        if not self.covariates.reference.empty:
+            self._reference = ReferenceSearches(self.problem, self.covariates.reference, self.journal)
+            self._reference.run(reference_engine)
+        observer = observer or SearchObserver()
+        searches = self._begun = Searches(self.problem, self.plan, self.journal, observer)
+
+        def report() -> None:
             leader = searches.main.leader
             observer.progress(workload.settled, workload.total, leader.score if leader else None)
 
-        workload = Workload(list(searches), self.journal, after_each_pack, in_step=deadline is not None)
-        if not workload.done:
-            engine.run(self.problem, workload)
-        self._finished = searches
-        result = self._result(searches)
-        if searches.validation:
-            self._add_appraisal(result, searches.validation, reference)
+        workload: Workload
+        if deadline:
+            workload = TimedWorkload(self.problem, list(searches), self.journal, report, deadline)
+        elif known is not None:
+            workload = SharingWorkload(list(searches), self.journal, report, known)
+        else:
+            workload = Workload(list(searches), self.journal, report)
+        return workload
+
+    def conclude(self) -> Result:
+        """The second half, once the workload is done."""
+        self._finished = self._begun
+        result = self._result(self._searches)
+        if validation := self._searches.validation:
+            self._add_appraisal(result, validation, self._reference)
         return result
 
     @property
@@ -115,10 +132,6 @@ class Study:
             raise RuntimeError("The study has not been run to its end.")
         return self._finished
 
-    def _must_cut(self, workload: Workload, deadline: Deadline) -> bool:
-        closing_tasks = CLOSING_TASKS * len(self.problem.scopes)
-        return workload.seconds_for(closing_tasks) > deadline.seconds_left and workload.settled < workload.total
-
     def _result(self, searches: Searches) -> Result:
         problem, plan, main = self.problem, self.plan, searches.main
         first_model = next(iter(problem.models))
@@ -147,6 +160,7 @@ class Study:
             budget=plan.budget,
             proposals=main.settled,
             stopped_by=self._stopped_by(main),
+            gave_up_estimate=searches.gave_up_estimate,
             failed_candidates=main.failures,
             version=__version__,
         )

@@ -73,10 +73,6 @@ class Workload:
     def total(self) -> int:
         return sum(search.goal for search in self.searches.values())
 
-    def seconds_for(self, tasks: int) -> float:
-        """About how long so many more tasks would take, at the pace of the last few."""
-        return tasks * self._task_seconds / self._workers
-
     def take(self, workers: int, pack_main: bool = True) -> Pack:
         """The next pack. Without `pack_main`, each candidate of the main search is a pack of its own.
 

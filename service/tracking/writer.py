@@ -1,7 +1,8 @@
 """The one background writer: a process, so that MLflow neither holds the driver's GIL nor can hang it.
 
+It serves all the studies of a command, each on a thread, and every line begins with the study's number.
 On standard input it gets a `Request`, and later an `Ending`. On standard output it reports its `Progress`.
-When its input closes, the driver is gone or has stopped waiting. It then makes the run's status true, and ends.
+When its input closes, the driver is gone or has stopped waiting. It then makes each run's status true, and ends.
 """
 
 from __future__ import annotations
@@ -11,15 +12,17 @@ import signal
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from contextlib import suppress
+from contextlib import nullcontext, suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 from swarmsift.environment import collect_seldom
 from swarmsift.settings import Settings
 from swarmsift.settings.tracking_uri import is_database, is_local, sqlalchemy_uri, sqlite_path
-from swarmsift.stopping import in_background
+from swarmsift.stopping import Background
 from swarmsift.study.journal import Journal
 from swarmsift.tracking import local_store
 from swarmsift.tracking.messages import Ending, Progress, Request
@@ -31,6 +34,9 @@ if TYPE_CHECKING:
 
 POLL_SECONDS = 1.0
 ORPHAN_SECONDS = 30  # The longest that the writer outlives its driver.
+# Threads take turns to import MLflow and to make an experiment, and in a SQLite store for nearly all that they write.
+_turn = threading.Lock()
+_printing = threading.Lock()
 
 
 class Writer:
@@ -42,6 +48,7 @@ class Writer:
         self.progress = Progress()
         self._telling = threading.RLock()
         self._sending: Future[None] | None = None
+        self._turn_to_write = _turn if sqlite_path(settings.tracking_uri or "") else nullcontext()
 
     def end(self, ending: Ending) -> None:
         self._ending = ending
@@ -53,7 +60,8 @@ class Writer:
         self.end(self._ending or Ending(status="KILLED"))
 
     def run(self) -> None:
-        from swarmsift.tracking.remedies import explain  # MLflow is slow to import, and the driver may leave first.
+        with _turn:
+            from swarmsift.tracking.remedies import explain  # MLflow is slow to import, and the driver may leave first.
 
         with self._source.open_journal() as journal:
             while not (self.progress.done or self.progress.remedy):
@@ -70,23 +78,25 @@ class Writer:
                     return
 
     def _follow(self, journal: Journal) -> None:
-        mirror = self._connect(journal)
-        if self._ending is None and self._source.current_result() is None:
-            mirror.begin()
+        with _turn:
+            mirror = self._connect(journal)
+            if self._ending is None and self._source.current_result() is None:
+                mirror.begin()
         while self._ending is None:
             self._send_backlog(mirror, until_ending=True)
             self._tell(error=None)
             self._pause()
-        if not mirror.run.is_owned:
-            mirror = self._connect(journal)  # A copy may have diverged meanwhile.
-        uploads = mirror.end(self._ending)
+        with self._turn_to_write:
+            if not mirror.run.is_owned:
+                mirror = self._connect(journal)  # A copy may have diverged meanwhile.
+            uploads = mirror.end(self._ending)
         mirror.read_journal()
         self._tell(settled=True, **_backlog(mirror), **(_unsent(uploads) if uploads else {}))
         if self._is_alone:
             return
         if uploads:
             # Beside the candidates, so that neither a slow artifact store nor a long backlog holds up the other.
-            self._sending = in_background(lambda: uploads.send(lambda: self._advance(**_unsent(uploads))))
+            self._sending = Background(lambda: uploads.send(lambda: self._advance(**_unsent(uploads))))
         self._send_backlog(mirror, until_ending=False)
         if self._sending:
             while not (self._sending.done() or self._is_alone):
@@ -123,7 +133,10 @@ class Writer:
     def _send_backlog(self, mirror: Mirror, until_ending: bool) -> None:
         mirror.read_journal()
         began, sent = time.monotonic(), 0
-        while not (self._is_alone or (until_ending and self._ending)) and mirror.send_next():
+        while not (self._is_alone or (until_ending and self._ending)):
+            with self._turn_to_write:
+                if not mirror.send_next():
+                    return
             sent += 1
             pace = (time.monotonic() - began) / max(sent, 5)  # The first few pieces say little about it.
             self._advance(seconds_left=pace * len(mirror.children.unsent), **_backlog(mirror))
@@ -150,30 +163,41 @@ def _unsent(uploads: Uploads) -> dict[str, object]:
     return {"files": list(uploads.unsent), "version": uploads.version}
 
 
-def _print(progress: Progress) -> None:
-    with suppress(OSError):  # The driver is gone.
-        print(progress.model_dump_json(), flush=True)
+def _print(number: str, progress: Progress) -> None:
+    with _printing, suppress(OSError):  # The driver is gone.
+        print(number, progress.model_dump_json(), flush=True)
 
 
-def _listen(writer: Writer) -> None:
-    for line in sys.stdin:
-        with suppress(ValueError):  # A line that a kill cut short.
-            writer.end(Ending.model_validate_json(line))
-    writer.leave()
-    if writer.progress.connected:
-        time.sleep(ORPHAN_SECONDS)
-    os._exit(0)
+def _run_or_exit(writer: Writer) -> None:
+    """A writer handles its store's faults. The driver hears of any other through the exit code."""
+    try:
+        writer.run()
+    except Exception:
+        traceback.print_exc()
+        os._exit(1)
 
 
 def main() -> None:
     # A scheduler signals every process of a job. The driver takes that as a stop, and then tells the writer.
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.SIG_IGN)
+    for ignored in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ignored, signal.SIG_IGN)
     collect_seldom()
-    request = Request.model_validate_json(sys.stdin.readline())
-    writer = Writer(request.source, Settings.of(request.settings), _print)
-    threading.Thread(target=_listen, args=[writer], daemon=True).start()
-    writer.run()
+    writers: dict[str, Writer] = {}
+    running = []
+    for line in sys.stdin:
+        number, _, message = line.partition(" ")
+        if not line.endswith("\n"):  # A kill cut it short.
+            break
+        if number in writers:
+            writers[number].end(Ending.model_validate_json(message))
+        else:
+            request = Request.model_validate_json(message)
+            writers[number] = Writer(request.source, Settings.of(request.settings), partial(_print, number))
+            running.append(Background(partial(_run_or_exit, writers[number])))
+    for writer in writers.values():
+        writer.leave()
+    if any(writer.progress.connected for writer in writers.values()):
+        wait(running, ORPHAN_SECONDS)
     os._exit(0)
 
 

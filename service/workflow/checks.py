@@ -10,9 +10,10 @@ import numpy as np
 from swarmsift.errors import InputError
 from swarmsift.settings import Settings
 from swarmsift.spaces import Candidate
+from swarmsift.study.deadline import grace
 from swarmsift.study.journal import Entry
 from swarmsift.trainables.evaluator import Evaluator
-from swarmsift.trainables.folds import TEST, TRAIN, Scope
+from swarmsift.trainables.folds import TEST, TRAIN, Scope, rows_of
 from swarmsift.trainables.models.custom import CustomModel
 from swarmsift.trainables.models.model import response_method
 from swarmsift.trainables.per_column import settings_by_column
@@ -23,6 +24,8 @@ from swarmsift.trainables.tasks import Purpose, Task
 
 SAMPLE_ROWS, SAMPLE_CANDIDATES = 300, 5
 LONG_HOURS = 2
+# A fit can be this many times quicker than its model's rough figure, on an easy table or a fast machine.
+FIT_SECONDS_MARGIN = 5
 
 
 def check_model_and_metric(problem: Problem) -> None:
@@ -93,6 +96,24 @@ def slow_search_warning(problem: Problem, settings: Settings) -> str | None:
         f"slow on a table of this size. --model lightgbm and --model {linear} scale well. "
         "See also --time-limit, --budget and --outer."
     )
+
+
+def refuse_too_short_a_limit(problem: Problem, settings: Settings, with_final_fit: bool = True) -> None:
+    """Only where the cheapest thing that could be delivered is far out of reach: the quickest model, on few columns."""
+    if not settings.time_limit:
+        return
+    scope, columns = problem.scopes[0], problem.space.min_size
+    fits = [min(scope.training_sizes)] * scope.inner.shape[1]
+    if with_final_fit:
+        fits.append(len(rows_of(scope.outer)[0]))
+    needed = {name: sum(model.fit_seconds(rows, columns) for rows in fits) for name, model in problem.models.items()}
+    quickest = min(needed, key=needed.__getitem__)
+    if needed[quickest] > FIT_SECONDS_MARGIN * (settings.time_limit + grace(settings.time_limit)):
+        raise InputError(
+            f"Not one candidate fits in a time limit of {settings.time_limit:,g} seconds: on {len(problem.target):,} "
+            f"rows, {quickest} needs roughly {float(f'{needed[quickest]:.1g}'):,.0f}. Give a longer --time-limit, "
+            f"or a model that scales well, such as lightgbm or {problem.target.reference_model}."
+        )
 
 
 def _error_on_a_sample(problem: Problem) -> str | None:

@@ -1,8 +1,8 @@
-"""Creates a comparison's studies, and runs them one after another on one Ray."""
+"""Creates a comparison's studies, and runs them on one Ray."""
 
 import shutil
 import uuid
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from typing import Any
 
 from swarmsift.engines.ray_session import ray_session
@@ -20,14 +20,17 @@ from swarmsift.storage.writing import write_text
 from swarmsift.tables.dataset import Dataset
 from swarmsift.tables.names import split_entries
 from swarmsift.tracking.colours import COLOUR, colour
-from swarmsift.workflow.checks import slow_search_warning
+from swarmsift.tracking.tracker import Tracking
+from swarmsift.workflow.checks import refuse_too_short_a_limit, slow_search_warning
 from swarmsift.workflow.context import Context
-from swarmsift.workflow.creation import check_inputs, gather_settings, read_table, write_study
+from swarmsift.workflow.creation import StudyInputs, check_inputs, gather_settings, read_table, write_study
 from swarmsift.workflow.lookup import find_metric, find_searcher
 from swarmsift.workflow.models import find_models
 from swarmsift.workflow.reopening import reopen
-from swarmsift.workflow.running import finish_study
-from swarmsift.workflow.syncing import refuse_registration
+from swarmsift.workflow.running import catch_up, run_alone
+from swarmsift.workflow.side_by_side import Member, run_side_by_side
+from swarmsift.workflow.stored import load_inputs, sharing
+from swarmsift.workflow.syncing import in_words, refuse_registration
 from swarmsift.workflow.tabulation import tabulate
 
 DEFAULT_SEARCHERS = ["sift", "pso", "ga", "goa"]
@@ -49,12 +52,23 @@ def run_comparison(
     plan = _plan(settings, searchers, models, seeds)
     if settings.out:
         ComparisonFolder(settings.out).check_free()
-    dataset = read_table(settings, frame)
+    studies = _checked_studies(settings, read_table(settings, frame), plan, options, context)
+    with ComparisonFolder.created(settings.out, settings.data, "compare") as folder:
+        _write_studies(folder, plan, studies)
+        del studies  # They work on the table as their folders have it, and a long one is not kept twice.
+        # The URI is handed on because its password is not stored.
+        return resume_comparison(folder, None, {"tracking_uri": settings.tracking_uri}, context)
+
+
+def _checked_studies(
+    settings: Settings, dataset: Dataset, plan: ComparisonPlan, options: dict[str, Any], context: Context
+) -> dict[tuple[str, int], StudyInputs]:
+    """By contender and seed."""
     if "model" in settings.model_fields_set and options.get("params") is None:
         params = {model: _study_file_params(model, settings) for model in plan.models}
     else:
         params = _shared_out_params(plan.models, settings, dataset, context.objects)
-    studies = {}
+    studies: dict[tuple[str, int], StudyInputs] = {}
     for contender, seed in plan.pairs():
         own_settings = settings.changed(
             searcher=contender.searcher,
@@ -63,21 +77,24 @@ def run_comparison(
             constants=_constants_for(contender.searcher, plan.searchers, settings),
             params=params[contender.model] if contender.model else None,
         )
-        studies[contender.name, seed] = check_inputs(own_settings, dataset, context.objects)
+        inputs = check_inputs(own_settings, dataset, context.objects)
+        refuse_too_short_a_limit(inputs.problem, inputs.settings)
+        studies[contender.name, seed] = sharing(inputs, list(studies.values()))
     warnings = (slow_search_warning(inputs.problem, inputs.settings) for inputs in studies.values())
     if warning := next(filter(None, warnings), None):
         context.observer.note(f"For each such study: {warning}" if plan.models else f"For each study: {warning}")
-    with ComparisonFolder.created(settings.out, settings.data, "compare") as folder:
-        tags = {"comparison": folder.path.name, "comparison_id": uuid.uuid4().hex[:8]}
-        names = [contender.name for contender in plan.contenders()]
-        for pair, inputs in studies.items():
-            path = folder.study(*pair).path
-            shutil.rmtree(path, ignore_errors=True)  # Left by a creation that was cut short.
-            with StudyFolder.created(path, settings.data, "") as study:
-                write_study(study, inputs, tags | {COLOUR: colour(names.index(pair[0]), plan.seeds.index(pair[1]))})
-        folder.write_plan(plan)
-        # The URI is handed on because its password is not stored.
-        return resume_comparison(folder, None, {"tracking_uri": settings.tracking_uri}, context)
+    return studies
+
+
+def _write_studies(folder: ComparisonFolder, plan: ComparisonPlan, studies: dict[tuple[str, int], StudyInputs]) -> None:
+    tags = {"comparison": folder.path.name, "comparison_id": uuid.uuid4().hex[:8]}
+    names = [contender.name for contender in plan.contenders()]
+    for pair, inputs in studies.items():
+        path = folder.study(*pair).path
+        shutil.rmtree(path, ignore_errors=True)  # Left by a creation that was cut short.
+        with StudyFolder.created(path, inputs.settings.data, "") as study:
+            write_study(study, inputs, tags | {COLOUR: colour(names.index(pair[0]), plan.seeds.index(pair[1]))})
+    folder.write_plan(plan)
 
 
 def resume_comparison(
@@ -93,19 +110,36 @@ def resume_comparison(
         if budget is None and len(budgets) > 1:
             budget = max(budgets)  # A kill cut an extension short.
         all_settings = [reopen(study, budget, options, context.objects) for study in studies]
-        shared = all_settings[0]
-        if shared.engine == "tune" and not all(study.current_result() for study in studies):
-            stack.enter_context(ray_session(shared, stop.install))
         context.observer.opened(folder.path, studies[0].read_schema())
+        tracking = stack.enter_context(Tracking(context.observer, stop, in_words))
         names = [contender.name for contender, _ in folder.read_plan().pairs()]
+        members: list[Member] = []
         for number, (name, study, settings) in enumerate(zip(names, studies, all_settings, strict=True), start=1):
-            stop.check()
-            context.observer.note(f"Study {number} of {len(studies)}: {name}, seed {settings.seed}")
-            finish_study(study, settings, context, stop, context.deadline(settings.time_limit))
-    comparison = tabulate(folder)
-    write_report(folder, comparison)
-    write_text(folder.result_file, comparison.model_dump_json(indent=2) + "\n")
+            if study.current_result():
+                catch_up(study, settings, tracking)
+            else:
+                inputs = load_inputs(study, settings, context.objects, [member.inputs for member in members])
+                members.append(Member(f"Study {number} of {len(studies)}: {name}, seed {settings.seed}", study, inputs))
+        if any(member.inputs.settings.time_limit for member in members):
+            _run_in_turn(members, context, stop, tracking)
+        elif members:
+            run_side_by_side(members, context, stop, tracking)
+        comparison = tabulate(folder)
+        write_report(folder, comparison)
+        write_text(folder.result_file, comparison.model_dump_json(indent=2) + "\n")
     return comparison
+
+
+def _run_in_turn(members: list[Member], context: Context, stop: StopSignals, tracking: Tracking) -> None:
+    """A time limit is each study's own, and is fair only if each has all the workers for that long."""
+    shared = members[0].inputs.settings
+    seconds = sum(member.inputs.settings.time_limit or 0 for member in members)
+    context.observer.note(f"The time limit is for each study in turn: up to about {seconds:,.0f} seconds in all.")
+    with ray_session(shared, stop.install) if shared.engine == "tune" else nullcontext():
+        for heading, folder, inputs in members:
+            stop.check()
+            context.observer.note(heading)
+            run_alone(folder, inputs, context, stop, tracking, context.deadline(inputs.settings.time_limit))
 
 
 def _plan(settings: Settings, searchers: list[str] | None, models: list[str] | None, seeds: int) -> ComparisonPlan:

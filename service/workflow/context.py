@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass, field
 
 from swarmsift.observer import Observer
+from swarmsift.own_process import command_age
 from swarmsift.settings.objects import PythonObjects
 from swarmsift.study.deadline import Clock, Deadline
 
@@ -16,4 +17,8 @@ class Context:
 
     def deadline(self, time_limit: float | None) -> Deadline | None:
         """A time limit that begins now."""
-        return Deadline(self.clock() + time_limit, self.clock) if time_limit else None
+        return Deadline(self.clock(), time_limit, self.clock) if time_limit else None
+
+    def command_deadline(self, time_limit: float | None) -> Deadline | None:
+        """A time limit that began with the command."""
+        return Deadline(self.clock() - command_age(), time_limit, self.clock) if time_limit else None

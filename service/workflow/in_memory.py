@@ -12,6 +12,7 @@ from swarmsift.study.study import Study
 from swarmsift.tracking.sources import MemorySource
 from swarmsift.tracking.tracker import send_from_memory
 from swarmsift.trainables.problem import Problem
+from swarmsift.workflow.checks import refuse_too_short_a_limit
 from swarmsift.workflow.context import Context
 from swarmsift.workflow.covariates import build_covariates
 from swarmsift.workflow.creation import check_inputs, first_facts, gather_settings, read_table
@@ -34,8 +35,9 @@ def make_study(data: Any, **options: Any) -> Study:
 def run_in_memory(name: str, problem: Problem, plan: Plan, settings: Settings, context: Context) -> Study:
     """Run as the settings say. If they name an MLflow store, it gets the finished study as a run of this name."""
     study = Study(problem, plan, Journal.in_memory(first_facts(settings, problem)))
-    engine = make_engine(settings, context.observer)
-    result = study.run(engine, context.observer, context.deadline(settings.time_limit))
+    refuse_too_short_a_limit(problem, settings, with_final_fit=False)
+    deadline = context.deadline(settings.time_limit)
+    result = study.run(make_engine(settings, context.observer, deadline=deadline), context.observer, deadline)
     if settings.tracking_uri != NO_TRACKING:
-        send_from_memory(MemorySource.of(name, study, result), settings, context.observer, in_words)
+        send_from_memory(MemorySource.of(name, study, result), settings, context.observer, in_words, deadline)
     return study

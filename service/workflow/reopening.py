@@ -9,7 +9,7 @@ from swarmsift.settings.formats import from_format_1
 from swarmsift.settings.objects import PythonObjects
 from swarmsift.settings.tracking_uri import with_store
 from swarmsift.storage.study_folder import StudyFolder
-from swarmsift.study.journal import BUDGETS, CUTS, Journal
+from swarmsift.study.journal import BUDGETS, CUTS, GIVEN_UP, MAIN_ONLY, Journal
 from swarmsift.study.result import Point, Result
 from swarmsift.workflow.creation import fixed_settings
 
@@ -37,7 +37,7 @@ def reopen(folder: StudyFolder, budget: int | None, options: dict[str, Any], obj
             folder.reopened_file.touch()
         folder.write_settings(settings)
         if extended:
-            journal.set_facts({BUDGETS: sorted({*budgets, settings.budget}), CUTS: {}})
+            journal.set_facts({BUDGETS: sorted({*budgets, settings.budget}), CUTS: {}, GIVEN_UP: {}, MAIN_ONLY: False})
     return settings
 
 

@@ -6,10 +6,13 @@ import pytest
 
 import swarmsift
 from swarmsift import Stopped
+from swarmsift.engines.inline import InlineEngine
 from swarmsift.observer import Observer
+from swarmsift.tracking.tracker import Tracker
 from tests.support.pages import Page
 from tests.support.processes import JOURNALLING, flags, paused, pausing_at, start
 from tests.support.studies import QUICK, StopAfter, answer, outcome_count, query, study
+from tests.support.tracking import default_store, studies
 
 SMALL = QUICK | {"searchers": "ga,random", "seeds": 2, "budget": 20}
 
@@ -22,6 +25,8 @@ def test_searchers_share_folds_and_differences_are_paired(cli, table):
     ran = cli("compare", table, *flags(**SMALL, seed=5, out="both"))
     study(table, "alone", searcher="random", seed=6, budget=20)
     assert answer("both/random-seed-6") == answer("alone")
+    baseline_seconds = "SELECT seconds FROM outcomes WHERE search = 'baseline 2' AND purpose = 'score'"
+    assert set(query("both/ga-seed-5", baseline_seconds)) & set(query("both/random-seed-5", baseline_seconds))
     folds = {name: query(f"both/{name}", "SELECT * FROM folds") for name in ("ga-seed-5", "random-seed-5", "ga-seed-6")}
     assert folds["ga-seed-5"] == folds["random-seed-5"] != folds["ga-seed-6"]
 
@@ -45,13 +50,13 @@ def test_searchers_share_folds_and_differences_are_paired(cli, table):
 class StopInThirdStudy(StopAfter):
     def note(self, message):
         if message.startswith("Study 3"):
-            self.proposals = 20
+            self.proposals = 0
 
 
 def test_a_stopped_comparison_shows_its_whole_seeds_resumes_and_extends(cli, table):
     swarmsift.compare(table, out="unbroken", **SMALL)
     with pytest.raises(Stopped) as stopped:
-        swarmsift.compare(table, out="both", observer=StopInThirdStudy(), **SMALL)
+        swarmsift.compare(table, out="both", observer=StopInThirdStudy(), workers=1, **SMALL)
     assert stopped.value.folder.name == "both"
     shown = cli("show", "both").stdout
     assert all(words in shown for words in ("1 seed on", "2 of 4 studies", "swarmsift resume both"))
@@ -76,6 +81,45 @@ def test_a_comparison_on_ray_survives_a_kill(table):
     process.communicate()
     swarmsift.resume("both")
     assert result("both") == result("unbroken")
+
+
+def test_studies_side_by_side_share_a_table_and_a_writer_and_end_as_they_would_alone(table, monkeypatch):
+    """With more workers than one study can use, the next begins before the first has ended."""
+    agendas, writers = [], []
+    run_all, start_writer = InlineEngine.run_all, Tracker.__init__
+    monkeypatch.setattr(InlineEngine, "run_all", lambda self, agenda: (agendas.append(agenda), run_all(self, agenda)))
+    monkeypatch.setattr(Tracker, "__init__", lambda self, *given: (writers.append(self), start_writer(self, *given))[1])
+    options = {"budget": 3, "model": "svm", "by": "smoker", "reference": "glucose"}
+    swarmsift.compare(table, out="both", **SMALL | options | {"workers": 60, "tracking_uri": default_store()})
+
+    problems = agendas[0].problems.values()
+    assert (len({id(one.features) for one in problems}), len({id(one.scopes) for one in problems})) == (1, 2)
+    first, second = (
+        query(f"both/{name}-seed-0", "SELECT value FROM facts WHERE key = 'sittings'") for name in ("ga", "random")
+    )
+    assert json.loads(second[0][0])[0][0] < json.loads(first[0][0])[0][1]
+    runs = studies(default_store())
+    assert (len(writers), [run.info.status for run in runs.values()]) == (1, ["FINISHED"] * 4)
+    for name, run in runs.items():
+        assert run.data.metrics["estimate"] == result(name)["estimate"]["mean"]
+
+    alone = study(table, "alone", searcher="random", seed=1, **options)
+    assert alone.reference
+    assert alone.subgroups
+    assert answer("both/random-seed-1") == answer("alone")
+
+
+def test_a_study_that_fails_only_stops_those_beside_it(table, monkeypatch):
+    def fail(folder, result):
+        raise OSError("no space left")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("swarmsift.workflow.running.write_report", fail)
+        with pytest.raises(OSError, match="no space"):
+            swarmsift.compare(table, out="both", workers=60, **SMALL | {"seeds": 1, "budget": 3, "model": "svm"})
+    sittings = [query(folder, "SELECT value FROM facts WHERE key = 'sittings'") for folder in Path("both").glob("*-0")]
+    assert sorted(json.loads(rows[0][0])[0][2] for rows in sittings) == ["FAILED", "KILLED"]
+    assert swarmsift.resume("both").finished_studies == 2
 
 
 def test_a_constant_goes_to_the_searchers_that_have_it(table):
