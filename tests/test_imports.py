@@ -13,7 +13,7 @@ from tests.support import ROOT
 LAYERS = [
     {"spaces"},
     {"search", "trainables"},
-    {"errors", "text", "paths", "environment"},
+    {"errors", "text", "paths", "environment", "own_process"},
     {"sections", "stopping"},
     {"tables", "study"},
     {"settings", "observer"},

@@ -20,6 +20,7 @@ from swarmsift.cli.table_summary import inspection
 from swarmsift.cli.terminal import TerminalObserver, tell
 from swarmsift.environment import collect_seldom
 from swarmsift.errors import InputError, Stopped, StudyError
+from swarmsift.own_process import own_process
 from swarmsift.paths import output_path, shell_path
 from swarmsift.settings import RunSettings, Settings, TrackingSettings
 from swarmsift.settings.tracking_uri import NO_TRACKING, resolve_uri, sqlite_path
@@ -348,7 +349,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A narrow locale must not cost a finished result.
     try:
-        app(prog_name="swarmsift")
+        with own_process():
+            app(prog_name="swarmsift")
     except (InputError, StudyError, OSError, MemoryError) as error:
         tell(f"Error: {str(error) or type(error).__name__}")
         sys.exit(2 if isinstance(error, InputError) else 1)

@@ -90,7 +90,7 @@ def _model(result: Result) -> str:
 
 def _estimate(result: Result) -> list[str]:
     if not (result.estimate and result.baseline and result.difference and result.metrics and result.linear):
-        return ["There is no estimate for unseen rows, since --outer was 0."]
+        return [words.no_estimate(result)]
     scale = words.scale_of(result)
     others = [metric for metric in headline_metrics(list(result.classes.values())) if metric.title != scale.title]
     figures = [f"{metric.title} {_figure(metric.name, result.metrics.get(metric.name))}" for metric in others]

@@ -43,7 +43,7 @@ def on_contributions(explanation: Explanation) -> str:
     ]
     if any(one.outer_choices is None for one in contributions.columns):
         sentences.append(
-            "The columns were chosen on these same rows, and with --outer 0 nothing checks that choice, so the figures "
+            "The columns were chosen on these same rows, and no outer search checks that choice, so the figures "
             "are optimistic."
         )
     else:

@@ -29,8 +29,9 @@ def splits(result: Result, settings: Settings, dataset: Dataset) -> str:
 
 def estimate(result: Result, settings: Settings) -> str:
     if not result.estimate:
+        ending = "finished within the time limit" if result.gave_up_estimate else "run"
         return (
-            "No outer validation was run, so there is no estimate for unseen rows: a search's own score is "
+            f"No outer validation was {ending}, so there is no estimate for unseen rows: a search's own score is "
             "optimistic (Cawley and Talbot, 2010)."
         )
     linear = f"L2-{words.linear_model(result)}" if result.classes else words.linear_model(result)

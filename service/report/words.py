@@ -118,11 +118,16 @@ def chosen(result: Result) -> str:
     return f"all {available:,} columns" if available > 1 else "1 column"
 
 
+def no_estimate(result: Result) -> str:
+    cause = "the time limit left no time for one" if result.gave_up_estimate else "--outer was 0"
+    return f"There is no estimate for unseen rows, since {cause}."
+
+
 def answer(result: Result) -> str:
     scale = scale_of(result)
     if not result.estimate:
         return (
-            "There is no estimate for unseen rows, since --outer was 0. "
+            f"{no_estimate(result)} "
             f"The search's own {scale.title}, {scale.number(result.search_score)}, is optimistic: do not report it."
         )
     estimate = result.estimate

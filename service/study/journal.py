@@ -24,6 +24,9 @@ from swarmsift.trainables.tasks import EVALUATOR_VERSION, Assessment, Figure, Ou
 MAIN = "main"
 # Facts: every budget that the study has had; and, for each search, where a deadline ended it.
 BUDGETS, CUTS = "budgets", "cuts"
+# Also from a deadline: for each search, the positions that it passed over; and whether only the main one was finished.
+GIVEN_UP, MAIN_ONLY = "given up", "main only"
+STILL_RUNNING = "it was still running at the time limit"
 PAGE_ROWS = 2000
 _decode = json.JSONDecoder().raw_decode  # Twice as fast as `loads` on a few characters.
 
@@ -183,15 +186,19 @@ class Journal:
         self._commit(f"INSERT INTO outcomes VALUES (NULL{', ?' * 14})", [row + shared for row in rows])
 
     def entries(self, search: str, start: int = 0) -> Iterator[Entry]:
-        """Scored proposals in order from `start`, up to the first that is still open."""
+        """Scored proposals in order from `start`, up to the first that is open. One given up counts as failed."""
         statement = (
             "SELECT position, p.mask, p.params, p.rule, score, detail, error, seconds, picked, finished, trial, node "
             "FROM proposals p LEFT JOIN outcomes o ON evaluator = ? AND o.search = p.search "
             "AND purpose = 'score' AND o.params = p.params AND o.mask = p.mask AND o.rule = p.rule "
             "WHERE p.search = ? AND position >= ? ORDER BY position LIMIT ?"
         )
+        given_up = self.fact(GIVEN_UP, {}).get(search, [])
         while rows := self._select(statement, EVALUATOR_VERSION, search, start, PAGE_ROWS):
             for position, mask, params, rule, score, detail, error, seconds, picked, finished, trial, node in rows:
+                if position in given_up:
+                    yield Entry(position, _candidate(mask, params, rule), Outcome(error=STILL_RUNNING), 0.0, Origin())
+                    continue
                 if finished is None:
                     return
                 candidate = _candidate(mask, params, rule).resolved(picked)

@@ -1,5 +1,6 @@
 """What a study answers. `Result` is the layout of `result.json`."""
 
+import operator
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -236,6 +237,7 @@ class Result(BaseModel):
     # On a long table, the sizes of the samples that `sift` raced its candidates on, up to all the training rows.
     race: list[int] | None = Field(default=None, exclude_if=_is_absent)
     stopped_by: str | None  # "time limit" or "stall", if the budget was not used up.
+    gave_up_estimate: bool = Field(default=False, exclude_if=operator.not_)  # The time limit left no time for one.
     failed_candidates: int
     version: str
 

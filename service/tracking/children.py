@@ -11,7 +11,7 @@ from swarmsift.search.algorithm import fitness
 from swarmsift.settings import Settings
 from swarmsift.settings.params import has_families
 from swarmsift.spaces import MODEL, Candidate, stated_params
-from swarmsift.study.journal import Entry
+from swarmsift.study.journal import STILL_RUNNING, Entry
 from swarmsift.study.result import Result
 from swarmsift.tracking.colours import CANDIDATE, CHOSEN_CANDIDATE, COLOUR
 from swarmsift.tracking.entities import (
@@ -45,6 +45,8 @@ class Children:
         self._read_store()
 
     def add(self, entry: Entry) -> None:
+        if entry.outcome.error == STILL_RUNNING:
+            return  # With more time, it gets a score and a run.
         is_new = self._distinct.setdefault(entry.candidate, entry) is entry
         if is_new and self._settings.pack == "1" and entry.position not in self._whole:
             self.unsent.append(entry)

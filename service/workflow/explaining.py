@@ -49,14 +49,21 @@ def explain_study(folder: StudyFolder, trust: bool, note: Callable[[str], None])
 
 
 def write_explanation(
-    folder: StudyFolder, dataset: Dataset, result: Result, model: Pipeline, stop: StopSignals, observer: Observer
+    folder: StudyFolder,
+    dataset: Dataset,
+    result: Result,
+    model: Pipeline,
+    stop: StopSignals,
+    observer: Observer,
+    check_time: Callable[[], None],
 ) -> None:
     """For the report. A model that fails on the rows made up for this, as a user's own may, is still delivered."""
     try:
-        explanation = stop.wait_for(lambda: _explain(folder, dataset, result, model, FOR_REPORT))
+        check_time()
+        explanation = stop.wait_for(lambda: _explain(folder, dataset, result, model, FOR_REPORT), check_time)
     except StudyError as error:
         folder.explanation_file.unlink(missing_ok=True)
-        observer.note(f"{error}. The report goes without that part.")
+        observer.note(f"{str(error).rstrip('.')}. The report goes without that part.")
     else:
         write_text(folder.explanation_file, explanation.model_dump_json() + "\n")
 

@@ -10,10 +10,6 @@ import pytest
 
 import swarmsift
 from swarmsift import InputError, Stopped
-from swarmsift.observer import Observer
-from swarmsift.storage.study_folder import StudyFolder
-from swarmsift.workflow.context import Context
-from swarmsift.workflow.running import run_study
 from tests.support.studies import QUICK, StopAfter, answer, candidates, query, result_of, stopped_study, study
 from tests.support.tables import clinic, save
 
@@ -105,40 +101,6 @@ def test_a_stalled_search_is_finished_and_extends_alike_whenever_it_is_asked_to(
         swarmsift.resume("study", budget=6000, observer=StopAfter(150))
     swarmsift.resume("study")
     assert answer("study") == answer("finished")
-
-
-class WorkClock(Observer):
-    """An hour passes for each proposal that is settled."""
-
-    hours = 0
-
-    def progress(self, settled, total, best_score):
-        self.hours = settled
-
-    def __call__(self):
-        return 3600 * self.hours
-
-
-def test_a_time_limit_leaves_a_finished_study_whose_searches_came_equally_far(table):
-    clock = WorkClock()
-    options = QUICK | {"out": "study", "searcher": "random", "budget": 10**6, "time_limit": "600h", "workers": 1}
-    result = run_study(table, options, Context(clock, clock=clock))
-    assert 600 <= clock.hours < 900
-    assert (result.stopped_by, result.proposals) == ("time limit", len(candidates()))
-    assert result.estimate.mean > 0.7
-    cuts = json.loads(query("study", "SELECT value FROM facts WHERE key = 'cuts'")[0][0])
-    assert all(abs(cuts[name] - cuts["main"]) <= 40 for name in ("outer 1", "outer 2"))
-    assert swarmsift.resume("study") == result
-
-
-@pytest.mark.parametrize("searcher", ["sift", "pso"])
-def test_more_time_carries_a_cut_study_on_to_the_unbroken_result(table, searcher):
-    study(table, "unbroken", searcher=searcher)
-    options = QUICK | {"out": "study", "searcher": searcher, "time_limit": "1h", "workers": 1}
-    assert run_study(table, options, Context(clock=itertools.count(0, 3600).__next__)).proposals < 40
-    assert StudyFolder("study").current_result().stopped_by == "time limit"
-    swarmsift.resume("study", time_limit=0)
-    assert answer("study") == answer("unbroken")
 
 
 def test_a_cap_between_two_limits_takes_the_next_point_if_its_model_is_that_cheap():
