@@ -6,6 +6,7 @@ from swarmsift.search import Algorithm, Sift
 from swarmsift.search.algorithm import Constants
 from swarmsift.spaces import Candidate, Choice, SearchSpace
 from swarmsift.study.search import SearchPlan
+from swarmsift.trainables.families import has_many_classes
 from swarmsift.trainables.problem import Problem
 from swarmsift.trainables.target import Target
 
@@ -16,14 +17,17 @@ LINEAR_PENALTIES = {"logistic": ("C", (0.1, 1.0, 0.01, 10.0)), "ridge": ("alpha"
 
 def baseline_plan(problem: Problem, fold: int) -> SearchPlan:
     """The study's own model, or the same choice of families."""
+    space, budget, population = problem.space.with_all_features(), BASELINE_BUDGET, 10
+    if space.families and not space.sample_sizes and has_many_classes(problem.target):
+        space.partitions, budget, population = 1, 15, 4  # As many settings, each on one partition in place of three.
     return SearchPlan(
         name=f"baseline {fold}",
         scope=fold,
-        space=problem.space.with_all_features(),
+        space=space,
         algorithm=_ParametersOnly,
         seed=problem.seed,
-        budgets=[BASELINE_BUDGET],
-        constants={"population": 10, "luck": 0},
+        budgets=[budget],
+        constants={"population": population, "luck": 0},
     )
 
 
