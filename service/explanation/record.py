@@ -125,16 +125,29 @@ class Equation(BaseModel):
 
 
 class Explanation(BaseModel):
-    """What each chosen column contributes to a study's model, how it acts, and a linear model's equation."""
+    """What each chosen column contributes to a study's model, how it acts, and a linear model's equation.
+
+    Attributes:
+        target: The column that is predicted.
+        task: "classification" or "regression".
+        horizon: With follow-up, a probability is that of the event by this time.
+        model: The model family.
+        features: The chosen columns.
+        outputs: What is predicted, which is the probability of the positive class or of each class, or the quantity.
+        mean_prediction: The mean of each of the outputs.
+        contributions: How much worse the metric gets without each column's values. None if the table is too small to
+            hold rows out.
+        curves: For each column, the mean prediction at each of its values.
+        equation: The model in full. None unless it is linear.
+    """
 
     target: str
     task: Literal["classification", "regression"]
-    horizon: Horizon | None  # With follow-up, a probability is that of the event by this time.
+    horizon: Horizon | None
     model: str
     features: list[str]
-    # What is predicted: the probability of the positive class or of each class, or the quantity.
     outputs: list[str]
     mean_prediction: list[float]
-    contributions: Contributions | None  # None if the table is too small to hold rows out.
+    contributions: Contributions | None
     curves: list[Curve]
-    equation: Equation | None  # None unless the model is linear.
+    equation: Equation | None

@@ -9,16 +9,30 @@ from swarmsift.study.standings import ranked
 
 
 class Comparison(BaseModel):
+    """How several searchers or models did on the same folds.
+
+    Attributes:
+        studies: How many studies it has, one for each searcher, model and seed.
+        finished_studies: How many of them are finished.
+        running: Whether it is still running.
+        metric: What they are compared by.
+        seeds: Those that the figures cover, which every searcher and model has finished.
+        baseline: The estimate for the first model on all columns.
+        searchers: The standing of each searcher and model, in the order given.
+        best: The name of the one with the best estimate.
+        against_best: By name, each of the others minus the best.
+        folder: The comparison's folder.
+    """
+
     studies: int
     finished_studies: int
     running: bool = Field(default=False, exclude=True)
     metric: str
-    # The figures cover these seeds: those that every searcher and model has finished.
     seeds: list[int]
-    baseline: Interval | None = None  # That of the first model.
-    searchers: list[Standing] = []  # One for each searcher and model, in the order given.
-    best: str | None = None  # The name of the one with the best estimate.
-    against_best: dict[str, Interval] = {}  # By name, each of the others minus the best.
+    baseline: Interval | None = None
+    searchers: list[Standing] = []
+    best: str | None = None
+    against_best: dict[str, Interval] = {}
     folder: Path = Field(exclude=True)
 
     @property

@@ -185,38 +185,93 @@ class Breakdown(BaseModel):
 
 
 class Result(BaseModel):
-    """The chosen columns and parameters, and how well that way of choosing does on unseen rows."""
+    """The chosen columns and parameters, and how well that way of choosing does on unseen rows.
+
+    Each figure has a `mean`, and the `low` and `high` of an approximate 95% interval. With `outer=0` there are none.
+    A loss is negated, so higher is always better. What does not apply is None.
+
+    Attributes:
+        rows: How many rows the table has.
+        metric: What the search maximised.
+        features: The chosen columns.
+        params: The chosen parameters.
+        search_score: The search's own score. It is optimistic, so report `estimate`.
+        estimate: The metric on unseen rows.
+        baseline: The same for the study's model on all columns.
+        difference: The estimate minus the baseline, paired.
+        metrics: Every metric that is defined, on unseen rows.
+        verdict: Whether the estimate is "better" or "worse" than the baseline, or there is "no clear difference".
+        size_in_doubt: The figures are of the outer searches' answers within the delivered size or cost or, if this is
+            set, of their own.
+        undefined_folds: How many outer folds have no score of their own, such as the PPV where none was called
+            positive.
+        linear: The estimate for a penalised linear model on all columns and the same folds.
+        linear_difference: The estimate minus that.
+        outer_features: The subset that each outer search chose.
+        stability: How far the outer searches agree on the columns.
+        front: The study's answer under each limit on the size or the cost. `pick` takes one.
+        pick: The limit of the point that was taken in place of the search's own choice.
+        cost: What the chosen columns cost.
+        inputs: What the model reads, which is the features and any column that fills their gaps.
+        informative_gaps: The features whose gaps bear on the target, and count in the model.
+        target: The column that is predicted.
+        task: "classification" or "regression".
+        classes: How many rows each class has.
+        class_shares: With weights or follow-up, the share that each class stands for.
+        weighting: With row weights, their column and the effective number of rows.
+        horizon: With follow-up, the time by which the event is predicted, and the risk groups.
+        positive: Of two classes, the positive one.
+        threshold: The probability from which it is predicted.
+        threshold_rule: How the threshold was chosen.
+        min_sensitivity: The share of the positives that it is meant to find.
+        equal_classes: Whether more than two classes are predicted as if they were equally common.
+        available_features: How many columns there were to choose from.
+        left_out: For each column that was left out, the reason.
+        leaks: For each column that may leak the target, the reason.
+        searcher: The search method.
+        model: The model family. Of several, the one that won.
+        families: Of several families, the best that each gave.
+        seed: The random seed.
+        budget: How many candidates each search could propose.
+        proposals: How many the main search did propose.
+        race: On a long table, the sizes of the samples that `sift` raced its candidates on, up to all the training
+            rows.
+        stopped_by: "time limit" or "stall", if the budget was not used up.
+        gave_up_estimate: Whether the time limit left no time for an estimate.
+        failed_candidates: How many candidates failed.
+        version: The version of swarmsift that ran the study.
+        calibration: Whether the predictions mean what they say.
+        decision_curve: The net benefit of acting on them, at each threshold.
+        reference: The comparison with a basic model on the `reference` columns.
+        sites: The results for each site.
+        subgroups: The results for each subgroup of the `by` columns.
+    """
 
     rows: int
     metric: str
     features: list[str]
     params: dict[str, Any]
-    # What the search maximised. It is optimistic: report `estimate`.
     search_score: float
     estimate: Interval | None = None
     baseline: Interval | None = None
     difference: Interval | None = None
     metrics: dict[str, Interval] | None = None
     verdict: Verdict | None = None
-    # The figures are of the outer searches' answers within the delivered size or cost or, if this is set, of their own.
     size_in_doubt: bool = False
-    undefined_folds: int = 0  # Outer folds with no score of their own, such as the PPV where none was called positive.
-    # A penalised linear model on all columns and the same folds, and the estimate minus that.
+    undefined_folds: int = 0
     linear: Interval | None = None
     linear_difference: Interval | None = None
-    # The subset that each outer search chose.
     outer_features: list[list[str]] = []
     stability: Stability | None = None
     front: list[Point] = []
-    pick: float | None = None  # The limit of the point that was taken in place of the search's own choice.
+    pick: float | None = None
     cost: float | None = None
-    inputs: list[str]  # What the model reads: the features, and any column that fills their gaps.
-    informative_gaps: list[str] = []  # The features whose gaps bear on the target, and count in the model.
+    inputs: list[str]
+    informative_gaps: list[str] = []
 
     target: str
     task: Literal["classification", "regression"]
     classes: dict[str, int]
-    # With weights or follow-up, the share that each class stands for.
     class_shares: list[float] | None = Field(default=None, exclude_if=_is_absent)
     weighting: Weighting | None = Field(default=None, exclude_if=_is_absent)
     horizon: Horizon | None = Field(default=None, exclude_if=_is_absent)
@@ -224,20 +279,19 @@ class Result(BaseModel):
     threshold: float | None = None
     threshold_rule: Literal["even", "half", "metric", "sensitivity"] | None = None
     min_sensitivity: float | None = None
-    equal_classes: bool = False  # Whether more than two classes are predicted as if they were equally common.
+    equal_classes: bool = False
     available_features: int
     left_out: dict[str, str] = {}
     leaks: dict[str, str] = {}
     searcher: str
-    model: str  # Of several families, the one that won.
+    model: str
     families: list[FamilyResult] = []
     seed: int
     budget: int
     proposals: int
-    # On a long table, the sizes of the samples that `sift` raced its candidates on, up to all the training rows.
     race: list[int] | None = Field(default=None, exclude_if=_is_absent)
-    stopped_by: str | None  # "time limit" or "stall", if the budget was not used up.
-    gave_up_estimate: bool = Field(default=False, exclude_if=operator.not_)  # The time limit left no time for one.
+    stopped_by: str | None
+    gave_up_estimate: bool = Field(default=False, exclude_if=operator.not_)
     failed_candidates: int
     version: str
 
@@ -297,21 +351,41 @@ class OutcomeShift(BaseModel):
 
 
 class Evaluation(BaseModel):
-    """A delivered model on a new labelled table."""
+    """A delivered model on a new labelled table.
+
+    Attributes:
+        rows: How many rows were scored.
+        metric: The study's own metric.
+        metrics: Each metric on these rows, with its 95% interval.
+        estimates: What the study had estimated for the same metrics.
+        classes: How many rows each class has. With follow-up, it leaves out the censored rows.
+        positive: Of two classes, the positive one.
+        threshold: The probability from which it is predicted.
+        rows_in_training: How many rows copy a training row.
+        identifiers_in_training: By identifier column, how many rows have a training row's value there.
+        shifts: For each column whose values differ from the training table's, how they do.
+        outcome_shift: How the outcome's rate or mean differs from the training table's or the model's.
+        horizon: With follow-up, the time by which the event is predicted, and the risk groups.
+        weighting: With row weights, their column and the effective number of rows.
+        calibration: Whether the predictions mean what they say.
+        decision_curve: The net benefit of acting on them, at each threshold.
+        reference: The comparison with a basic model on the `reference` columns.
+        sites: The results for each site.
+        subgroups: The results for each subgroup of the `by` columns.
+        report: The HTML report, if one was written.
+    """
 
     rows: int
     metric: str
     metrics: dict[str, Interval]
-    estimates: dict[str, Interval] | None  # What the study had estimated for the same metrics.
+    estimates: dict[str, Interval] | None
     classes: dict[str, int]
     positive: str | None
     threshold: float | None
-    # Rows that copy a training row; and, by identifier column, rows that have a training row's value there.
     rows_in_training: int
     identifiers_in_training: dict[str, int]
     shifts: dict[str, str]
     outcome_shift: OutcomeShift | None = None
-    # With follow-up, `classes` leaves out the censored rows.
     horizon: Horizon | None = Field(default=None, exclude_if=_is_absent)
     weighting: Weighting | None = Field(default=None, exclude_if=_is_absent)
     calibration: CalibrationCheck | None = Field(default=None, exclude_if=_is_absent)

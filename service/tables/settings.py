@@ -25,16 +25,16 @@ def _lines(entries: list[str]) -> list[str]:
 
 
 class FileSettings(Section):
-    """Reading the file"""
+    """How a file becomes rows and columns."""
 
-    names: Texts = option([], "A,B", "Names for all the columns, in order.")
+    names: Texts = option([], "NAME,...", "Names for all the columns, in order.")
     header: bool | None = option(None, None, "Whether the first row holds names. Detected by default.")
     decimal: Literal[".", ","] | None = option(None, "MARK", "The decimal mark. Detected by default.")
     separator: Annotated[str, AfterValidator(_separator)] | None = option(
         None, "MARK", "What separates the fields: a character, tab or space. Detected by default."
     )
     sheet: Text | None = option(None, "NAME", "A workbook's sheet, by name or number. By default, the target's.")
-    skip_lines: Annotated[Texts, AfterValidator(_lines)] = option([], "N,A-B", "Lines of the file to leave out.")
+    skip_lines: Annotated[Texts, AfterValidator(_lines)] = option([], "N,N-M", "Lines of the file to leave out.")
     date_order: DateOrder | None = option(None, "dmy|mdy|ymd", "How to read 01/02/2024. Detected by default.")
 
     def skipped_lines(self) -> set[int]:
@@ -43,31 +43,31 @@ class FileSettings(Section):
 
 
 class EvaluationSettings(FileSettings):
-    """Results"""
+    """For a new labelled table."""
 
-    by: Texts = option([], "A,B", "Give the results for each subgroup of these columns. By default, the study's.")
+    by: Texts = option([], "COL,...", "Give the results for each subgroup of these columns. By default, the study's.")
 
 
 class TableSettings(FileSettings):
-    """Columns"""
+    """What each column is, and what it is for."""
 
     target: Text | None = option(None, "COL", "The column to predict.")
     task: Literal["classification", "regression"] | None = option(
         None, "KIND", "classification or regression. Detected by default."
     )
-    positive: Texts = option([], "A[,B]", "The positive class. All other labels become the negative one.")
+    positive: Texts = option([], "LABEL,...", "The positive class. All other labels become the negative one.")
     groups: Text | None = option(None, "COL", "Rows that share this column's value stay in one fold.")
     independent: bool = option(False, None, "Rows are separate cases, however alike. Only --groups links them.")
     time: Text | None = option(None, "COL", "Dates or numbers that order the rows. Models are tested on later rows.")
     sites: Text | None = option(None, "COL", "Each outer fold leaves out the rows of one value of this column.")
     weights: Text | None = option(None, "COL", "How much each row counts, in fitting and in every figure.")
     duration: Text | None = option(None, "COL", "How long each row was followed. The target is then the event.")
-    horizon: float | None = option(None, "T", "With --duration, predict the risk by this time, in its unit.", gt=0)
-    by: Texts = option([], "A,B", "Give the results for each subgroup of these columns too.")
-    reference: Texts = option([], "A,B", "Compare the model with a basic one on these columns.")
-    drop: Texts = option([], "A,B", "Columns to leave out.")
-    keep: Texts = option([], "A,B", "Columns that every subset must hold.")
-    categorical: Texts = option([], "A,B", "Columns to read as categories.")
-    numeric: Texts = option([], "A,B", "Columns to read as numbers, dates as days. Any word is a gap.")
+    horizon: float | None = option(None, "TIME", "With --duration, predict the risk by this time, in its unit.", gt=0)
+    by: Texts = option([], "COL,...", "Give the results for each subgroup of these columns too.")
+    reference: Texts = option([], "COL,...", "Compare the model with a basic one on these columns.")
+    drop: Texts = option([], "COL,...", "Columns to leave out.")
+    keep: Texts = option([], "COL,...", "Columns that every subset must hold.")
+    categorical: Texts = option([], "COL,...", "Columns to read as categories.")
+    numeric: Texts = option([], "COL,...", "Columns to read as numbers, dates as days. Any word is a gap.")
     missing: Texts = option([], "COL=VALUE", "A value that stands for a gap. Without COL=, in every column.")
     not_missing: Texts = option([], "COL=VALUE", "A value that only looks like a gap: NA, -999. COL= is optional.")

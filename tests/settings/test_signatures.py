@@ -23,9 +23,9 @@ SEARCHERS = [tune_searcher.PSOSearcher, tune_searcher.GASearcher, tune_searcher.
 FUNCTIONS = [getattr(swarmsift, name) for name in swarmsift.__all__ if name.islower()]
 
 
-def documented(thing):
-    """The entries of a docstring's Args."""
-    section = inspect.getdoc(thing).partition("Args:\n")[2].partition("\n\n")[0]
+def documented(thing, heading="Args"):
+    """The entries of one of a docstring's sections."""
+    section = inspect.getdoc(thing).partition(f"{heading}:\n")[2].partition("\n\n")[0]
     entries = re.findall(r"^    \**(\w+): (.*(?:\n {8}.*)*)", section, re.MULTILINE)
     return {name: " ".join(text.split()) for name, text in entries}
 
@@ -50,6 +50,12 @@ def test_each_parameter_is_in_the_signature_and_the_docstring(thing):
 def test_each_setting_is_a_keyword_that_defaults_to_not_given(function, section):
     defaults = defaults_of(function)
     assert {name: defaults.get(name, "missing") for name in options_of(section)} == dict.fromkeys(options_of(section))
+
+
+@pytest.mark.parametrize("name", ["Result", "Evaluation", "Comparison", "Explanation"])
+def test_each_field_of_a_result_is_in_its_docstring(name):
+    record = getattr(swarmsift, name)
+    assert documented(record, "Attributes").keys() == record.model_fields.keys()
 
 
 def test_run_takes_nothing_but_settings():
