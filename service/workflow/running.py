@@ -12,7 +12,7 @@ from sklearn import config_context
 from sklearn.pipeline import Pipeline
 
 from swarmsift.delivery.fitting import fit_model
-from swarmsift.delivery.model import class_values
+from swarmsift.delivery.model import class_values, on_arrays
 from swarmsift.delivery.package import save_package
 from swarmsift.delivery.tables import as_csv, out_of_fold_table
 from swarmsift.engines.dispatch import make_engine
@@ -165,13 +165,13 @@ def working_on(
             _deliver(folder, dataset, study, result, model, stop, observer, deadline)
 
 
-@config_context(transform_output="default")  # The model's steps work on each other's arrays.
+@on_arrays
 def _fit(study: Study, result: Result, stop: StopSignals, check_time: Callable[[], None]) -> Pipeline:
     labels = class_values(list(result.classes))
     return stop.wait_for(partial(fit_model, study.problem, study.best.candidate, study.calibration, labels), check_time)
 
 
-@config_context(transform_output="default")
+@on_arrays
 def _deliver(
     folder: StudyFolder,
     dataset: Dataset,
