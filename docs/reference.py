@@ -35,10 +35,10 @@ def command_reference():
 def python_reference():
     """All that `swarmsift` exports: the functions, and then the classes. Then what is public in its sub-packages."""
     exported = {f"swarmsift.{name}": getattr(swarmsift, name) for name in swarmsift.__all__}
+    functions = [path for path, value in exported.items() if not inspect.isclass(value)]
     lines = ["## Functions"]
-    for path, value in exported.items():
-        if not inspect.isclass(value):
-            lines += _autodoc("function", path)
+    for path in sorted(functions, key=lambda path: inspect.getsourcelines(exported[path])[1]):
+        lines += _autodoc("function", path)
     lines += ["## Classes"]
     for path, value in exported.items():
         if inspect.isclass(value):
