@@ -53,8 +53,8 @@ def python_reference():
 def _class(path, value):
     if issubclass(value, BaseException):
         return _autodoc("exception", path, ":show-inheritance:")
-    if issubclass(value, BaseModel):
-        return _autodoc("class", path, ":members:", ":undoc-members:", ":exclude-members: model_config")
+    if issubclass(value, BaseModel):  # Its docstring has the fields, and its methods are internal.
+        return _autodoc("class", path)
     # scikit-learn writes the docstrings of these methods, with links into its own manual.
     routing = ", ".join(name for name in dir(value) if name.endswith(("_request", "_routing")))
     return _autodoc("class", path, ":members:", f":exclude-members: {routing}")
