@@ -8,7 +8,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from sklearn import config_context
 from sklearn.pipeline import Pipeline
 
 from swarmsift.delivery.fitting import fit_model
