@@ -40,13 +40,14 @@ def usual_quotas(sample_sizes: Sequence[int]) -> list[int]:
     return list(map(min, wanted, affordable))
 
 
-class Point(NamedTuple):
+class Entrant(NamedTuple):
     """What stays the same from one sample to the next."""
 
     rule: str
     size: int
     family: str | None
     shift: np.ndarray  # Of the genes, from the typical ones.
+    lag: int = 0  # Settings grow with the sample, or stay as they would be so many samples earlier.
 
 
 class Race(Algorithm[SiftConstants]):
@@ -57,10 +58,12 @@ class Race(Algorithm[SiftConstants]):
         space = self.space
         self._rules, self._sizes, self._families = ranking_rules(space), space.round_sizes(), family_order(space)
         self._quotas = usual_quotas(space.sample_sizes)
-        self._leader = Point("top", self._sizes[len(self._sizes) // 2], self._families[0], np.zeros(space.n_genes))
+        self._leader = Entrant("top", self._sizes[len(self._sizes) // 2], self._families[0], np.zeros(space.n_genes))
         if self.start:
-            self._leader = Point("top", level_of(self.start), space.family_of(self.start), shift_of(space, self.start))
-        self._points: dict[Candidate, Point] = {}
+            self._leader = Entrant(
+                "top", level_of(self.start), space.family_of(self.start), shift_of(space, self.start)
+            )
+        self._entrants: dict[Candidate, Entrant] = {}
         self._on_this_sample: list[Scored] = []
         self._generations = self._run()
 
@@ -70,7 +73,7 @@ class Race(Algorithm[SiftConstants]):
     def _learn(self, generation: list[Scored]) -> None:
         self._on_this_sample += [trial for trial in generation if math.isfinite(trial.score)]
         if self._on_this_sample:
-            self._leader = self._points[self._best(self._on_this_sample, with_parsimony=True).candidate]
+            self._leader = self._entrants[self._best(self._on_this_sample, with_parsimony=True).candidate]
 
     def choose(self, history: Sequence[Scored], limits: Sequence[float]) -> list[Scored | None]:
         """Scores on different samples do not compare, so only the largest that has an answer counts."""
@@ -96,12 +99,12 @@ class Race(Algorithm[SiftConstants]):
         for partition in reversed(range(self.space.partitions)):
             quota = left * self._quotas[partition] // sum(self._quotas[: partition + 1]) if partition else None
             self._on_this_sample = []
-            for points in self._stages(partition):
-                new = {self._candidate(point, partition): point for point in points}
-                generation = list(islice((one for one in new if one not in self._points), quota))
-                if not generation and len(points) == STEPS_A_GENERATION:  # A small space has been gone through.
+            for entrants in self._stages(partition):
+                new = self._distinct(entrants, partition)
+                generation = list(islice((one for one in new if one not in self._entrants), quota))
+                if not generation and len(entrants) == STEPS_A_GENERATION:  # A small space has been gone through.
                     generation = list(islice(new, quota))
-                self._points = new | self._points
+                self._entrants = new | self._entrants
                 if generation:
                     yield generation
                 left -= len(generation)
@@ -117,18 +120,24 @@ class Race(Algorithm[SiftConstants]):
         single = {name: family.complexity for name, family in self.space.families.items() if len(family.members) == 1}
         return max(single, key=single.__getitem__, default="")
 
-    def _stages(self, partition: int) -> Iterator[list[Point]]:
+    def _distinct(self, entrants: list[Entrant], partition: int) -> dict[Candidate, Entrant]:
+        """Of entrants that give the same candidate, the first stands."""
+        distinct: dict[Candidate, Entrant] = {}
+        for entrant in entrants:
+            distinct.setdefault(self._candidate(entrant, partition), entrant)
+        return distinct
+
+    def _stages(self, partition: int) -> Iterator[list[Entrant]]:
         """Each is made once those before it have been scored."""
-        near = int(np.searchsorted(self._sizes, self._leader.size))
+        leader, families = self._leader, self._families
+        sizes = dict.fromkeys([leader.size, self._sizes[-1]])
+        rivals = [leader._replace(size=size, family=family) for size in sizes for family in families]
+        yield [leader, leader._replace(lag=leader.lag + 1), *rivals]
+        near = int(np.searchsorted(self._sizes, leader.size))
         neighbours = self._sizes[max(near - 1, 0) : near + 2]
-        is_dearest = self._quotas[partition] < FINALISTS / 2
-        sizes = dict.fromkeys([self._leader.size, neighbours[-1] if is_dearest else self._sizes[-1]])
-        families = self._families
-        if is_dearest:  # There may be no turn for the others.
-            families = sorted(families, key=lambda family: family != self._leader.family)
-        yield [self._leader._replace(size=size, family=family) for size in sizes for family in families]
         ladder = spread_sizes(self._sizes) if self._quotas[partition] > FINALISTS else neighbours
         yield [self._leader._replace(rule=rule, size=size) for size in ladder for rule in self._rules]
+        yield [self._leader._replace(family=family) for family in families]
         steps = self._steps()
         while True:
             shifts = [self._leader.shift + step for step in islice(steps, STEPS_A_GENERATION)]
@@ -144,12 +153,14 @@ class Race(Algorithm[SiftConstants]):
         spreads = (GENE_STEP if self._on_this_sample else 0.5 for _ in count())
         return chain(single[::-1], -single, (is_own * self.rng.normal(0, spread, space.n_genes) for spread in spreads))
 
-    def _candidate(self, point: Point, partition: int) -> Candidate:
+    def _candidate(self, entrant: Entrant, partition: int) -> Candidate:
         space = self.space
-        params = space.params((space.typical_genes(point.size) + point.shift).clip(0, 1), point.size, point.family)
+        genes = (space.typical_genes(entrant.size) + entrant.shift).clip(0, 1)
+        params = space.params(genes, entrant.size, entrant.family)
+        rows = space.sample_sizes[min(partition + entrant.lag, space.partitions - 1)]
         for name, value in params.items():
             if isinstance(span := space.parameters[name], Range):
-                params[name] = span.for_sample(value, space.sample_sizes[partition] / space.sample_sizes[0])
+                params[name] = span.for_sample(value, rows / space.sample_sizes[0])
         if space.kept.all():  # No ranking is needed.
             return Candidate.of(space.kept, params)._replace(partition=partition)
-        return Candidate.by_rule(Rule(point.rule, point.size), params, partition)
+        return Candidate.by_rule(Rule(entrant.rule, entrant.size), params, partition)

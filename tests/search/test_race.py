@@ -73,11 +73,13 @@ def test_it_moves_away_from_settings_that_fail():
     assert any(trial.score == 0.7 and trial.candidate.partition == 0 for trial in history)
 
 
-def test_on_a_million_rows_only_the_leader_and_the_next_size_meet_them_all():
+def test_on_a_million_rows_only_the_leader_meets_them_all_with_its_settings_grown_and_as_they_were():
     sizes = (800_000, 200_000, 50_000)
     _, history = race(space_of({"leaves": LEAVES}, sizes), eight_useful_columns, sum(usual_quotas(sizes)))
     assert [trial.candidate.partition for trial in history] == [2] * 28 + [1] * 8 + [0] * 2
-    assert [trial.candidate.size for trial in history[-2:]] == [8, 10]
+    grown, as_before = (trial.candidate for trial in history[-2:])
+    assert grown.size == as_before.size == 8
+    assert grown.params["leaves"] == pytest.approx(2 * as_before.params["leaves"], abs=1)
 
 
 @pytest.mark.parametrize(("leader", "finalists"), [("trees", {"trees"}), ("linear", {"linear", "trees"})])
