@@ -7,7 +7,7 @@ from swarmsift.cli.layout import table, with_interval, wrap
 from swarmsift.explanation.record import Curve, Equation, Explanation, in_full
 from swarmsift.report import explanation_words as say
 from swarmsift.report.names import labels, short
-from swarmsift.report.words import count, plain
+from swarmsift.report.words import count, percent, plain
 
 MOST_CURVES, RANGE_POINTS, MOST_CLASSES = 20, 5, 6
 SCORES_A_TABLE = 3
@@ -76,7 +76,7 @@ def _readings(explanation: Explanation, curve: Curve, output: int) -> str:
 def _figure(explanation: Explanation, predicted: float) -> str:
     if explanation.task == "regression":
         return say.three_digits(predicted)
-    return f"{predicted:.0%}" if 0.095 <= predicted < 0.995 else f"{predicted:.1%}"
+    return percent(predicted) if predicted >= 0.095 else f"{predicted:.1%}"
 
 
 def _effects(explanation: Explanation, equation: Equation) -> list[str]:

@@ -50,6 +50,6 @@ def fit_reference(folder: StudyFolder, model: DeliveredModel, settings: Settings
             outcome = Evaluator(problem).evaluate(Task(Purpose.CALIBRATE, 0, candidate))
             if outcome.out_of_fold is None:
                 raise StudyError(f"The reference model could not be fitted: {outcome.error}")
-            calibration = Calibration.fit(outcome.out_of_fold, target, problem.decision_rule)
+            calibration = Calibration.fit(outcome.out_of_fold, problem.target_in(0), problem.decision_rule)
         pipeline = fit_model(problem, candidate, calibration, class_values(list(result.classes)))
     return Predictor(pipeline, model.schema, list(columns), is_flag=lambda name: False)
