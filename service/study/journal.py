@@ -185,6 +185,10 @@ class Journal:
         ]
         self._commit(f"INSERT INTO outcomes VALUES (NULL{', ?' * 14})", [row + shared for row in rows])
 
+    def forget_error_messages(self) -> None:
+        """Of each "Type: message", only the type stays."""
+        self._commit("UPDATE outcomes SET error = substr(error, 1, instr(error, ':') - 1) WHERE error LIKE '%:%'", [()])
+
     def entries(self, search: str, start: int = 0) -> Iterator[Entry]:
         """Scored proposals in order from `start`, up to the first that is open. One given up counts as failed."""
         statement = (

@@ -7,6 +7,7 @@ import socket
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -16,7 +17,7 @@ from pydantic import BaseModel, ConfigDict
 from swarmsift.storage.candidates import candidates_text
 from swarmsift.storage.comparison_folder import ComparisonFolder
 from swarmsift.storage.study_folder import StudyFolder
-from swarmsift.study.journal import Journal
+from swarmsift.study.journal import MAIN, Journal
 from swarmsift.study.result import Result
 from swarmsift.tracking.table import TableSummary
 
@@ -94,12 +95,15 @@ class MemorySource(BaseModel):
 
     @classmethod
     def of(cls, name: str, study: Study, result: Result) -> Self:
+        journal = Journal.from_bytes(study.journal.to_bytes())
+        journal.forget_error_messages()  # A user's own estimator gets the cells as they are, and may quote one.
+        entries = islice(journal.entries(MAIN), result.proposals)
         return cls(
             name=name,
             finished_at=time.time(),
-            journal=study.journal.to_bytes(),
+            journal=journal.to_bytes(),
             result=result,
-            candidates=candidates_text(study.entries(), study.problem.space),
+            candidates=candidates_text(entries, study.problem.space),
             table=TableSummary.of_problem(study.problem),
         )
 

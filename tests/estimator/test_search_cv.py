@@ -171,6 +171,17 @@ def test_one_argument_runs_it_on_ray_and_one_logs_it():
     assert {file.path for file in client.list_artifacts(run.info.run_id)} == {"result.json", "candidates.csv"}
 
 
+def test_a_cell_that_an_estimators_error_quotes_stays_out_of_the_store():
+    table = pd.DataFrame({"glucose": X.glucose, "surname": np.resize(["Quillfeather", "Oddsocks"], len(X))})
+    options = {"prepare": False, "searcher": "random", "budget": 8, "tracking_uri": f"sqlite:///{Path.cwd()}/mlflow.db"}
+    with pytest.warns(Warning, match="Quillfeather|Oddsocks"):
+        SiftSearchCV(LogisticRegression(), {"C": [0.1, 1]}, random_state=0, **options).fit(table, Y)
+    stored = b"".join(path.read_bytes() for path in Path().rglob("*") if path.is_file())
+    assert b"ValueError" in stored
+    assert b"Quillfeather" not in stored
+    assert b"Oddsocks" not in stored
+
+
 def test_a_store_that_fails_costs_a_warning_and_the_fit_stands():
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
