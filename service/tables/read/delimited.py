@@ -20,7 +20,7 @@ from swarmsift.tables.schema import Note
 
 DELIMITERS = "\t;|, "
 SAMPLE_LINES, SAMPLE_CHARACTERS = 200, 500_000
-FEWEST_LINES, BATCH_LINES, BATCH_CHARACTERS = 200, 20_000, 4_000_000
+FEWEST_LINES, BATCH_LINES, BATCH_CHARACTERS = 200, 4000, 4_000_000
 OTHER_FORMATS = {
     "JSON": re.compile(r'\s*(\[\s*)*(\{\s*"|\[\s*\[)'),
     "a web page (HTML) or XML": re.compile(r"\s*<(!doctype|\?xml|html|head|meta|body|style|div|table)\b", re.I),
