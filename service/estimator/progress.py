@@ -8,13 +8,15 @@ from typing import Any
 from sklearn.callback import CallbackContext
 
 from swarmsift.observer import Observer
+from swarmsift.trainables.models.sample_weight import SAMPLE_WEIGHT
 
 
 class Reporter(Observer):
     """To a callback, a fit is a search and a refit, and the search has a subtask for each candidate."""
 
-    def __init__(self, search: Any, X: Any, y: Any) -> None:
-        self._search, self._arguments = search, {"estimator": search, "X": X, "y": y}
+    def __init__(self, search: Any, X: Any, y: Any, sample_weight: Any) -> None:
+        metadata = None if sample_weight is None else {SAMPLE_WEIGHT: sample_weight}
+        self._search, self._arguments = search, {"estimator": search, "X": X, "y": y, "metadata": metadata}
         self._settled = 0
         self._open_tasks: list[CallbackContext] = []
 

@@ -31,6 +31,7 @@ from swarmsift.estimator.routing import built_in_request, built_in_weights, rout
 from swarmsift.estimator.scoring import SCORE, is_several, scorings_by_name
 from swarmsift.estimator.targets import task_of_scoring
 from swarmsift.study.study import Study
+from swarmsift.trainables.models.sample_weight import SAMPLE_WEIGHT
 from swarmsift.trainables.target import Classes, Quantity
 from swarmsift.trainables.user_data import take_columns
 from swarmsift.workflow.autolog import without_autologging
@@ -187,7 +188,7 @@ class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, CallbackSupportMixin, Base
         self._validate_params()
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)  # An earlier fit may have had results that this one lacks.
-        reporter = Reporter(self, X, y)
+        reporter = Reporter(self, X, y, params.get(SAMPLE_WEIGHT))
         with without_autologging(), reporter.task("fit", subtasks=2 if self.refit else 1):
             job = self._job(X, y, groups, params)
             with reporter.task("search", subtasks=job.settings.budget):

@@ -215,8 +215,8 @@ def test_a_callback_hears_of_each_candidate_and_the_refit():
         def setup(self, estimator, context):
             heard.append("setup")
 
-        def on_fit_task_begin(self, estimator, context):
-            pass
+        def on_fit_task_begin(self, estimator, context, *, metadata):
+            assert metadata["sample_weight"] is WEIGHTS
 
         def on_fit_task_end(self, estimator, context):
             heard.append(context.task_name)
@@ -224,7 +224,7 @@ def test_a_callback_hears_of_each_candidate_and_the_refit():
         def teardown(self, estimator, context):
             heard.append("teardown")
 
-    search(SVC(), n_jobs=2).set_callbacks(Listener()).fit(X, Y)
+    search(SVC(), n_jobs=2).set_callbacks(Listener()).fit(X, Y, sample_weight=WEIGHTS)
     assert heard == ["setup", *["candidate"] * 4, "search", "refit", "fit", "teardown"]
 
 
