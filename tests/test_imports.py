@@ -14,7 +14,7 @@ LAYERS = [
     {"spaces"},
     {"search", "trainables"},
     {"errors", "text", "paths", "environment", "own_process"},
-    {"sections", "stopping"},
+    {"keywords", "sections", "stopping"},
     {"tables", "study"},
     {"settings", "observer"},
     {"engines", "explanation", "storage"},
