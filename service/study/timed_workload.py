@@ -19,6 +19,7 @@ LEAST_SEARCH_SHARE = 1 / 3
 RECENT_TASKS = 40
 # A pack is stuck once it has taken so many times as long as it should, and at least these seconds.
 STUCK_RATIO, STUCK_SECONDS = 10, 2
+COMPILING_SECONDS = 30
 NEW_WORKER_SECONDS = 5
 # For the intervals, the tables and the report, which go through every tested row.
 SECONDS_A_ROW = 2e-5
@@ -130,11 +131,13 @@ class TimedWorkload(Workload):
         return deadline.seconds_left < deadline.limit / 2 and deadline.seconds_until(Stage.ESTIMATE) < needed
 
     def _stuck(self) -> list[Pack]:
-        """Until something has finished, there is no telling a hung task from a slow one."""
-        if not self._pace.seconds:
-            return []
-        now, allowed = self._deadline.clock(), STUCK_RATIO * self._pace.seconds
-        return [pack for pack, taken in self._taken.values() if now - taken > max(allowed * len(pack), STUCK_SECONDS)]
+        now = self._deadline.clock()
+        return [pack for pack, taken in self._taken.values() if now - taken > self._patience_with(pack)]
+
+    def _patience_with(self, pack: Pack) -> float:
+        if not self._pace.seconds:  # There is nothing to compare it with, but there would be no time to do it twice.
+            return max(self._deadline.limit / 2, COMPILING_SECONDS)
+        return max(STUCK_RATIO * self._pace.seconds * len(pack), STUCK_SECONDS)
 
     def _cut(self) -> None:
         self._is_cut, self._in_step = True, False  # The main search now goes first.

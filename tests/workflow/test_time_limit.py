@@ -138,6 +138,13 @@ def test_a_hanging_candidate_is_given_up_and_those_after_it_count(table, unbroke
     assert answer("study") == answer(unbroken)
 
 
+def test_if_the_first_candidate_holds_the_only_worker_the_next_one_is_delivered(table, monkeypatch):
+    clock = HangClock(then=LIMIT)
+    hang_in(monkeypatch, clock, lambda task: clock.now == 0)
+    assert clock.run(table, workers=1, outer=0).proposals == 2
+    assert candidates().error.dropna().to_dict() == {0: STILL_RUNNING}
+
+
 def test_with_no_time_for_the_estimate_the_model_comes_without_one(cli, table, unbroken, monkeypatch):
     clock = HangClock(then=LIMIT + 0.4 * GRACE)
     with monkeypatch.context() as patch:
