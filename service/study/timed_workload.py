@@ -16,6 +16,8 @@ from swarmsift.trainables.tasks import Outcome, Purpose, Task
 CLOSING_TASKS = 5
 # The searches get this share of the limit, however long the rest seems to take: the first tasks say little about that.
 LEAST_SEARCH_SHARE = 1 / 3
+# Nor is the estimate given up for more than this share.
+MOST_DELIVERY_SHARE = 1 / 4
 RECENT_TASKS = 40
 # A pack is stuck once it has taken so many times as long as it should, and at least these seconds.
 STUCK_RATIO, STUCK_SECONDS = 10, 2
@@ -31,7 +33,7 @@ class _Pace:
     def __init__(self, sample_sizes: Sequence[int]) -> None:
         self.seconds = 0.0  # Until a task has finished.
         self._sample_sizes = sample_sizes
-        self._share = 0.0
+        self._share, self._tasks = 0.0, 0
         self._recent: deque[float] = deque(maxlen=RECENT_TASKS)
 
     def record(self, task: Task, seconds: float, workers: int) -> None:
@@ -43,8 +45,10 @@ class _Pace:
         if share > self._share:
             self._share = share
             self._recent.clear()
-        self._recent.append(seconds / share)
-        # A worker's first task also loads or compiles the kernels, so the slowest few do not count.
+        # A worker's first task also loads or compiles the kernels, which takes no longer on more rows.
+        self._tasks += 1
+        self._recent.append(seconds if self._tasks <= workers else seconds / share)
+        # So does each model's first, and the slowest few do not count.
         counted = max(len(self._recent) - workers, math.ceil(len(self._recent) / 2))
         self.seconds = fmean(sorted(self._recent)[:counted])
 
@@ -128,7 +132,7 @@ class TimedWorkload(Workload):
             return False
         # The main search's last task may yet have to start.
         needed = self._delivery_seconds + (self._pace.seconds if MAIN in self._steps else 0)
-        return deadline.seconds_left < deadline.limit / 2 and deadline.seconds_until(Stage.ESTIMATE) < needed
+        return deadline.seconds_until(Stage.ESTIMATE) < min(needed, MOST_DELIVERY_SHARE * deadline.limit)
 
     def _stuck(self) -> list[Pack]:
         now = self._deadline.clock()
