@@ -1,12 +1,16 @@
 """Time limits, on clocks that move only when the study has come to a certain point."""
 
+import itertools
 import json
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pytest
+from sklearn.naive_bayes import GaussianNB
 
 import swarmsift
 from swarmsift import InputError, StudyError
@@ -241,3 +245,17 @@ def test_the_command_line_ends_a_call_that_never_returns_even_if_it_holds_the_gi
     ran = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
     assert ran.returncode == 1
     assert ran.stderr.startswith(("Error: late", "Timeout"))
+
+
+def test_the_estimator_ends_with_the_best_so_far_while_a_candidate_hangs(monkeypatch):
+    clock, calls = HangClock(then=LIMIT), itertools.count()
+    hang_in(monkeypatch, clock, lambda task: next(calls) == 3)
+    monkeypatch.setattr("swarmsift.study.workload.MAX_PACK", 1)
+    monkeypatch.setattr("swarmsift.estimator.search_cv.Context", partial(Context, clock=clock))
+    rows = np.random.default_rng(0).normal(size=(60, 30))
+    search = swarmsift.SiftSearchCV(GaussianNB(), searcher="random", time_limit=LIMIT, n_jobs=1).fit(
+        rows, rows[:, 0] > 0
+    )
+    assert len(search.cv_results_["params"]) == 3
+    assert search.best_score_ == max(search.cv_results_["mean_test_score"])
+    assert len(search.predict(rows)) == 60
