@@ -44,12 +44,13 @@ def fit_reference(folder: StudyFolder, model: DeliveredModel, settings: Settings
         balanced=result.equal_classes,
     )
     problem = on_columns(problem, columns)
+    target = problem.target_in(0)
     candidate, calibration = Candidate.of(np.ones(columns.shape[1], bool), result.reference.params), None
     with warnings.catch_warnings(action="ignore"):
         if isinstance(target, Classes):
             outcome = Evaluator(problem).evaluate(Task(Purpose.CALIBRATE, 0, candidate))
             if outcome.out_of_fold is None:
                 raise StudyError(f"The reference model could not be fitted: {outcome.error}")
-            calibration = Calibration.fit(outcome.out_of_fold, problem.target_in(0), problem.decision_rule)
+            calibration = Calibration.fit(outcome.out_of_fold, target, problem.decision_rule)
         pipeline = fit_model(problem, candidate, calibration, class_values(list(result.classes)))
     return Predictor(pipeline, model.schema, list(columns), is_flag=lambda name: False)
