@@ -62,8 +62,11 @@ def save_model(model: Pipeline, path: Path, stock: bool, libraries: Iterable[str
             options["skops_trusted_types"] = skops.io.get_untrusted_types(data=skops.io.dumps(model))
         pins = requirements({*libraries, *pickled_libraries(model), options["serialization_format"]})
         try:
-            # It warns against pickles, which `load_model` takes only on trust. And pandas warns of MLflow's own code.
-            with quiet("mlflow.sklearn"), warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            with (
+                quiet("mlflow.sklearn"),  # It warns against pickles, which `load_model` takes only on trust.
+                quiet("mlflow.utils.environment"),  # It warns where pip is not installed, as under uv.
+                warnings.catch_warnings(action="ignore", category=DeprecationWarning),  # pandas, of MLflow's own code.
+            ):
                 mlflow.sklearn.save_model(model, str(path), pip_requirements=pins, **options)
         except mlflow.MlflowException as error:  # It words even a full disk as a fault of the model.
             raise StudyError(f"Cannot save the model: {error.__cause__ or error}. The study can be resumed.") from error
