@@ -34,8 +34,20 @@ def listing(items: Sequence[str], most: int = 8) -> str:
 
 def suggest(wrong: str, known: Iterable[str]) -> str:
     """A sentence with the nearest known name, or else the choices."""
+    names = list(dict.fromkeys(known))
+    if nearest := _nearest(wrong, names):
+        return f"Did you mean {nearest!r}?"
+    return f"Choose from: {listing(names, 12)}."
+
+
+def suggest_path(wrong: Path, known: Iterable[Path]) -> str:
+    """A sentence to append, with the known path whose last name is nearest. It is empty if none is near."""
+    by_name = {path.name: path for path in known}
+    nearest = _nearest(wrong.name, by_name)
+    return f" Did you mean {str(by_name[nearest])!r}?" if nearest else ""
+
+
+def _nearest(wrong: str, known: Iterable[str]) -> str | None:
     by_folded = {name.casefold(): name for name in known}
-    nearest = difflib.get_close_matches(wrong.casefold(), by_folded, n=1)
-    if nearest:
-        return f"Did you mean {by_folded[nearest[0]]!r}?"
-    return f"Choose from: {listing(list(by_folded.values()), 12)}."
+    matches = difflib.get_close_matches(wrong.casefold(), by_folded, n=1)
+    return by_folded[matches[0]] if matches else None

@@ -54,5 +54,10 @@ def validated(model: type[M], values: dict[str, Any], prefix: str = "") -> M:
         raise InputError(f"Unknown setting {prefix + key!r}. {suggest(key, fields_by_key(model))}")
     if fault["type"] == "missing":
         raise InputError(f"The setting {prefix + key!r} is missing.")
-    reason = fault["ctx"]["error"] if fault["type"] == "value_error" else f"{fault['msg']}, not {fault['input']!r}."
-    raise InputError(f"Bad value for {prefix + key!r}: {reason}")
+    if fault["type"] == "value_error":
+        raise InputError(f"Bad value for {prefix + key!r}: {fault['ctx']['error']}")
+    wanted = fault["msg"].partition(", unable to")[0]  # The rest only says the same again.
+    given = repr(fault["input"])
+    if "\n" in given:  # Such as a column's values, given in place of its name.
+        given = f"this {type(fault['input']).__name__}"
+    raise InputError(f"Bad value for {prefix + key!r}: {wanted}, not {given}.")

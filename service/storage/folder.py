@@ -9,13 +9,18 @@ from typing import ClassVar, Self
 
 from filelock import FileLock, Timeout
 
-from swarmsift.errors import InputError
+from swarmsift.errors import InputError, suggest_path
 from swarmsift.paths import output_path
 
 # A killed driver's lock is free as soon as the kernel has cleared the process away.
 LOCK_PATIENCE_SECONDS = 1
 # For each kind of folder, the file that is written last when it is created. Without it there is no work to lose.
 INDEX_FILES = {"study": "study.toml", "comparison": "comparison.json"}
+DEFAULT_PARENT = Path("studies")
+
+
+def _indexes_in(parent: Path) -> list[Path]:
+    return [index for name in INDEX_FILES.values() for index in parent.glob(f"*/{name}")]
 
 
 class Folder:
@@ -37,7 +42,11 @@ class Folder:
         inside = min(folder.path.glob(f"*/{INDEX_FILES['study']}"), default=None)
         if cls.kind == "study" and inside:
             raise InputError(f"{folder.path} is not a study folder. Name one of those in it, such as {inside.parent}.")
-        raise InputError(f"{folder.path} is not a {cls.kind} folder.")
+        if folder.path.is_file():
+            raise InputError(f"{folder.path} is a file. The first argument must be a {cls.kind}'s folder.")
+        # People often leave out the `studies/` of a folder that they did not name themselves.
+        nearby = [index.parent for parent in (DEFAULT_PARENT, Path(path).parent) for index in _indexes_in(parent)]
+        raise InputError(f"{folder.path} is not a {cls.kind} folder.{suggest_path(folder.path, nearby)}")
 
     @classmethod
     @contextmanager
@@ -45,7 +54,7 @@ class Folder:
         """A locked folder to fill: `out`, or a new one under ./studies."""
         if out is None:
             name = re.sub(r"[^\w.]+", "-", f"{Path(table).stem}-{label}")
-            numbered = (cls(Path("studies", name if n == 1 else f"{name}-{n}")) for n in count(1))
+            numbered = (cls(DEFAULT_PARENT / (name if n == 1 else f"{name}-{n}")) for n in count(1))
             folder = next(folder for folder in numbered if folder._make())
         else:
             folder = cls(out)

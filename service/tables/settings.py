@@ -62,7 +62,7 @@ class TableSettings(FileSettings):
     sites: Text | None = option(None, "COL", "Each outer fold leaves out the rows of one value of this column.")
     weights: Text | None = option(None, "COL", "How much each row counts, in fitting and in every figure.")
     duration: Text | None = option(None, "COL", "How long each row was followed. The target is then the event.")
-    horizon: float | None = option(None, "TIME", "With --duration, predict the risk by this time, in its unit.", gt=0)
+    horizon: float | None = option(None, "X", "With --duration, predict the risk by this time, in its unit.", gt=0)
     by: Texts = option([], "COL,...", "Give the results for each subgroup of these columns too.")
     reference: Texts = option([], "COL,...", "Compare the model with a basic one on these columns.")
     drop: Texts = option([], "COL,...", "Columns to leave out.")

@@ -13,7 +13,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from swarmsift.errors import InputError, listing
+from swarmsift.errors import InputError, listing, suggest_path
 from swarmsift.tables.read.limits import check_size
 from swarmsift.tables.read.samples import SAMPLES
 
@@ -42,8 +42,10 @@ def read_file(source: str) -> tuple[bytes, str]:
         else:  # A pipe can be read only once.
             data = b"".join(_blocks(path, source))
     except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError) as error:
-        samples = f" The bundled samples are {listing(list(SAMPLES))}." if not path.suffix else ""
-        raise InputError(f"Cannot read {source}: {getattr(error, 'strerror', None) or error}.{samples}") from None
+        hints = suggest_path(path, path.parent.glob("*.*")) if isinstance(error, FileNotFoundError) else ""
+        if not path.suffix:
+            hints += f" The bundled samples are {listing(list(SAMPLES))}."
+        raise InputError(f"Cannot read {source}: {getattr(error, 'strerror', None) or error}.{hints}") from None
     is_arff = ".arff" in path.name.lower() or b"\n@attribute" in data[:BLOCK].lower()
     return data, _binary_format(data) or ("ARFF" if is_arff else "text")
 
