@@ -12,7 +12,7 @@ NAME_LETTERS = 18
 
 
 def describe_evaluation(evaluation: Evaluation) -> list[str]:
-    counts = listing([f"{count:,} {name}" for name, count in evaluation.classes.items()])
+    counts = listing([f"{name} ({count:,})" for name, count in evaluation.classes.items()])
     lines = [f"{evaluation.rows:,} rows" + (f": {counts}." if counts else ".")]
     lines += map(wrap, evaluation_words.weighting(evaluation))
     if evaluation.positive is not None:

@@ -63,6 +63,8 @@ class TerminalObserver(Observer):
         self._show(description, f"{description}, {remaining:,} to go" if remaining else description)
 
     def progress(self, settled: int, total: int, best_score: float | None) -> None:
+        if not self._metric:  # `pick` opens no search. It only replays the finished one.
+            return
         now = time.monotonic()
         if not self._stage.startswith("Searching"):
             self._first = None  # Starting Ray, or the study before, is no part of the rate.

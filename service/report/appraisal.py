@@ -194,7 +194,9 @@ def _in_one_line(breakdown: Breakdown, noun: str) -> str:
     """The groups with the lowest and the highest score."""
     name = words.leading_metric(breakdown)
     scale, groups = Scale.of(name, 1), breakdown.groups
-    named = zip(tables.group_names(breakdown, 12), groups, strict=True)
+    # A bare number in brackets would read as a count.
+    names = [f"{noun} {label}" if label.isdigit() else label for label in tables.group_names(breakdown, 12)]
+    named = zip(names, groups, strict=True)
     scores = sorted((group.metrics[name].mean, label) for label, group in named if name in group.metrics)
     if not scores:
         return f"no {noun} has enough rows for its {scale.title}" if groups else "withheld: see the report"

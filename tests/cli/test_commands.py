@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import swarmsift
 from swarmsift.cli.summary import describe_result
 from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.intervals import OverFolds
@@ -80,6 +81,8 @@ def test_inspect_lists_kinds_gaps_and_what_is_left_out(cli):
 
 BAD_INPUT = [
     ("nothing.csv --target outcome", "Cannot read nothing.csv"),
+    ("table.cvs --target outcome", "Did you mean 'table.csv'"),
+    ("table.csv --target outcome --duration glucose --horizon 3y", "a valid number, not '3y'"),
     ("table.csv", "--target"),
     ("table.csv --target outcom", "Did you mean 'outcome'"),
     ("table.csv --target same", "only the value '1'"),
@@ -161,6 +164,32 @@ def test_an_out_that_holds_another_study_is_left_untouched(cli, table):
 @pytest.mark.parametrize("command", [["show", "."], ["resume", "nowhere"], ["predict", ".", "wdbc"], ["ui"]])
 def test_a_missing_study_or_store_is_bad_input(cli, command):
     assert cli(*command).code == 2
+
+
+def test_a_mistaken_study_folder_gets_a_hint(cli, table):
+    Path("studies/heart-sift-auto").mkdir(parents=True)
+    Path("studies/heart-sift-auto/study.toml").touch()
+    for typed in ("heart-sift-auto", "studies/haert-sift-auto"):
+        assert "Did you mean 'studies/heart-sift-auto'?" in cli("show", typed).stderr
+    assert "Did you mean" not in cli("show", "lungs").stderr
+    assert "is a file. The first argument" in cli("predict", table, "studies/heart-sift-auto").stderr
+
+
+def test_a_column_in_place_of_its_name_is_refused_without_its_values():
+    rows = clinic()
+    with pytest.raises(swarmsift.InputError, match=r"'target': .* string, not this Series\.$"):
+        swarmsift.run(rows, target=rows.outcome)
+
+
+def test_numbered_classes_and_groups_do_not_read_as_counts_and_pick_shows_no_search(cli):
+    rows = clinic().assign(outcome=lambda rows: (rows.outcome == "ill").astype(int), stage=[1, 2] * 60)
+    study(save(rows), model="logistic", budget=6, by="stage")
+    picked = cli("pick", "study", "--max-features", 1)
+    assert "Fitting the final model" in picked.stderr
+    assert "Searching" not in picked.stderr
+    assert all(name in picked.stdout for name in ("(group 1)", "(group 2)"))
+    ill = rows.outcome.sum()
+    assert f"120 rows: 0 ({120 - ill}), 1 ({ill})." in cli("evaluate", "study", "table.csv", "--report", "none").stdout
 
 
 @pytest.mark.parametrize("command", ["--help", "show study", "run wdbc --searcher x", "run table.csv --target x"])
