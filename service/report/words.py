@@ -276,6 +276,8 @@ def _against_all_columns(result: Result, baseline: Interval, difference: Interva
     gap, everything = scale.amount(difference.mean), f"all {available:,} columns"
     if len(result.features) == available:
         kept = "The search kept every column" if available > 1 else "There was only one column to choose"
+        if not difference.is_clear and available > 1 and result.stopped_by == "time limit":
+            return f"{kept}, but it was cut short. A longer one may find some to skip."
         if not difference.is_clear:
             return f"{kept}, so there is none to skip."
         return f"{kept}. Searching did {difference.verdict} than tuning the model alone, by {gap}."

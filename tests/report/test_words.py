@@ -38,6 +38,7 @@ def result(size=3, estimate=(0.9, 0.03), difference=(0.0, 0.02), **fields):
         ({"estimate": (0.55, 0.1)}, "not clearly better than chance (0.5)", "skip"),
         ({"estimate": (0.62, 0.05), "metric": "accuracy"}, "not clearly better than chance (0.6)", "skip"),
         ({"size": 20}, "kept every column, so there is none to skip", "Selection"),
+        ({"size": 20, "stopped_by": "time limit"}, "kept every column, but it was cut short", "none to skip"),
         ({"size": 20, "difference": (-0.05, 0.02)}, "kept every column. Searching did worse", "Keep them"),
         ({"size": 1, "available_features": 1}, "only one column", "all 1"),
         ({"estimate": (1.0, 0.0)}, "Every fold gave the same score", "chance"),
