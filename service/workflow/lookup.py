@@ -47,14 +47,15 @@ def find_metric(name: str | None, target: Target, objects: PythonObjects) -> Met
     name = name or target.default_metric
     if is_label(name):
         return ScorerMetric.of(name, objects[name])
-    name = name.lower().replace("-", "_")
-    fitting = [key for key, metric in METRICS.items() if metric.suits(target) and not metric.is_loss]
-    name = ALIASES.get(name, name)
-    if name in fitting:
+    typed = name.lower().replace("-", "_")
+    name = ALIASES.get(typed, typed)
+    if name in METRICS and METRICS[name].suits(target):
         return METRICS[name]
+    # A loss is offered as the manual spells it: rmse, and not neg_root_mean_squared_error.
+    fitting = [key for key, metric in METRICS.items() if metric.suits(target) and not key.startswith("neg_")]
     if name in METRICS:
         raise InputError(
-            f"The metric {name} cannot judge {target.description}. Use one of {listing(fitting, 12)}, or see --task."
+            f"The metric {typed} cannot judge {target.description}. Use one of {listing(fitting, 12)}, or see --task."
         )
     from sklearn.metrics import get_scorer, get_scorer_names
 

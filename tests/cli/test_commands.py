@@ -88,6 +88,8 @@ BAD_INPUT = [
     ("table.csv --target same", "only the value '1'"),
     ("table.csv --target glucose --metric roc_auc", "cannot judge a quantity. Use one of r2"),
     ("table.csv --target outcome --metric r2", "cannot judge classes"),
+    ("table.csv --target outcome --metric rmse", "rmse cannot judge classes"),
+    ("table.csv --target glucose --metric mse", "Did you mean 'rmse'"),
     ("table.csv --target outcome --metric neg_log_loss --model svm --calibrate winner", "needs probabilities"),
     ("table.csv --target glucose --model logistic", "ridge"),
     ("table.csv --target outcome --model ridge", "logistic"),
