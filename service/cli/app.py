@@ -35,9 +35,12 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
-    context_settings={"max_content_width": WIDEST},
+    context_settings={"max_content_width": WIDEST, "help_option_names": ["-h", "--help"]},
     epilog="swarmsift run wdbc\nswarmsift run patients.csv --target outcome\nswarmsift run --help",
 )
+
+# Programs go by these endings, and refuse a CSV file that has one.
+OTHER_FORMATS = (".xlsx", ".xlsb", ".ods", ".parquet", ".json", ".sav", ".dta", ".zip", ".gz")
 
 Data = Annotated[
     str,
@@ -334,6 +337,8 @@ def _print(record: BaseModel, lines: list[str], as_json: bool) -> None:
 def _check_output(out: Path, data: Path, study: StudyFolder) -> None:
     if out.is_dir() or not out.parent.is_dir():
         raise InputError(f"--out {out} must name a file in a folder that exists.")
+    if out.suffix.lower() in OTHER_FORMATS:
+        raise InputError(f"--out {out} would not open, since predictions are written as CSV. End its name in .csv.")
     if out.is_file() and out.stat().st_size:
         from swarmsift.delivery.tables import holds_only_predictions
 

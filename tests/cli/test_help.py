@@ -40,3 +40,8 @@ def test_each_option_has_a_heading():
 def test_a_default_is_shown_only_where_it_holds(cli):
     assert "By default tune." in " ".join(cli("run", "--help").stdout.split())
     assert "default" not in cli("resume", "--help").stdout
+
+
+def test_h_is_short_for_help(cli):
+    assert cli("-h").stdout == cli("--help").stdout != ""
+    assert cli("run", "-h").stdout == cli("run", "--help").stdout

@@ -80,6 +80,8 @@ def test_faults_are_named_and_no_table_is_overwritten(cli, folder):
     )
     for precious in (save(clinic()), folder / "candidates.csv", folder / "model" / "model.skops"):
         assert cli("predict", folder, "table.csv", "--out", precious).code == 2
+    assert "written as CSV" in cli("predict", folder, "table.csv", "--out", "answers.XLSX").stderr
+    assert not Path("answers.XLSX").exists()
     for _ in range(2):
         assert cli("predict", folder, "table.csv", "--out", "answers.csv").code == 0
     assert len(pd.read_csv("answers.csv")) == 120
