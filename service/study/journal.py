@@ -86,6 +86,8 @@ class Journal:
                     reader.check_sound()
                 with closing(connect_to_write(path)) as connection:
                     yield cls(connection)
+                    # Closing folds the log in only if no reader is left, and MLflow's writer may still be reading.
+                    connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
             else:
                 with closing(_Reader(path)) as reader:
                     yield reader

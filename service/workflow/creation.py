@@ -42,6 +42,8 @@ def gather_settings(data: Any, options: dict[str, Any], objects: PythonObjects) 
     """The settings and, unless `data` names a file or a sample, the table. Python objects go into `objects`."""
     options = objects.labelled(options)
     if isinstance(data, str | os.PathLike):
+        if StudyFolder(os.fspath(data)).exists():
+            raise InputError(f"{os.fspath(data)} is a study, and not a table. To carry on with it, use `resume`.")
         return Settings.gather(os.fspath(data), options), None
     return Settings.gather(FRAME, options), as_table(data)
 

@@ -20,6 +20,10 @@ class SavedResult(Result):
     def read(cls, folder: StudyFolder) -> Self:
         return cls(**dict(folder.finished_result()), folder=folder.path)
 
+    def __fspath__(self) -> str:
+        """So that a result can be given wherever its folder is asked for."""
+        return str(self.folder)
+
     def __str__(self) -> str:
         sentences = [
             f"Chose {words.chosen(self)}: {listing(self.features, 20)}.",

@@ -144,3 +144,16 @@ def test_a_journal_in_a_read_only_folder_is_read_whole():
         "WAL-closed None True",
         "WAL-killed 1 True",
     ]
+
+
+def test_a_journal_is_whole_without_its_log_though_a_reader_outlives_the_driver():
+    path = Path("journal.sqlite").absolute()
+    Journal.create(path, {"step": 0}, [])
+    with Journal.open(path) as reader:
+        assert reader.fact("step") == 0
+        with Journal.open(path, write=True) as journal:
+            journal.set_facts({"step": 1})
+    copy = path.with_name("copy.sqlite")
+    copy.write_bytes(path.read_bytes())
+    with Journal.open(copy) as journal:
+        assert journal.fact("step") == 1

@@ -129,6 +129,13 @@ def test_a_larger_budget_extends_in_the_same_way_whenever_it_is_asked_for(table)
         swarmsift.resume("study", budget=50)
 
 
+def test_a_result_stands_for_its_folder_and_a_study_is_not_taken_for_a_table(table):
+    result = study(table, outer=0)
+    assert swarmsift.predict(result, table).equals(swarmsift.predict(result.folder, table))
+    with pytest.raises(swarmsift.InputError, match="use `resume`"):
+        swarmsift.run(result.folder)
+
+
 def test_resuming_a_finished_study_evaluates_nothing(table):
     result, count = study(table), outcome_count("study")
     assert swarmsift.resume("study") == result
