@@ -11,6 +11,7 @@ from swarmsift.trainables.models.custom import CustomModel
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.filterwarnings("ignore:The (solver .liblinear.|parameter .dual.) was deprecated")  # Users still pass them.
 @pytest.mark.parametrize(
     "estimator",
     [
