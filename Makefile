@@ -62,6 +62,7 @@ SEEDS ?= 10
 bench: install
 	$(BIN)/python -m benchmarks.candidates --data "$(DATA)"
 	$(BIN)/python -m benchmarks.commands --data "$(DATA)"
+	$(BIN)/python -m benchmarks.comparison
 	$(BIN)/python -m benchmarks.workers
 	$(BIN)/python -m benchmarks.growth
 	$(BIN)/python -m benchmarks.driver
