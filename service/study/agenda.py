@@ -1,7 +1,8 @@
 """The workloads that share one pool of workers."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple, Self
 
 from swarmsift.study.journal import Origin
@@ -32,7 +33,7 @@ class Agenda:
     ) -> None:
         """`end` is called for each study whose workload is done."""
         self.problems = problems
-        self.attended: str | None = None  # The study that is being attended to, and so the one that raised any error.
+        self.failed: str | None = None  # The study that raised an error, if one did.
         self._begin, self._end = begin, end
         self._unbegun = list(problems)
         self._open: dict[str, Workload] = {}
@@ -65,9 +66,9 @@ class Agenda:
         while True:
             waiting = [name for name, workload in self._open.items() if workload.has_work]
             if waiting:
-                name = self.attended = last if last in waiting else waiting[0]
-                pack = self._open[name].take(math.ceil(workers / len(self._open)), pack_main)
-                self.attended = None
+                name = last if last in waiting else waiting[0]
+                with self._noting_failure_of(name):
+                    pack = self._open[name].take(math.ceil(workers / len(self._open)), pack_main)
                 if pack:
                     return Assignment(name, pack)
             elif self._unbegun and not any(workload.done for workload in self._open.values()):
@@ -76,14 +77,12 @@ class Agenda:
                 return None
 
     def finish(self, assignment: Assignment, outcomes: list[Outcome], origin: Origin) -> None:
-        self.attended = assignment.study
-        self._open[assignment.study].finish(assignment.pack, outcomes, origin)
-        self.attended = None
+        with self._noting_failure_of(assignment.study):
+            self._open[assignment.study].finish(assignment.pack, outcomes, origin)
 
     def give_back(self, assignment: Assignment, cause: str | None = None) -> None:
-        self.attended = assignment.study
-        self._open[assignment.study].give_back(assignment.pack, cause)
-        self.attended = None
+        with self._noting_failure_of(assignment.study):
+            self._open[assignment.study].give_back(assignment.pack, cause)
 
     def tick(self) -> None:
         """An engine calls this before it starts, and then several times a second, even if nothing finishes.
@@ -94,12 +93,11 @@ class Agenda:
             if not self._open:
                 self._begin_next()
             for name, workload in list(self._open.items()):
-                self.attended = name
-                workload.tick()
-                if workload.done:
-                    del self._open[name]
-                    self._end(name)
-            self.attended = None
+                with self._noting_failure_of(name):
+                    workload.tick()
+                    if workload.done:
+                        del self._open[name]
+                        self._end(name)
             if self._open:
                 return
 
@@ -107,6 +105,14 @@ class Agenda:
         return assignment.study in self._open and self._open[assignment.study].wants(assignment.pack)
 
     def _begin_next(self) -> None:
-        name = self.attended = self._unbegun.pop(0)
-        self._open[name] = self._begin(name)
-        self.attended = None
+        name = self._unbegun.pop(0)
+        with self._noting_failure_of(name):
+            self._open[name] = self._begin(name)
+
+    @contextmanager
+    def _noting_failure_of(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception:
+            self.failed = name
+            raise

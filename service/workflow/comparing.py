@@ -28,7 +28,7 @@ from swarmsift.workflow.lookup import find_metric, find_searcher
 from swarmsift.workflow.models import find_models
 from swarmsift.workflow.reopening import reopen
 from swarmsift.workflow.running import catch_up, run_alone
-from swarmsift.workflow.side_by_side import Member, run_side_by_side
+from swarmsift.workflow.side_by_side import UnfinishedStudy, run_side_by_side
 from swarmsift.workflow.stored import load_inputs, sharing
 from swarmsift.workflow.syncing import in_words, refuse_registration
 from swarmsift.workflow.tabulation import tabulate
@@ -113,30 +113,31 @@ def resume_comparison(
         context.observer.opened(folder.path, studies[0].read_schema())
         tracking = stack.enter_context(Tracking(context.observer, stop, in_words))
         names = [contender.name for contender, _ in folder.read_plan().pairs()]
-        members: list[Member] = []
+        unfinished: list[UnfinishedStudy] = []
         for number, (name, study, settings) in enumerate(zip(names, studies, all_settings, strict=True), start=1):
             if study.current_result():
                 catch_up(study, settings, tracking)
             else:
-                inputs = load_inputs(study, settings, context.objects, [member.inputs for member in members])
-                members.append(Member(f"Study {number} of {len(studies)}: {name}, seed {settings.seed}", study, inputs))
-        if any(member.inputs.settings.time_limit for member in members):
-            _run_in_turn(members, context, stop, tracking)
-        elif members:
-            run_side_by_side(members, context, stop, tracking)
+                inputs = load_inputs(study, settings, context.objects, [earlier.inputs for earlier in unfinished])
+                heading = f"Study {number} of {len(studies)}: {name}, seed {settings.seed}"
+                unfinished.append(UnfinishedStudy(heading, study, inputs))
+        if any(study.inputs.settings.time_limit for study in unfinished):
+            _run_in_turn(unfinished, context, stop, tracking)
+        elif unfinished:
+            run_side_by_side(unfinished, context, stop, tracking)
         comparison = tabulate(folder)
         write_report(folder, comparison)
         write_text(folder.result_file, comparison.model_dump_json(indent=2) + "\n")
     return comparison
 
 
-def _run_in_turn(members: list[Member], context: Context, stop: StopSignals, tracking: Tracking) -> None:
+def _run_in_turn(studies: list[UnfinishedStudy], context: Context, stop: StopSignals, tracking: Tracking) -> None:
     """A time limit is each study's own, and is fair only if each has all the workers for that long."""
-    shared = members[0].inputs.settings
-    seconds = sum(member.inputs.settings.time_limit or 0 for member in members)
+    shared = studies[0].inputs.settings
+    seconds = sum(study.inputs.settings.time_limit or 0 for study in studies)
     context.observer.note(f"The time limit is for each study in turn: up to about {seconds:,.0f} seconds in all.")
     with ray_session(shared, stop.install) if shared.engine == "tune" else nullcontext():
-        for heading, folder, inputs in members:
+        for heading, folder, inputs in studies:
             stop.check()
             context.observer.note(heading)
             run_alone(folder, inputs, context, stop, tracking, context.deadline(inputs.settings.time_limit))

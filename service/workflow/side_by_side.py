@@ -20,17 +20,15 @@ from swarmsift.workflow.creation import StudyInputs
 from swarmsift.workflow.running import working_on
 
 
-class Member(NamedTuple):
-    """An unfinished study."""
-
+class UnfinishedStudy(NamedTuple):
     heading: str
     folder: StudyFolder
     inputs: StudyInputs
 
 
-def run_side_by_side(members: list[Member], context: Context, stop: StopSignals, tracking: Tracking) -> None:
+def run_side_by_side(studies: list[UnfinishedStudy], context: Context, stop: StopSignals, tracking: Tracking) -> None:
     """Each is delivered as soon as its searches end. An error in one stops the others, as a signal would."""
-    by_name = {member.folder.path.name: member for member in members}
+    by_name = {study.folder.path.name: study for study in studies}
     open_studies: dict[str, ExitStack] = {}
     progress: dict[str, tuple[int, int]] = {}
 
@@ -41,18 +39,18 @@ def run_side_by_side(members: list[Member], context: Context, stop: StopSignals,
         heading, folder, inputs = by_name[name]
         context.observer.note(heading)
         known = known_for(inputs.settings.model_dump_json(exclude={"searcher", "constants"}))
-        own_context = replace(context, observer=_OneOfSeveral(context.observer, name, progress, len(members)))
+        own_context = replace(context, observer=_OneOfSeveral(context.observer, name, progress, len(studies)))
         open_studies[name] = all_open.enter_context(ExitStack())
         return open_studies[name].enter_context(working_on(folder, inputs, own_context, stop, tracking, known=known))
 
-    problems = {name: member.inputs.problem for name, member in by_name.items()}
+    problems = {name: study.inputs.problem for name, study in by_name.items()}
     agenda = Agenda(problems, begin, end=lambda name: open_studies.pop(name).close())
     with ExitStack() as all_open:
         try:
-            make_engine(members[0].inputs.settings, context.observer, stop).run_all(agenda)
+            make_engine(studies[0].inputs.settings, context.observer, stop).run_all(agenda)
         except Exception:
-            if agenda.attended is not None:
-                for name in open_studies.keys() - {agenda.attended}:
+            if agenda.failed is not None:
+                for name in open_studies.keys() - {agenda.failed}:
                     with suppress(Stopped), open_studies[name]:
                         raise Stopped(signal.SIGTERM, stop.folder) from None
             raise
