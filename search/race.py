@@ -17,7 +17,6 @@ from swarmsift.search.sift_choice import (
     burden,
     family_order,
     level_of,
-    ranking_rules,
     shift_of,
     spread_sizes,
 )
@@ -56,7 +55,7 @@ class Race(Algorithm[SiftConstants]):
 
     def _begin(self) -> None:
         space = self.space
-        self._rules, self._sizes, self._families = ranking_rules(space), space.round_sizes(), family_order(space)
+        self._rules, self._sizes, self._families = space.ranking_rules, space.round_sizes(), family_order(space)
         self._quotas = usual_quotas(space.sample_sizes)
         self._leader = Entrant("top", self._sizes[len(self._sizes) // 2], self._families[0], np.zeros(space.n_genes))
         if self.start:

@@ -15,24 +15,31 @@ FEWEST_RIVALS = 4  # Fewer points cannot show what they share.
 
 def pooled(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
     """From scores by point and partition, with gaps: each point's mean and count, and the noise between partitions."""
-    seen = ~np.isnan(scores)
-    scores, counts = scores[:, seen.any(axis=0)], seen.sum(axis=1)
-    whole = scores[counts == scores.shape[1]]
-    if not len(whole) or scores.shape[1] == 1:
+    scores, complete = _used_and_complete(scores)
+    counts = np.count_nonzero(~np.isnan(scores), axis=1)
+    if not len(complete) or scores.shape[1] == 1:
         return np.nanmean(scores, axis=1), counts, 0.0
-    # Some partitions are kinder than others, which must not favour a point that was scored on those alone.
-    kindness = np.median(whole - whole.mean(axis=1, keepdims=True), axis=0)
-    return np.nanmean(scores - kindness, axis=1), counts, float(np.sqrt(np.median(whole.var(axis=1, ddof=1))))
+    noise = float(np.sqrt(np.median(complete.var(axis=1, ddof=1))))
+    return np.nanmean(scores - _kindness(complete), axis=1), counts, noise
 
 
 def unshared_noise(scores: np.ndarray) -> float:
     """As `pooled` gives it, without the part that all these points share on each partition."""
-    seen = ~np.isnan(scores)
-    scores = scores[:, seen.any(axis=0)]
-    whole = scores[seen.sum(axis=1) == scores.shape[1]]
-    if len(whole) < FEWEST_RIVALS:
-        return pooled(scores)[2]
-    return pooled(whole - np.median(whole - whole.mean(axis=1, keepdims=True), axis=0))[2]
+    scores, complete = _used_and_complete(scores)
+    if len(complete) >= FEWEST_RIVALS:
+        scores = complete - _kindness(complete)
+    return pooled(scores)[2]
+
+
+def _used_and_complete(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The scores on the partitions that have any, and those of the points that were scored on all of them."""
+    used = scores[:, ~np.isnan(scores).all(axis=0)]
+    return used, used[~np.isnan(used).any(axis=1)]
+
+
+def _kindness(complete: np.ndarray) -> np.ndarray:
+    """Some partitions are kinder than others, which must not favour a point that was scored on those alone."""
+    return np.median(complete - complete.mean(axis=1, keepdims=True), axis=0)
 
 
 def smoothed(

@@ -23,7 +23,6 @@ from swarmsift.search.sift_choice import (
     burden,
     family_order,
     level_of,
-    ranking_rules,
     shift_of,
     spread_sizes,
 )
@@ -67,7 +66,7 @@ class Sift(Algorithm[SiftConstants]):
 
     def _begin(self) -> None:
         space = self.space
-        self._names, self._sizes, self._families = ranking_rules(space), space.round_sizes(), family_order(space)
+        self._names, self._sizes, self._families = space.ranking_rules, space.round_sizes(), family_order(space)
         self._parents: list[Point] = []
         self._recent: deque[Scored] = deque(maxlen=REMEMBERED)
         self._proposed = 0

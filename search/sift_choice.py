@@ -166,10 +166,6 @@ class Standings:
         return expected
 
 
-def ranking_rules(space: SearchSpace) -> tuple[str, ...]:
-    return ("top", "thrifty") if space.costs else ("top",)
-
-
 def family_order(space: SearchSpace) -> list[str | None]:
     """An average comes first, since its members then cost next to nothing."""
     return [*sorted(space.families, key=lambda family: -len(space.families[family].members))] or [None]

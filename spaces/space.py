@@ -149,6 +149,11 @@ class SearchSpace:
         """What the front sets against the score: the cost, or without costs the size."""
         return self.costs.total(candidate.mask(self.n_features)) if self.costs else candidate.size
 
+    @property
+    def ranking_rules(self) -> tuple[str, ...]:
+        """The names of the rules that take the top of a ranking. With costs, one also weighs the prices."""
+        return ("top", "thrifty") if self.costs else ("top",)
+
     def round_sizes(self) -> list[int]:
         between = [size for size in ROUND_SIZES if self.min_size < size < self.max_size]
         return sorted({self.min_size, *between, self.max_size})

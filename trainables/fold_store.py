@@ -68,6 +68,8 @@ class FoldStore:
         problem, target = self._problem, self.target_in(fold_id.scope)
         train, seed = target.counted(self.rows(fold_id)[0]), problem.seed_of(*fold_id)
         sample = train[sample_rows(target.take(train), problem.space.n_features, np.random.default_rng(seed))]
+        if len(sample) == len(train):
+            return self._prepared(fold_id, problem.selection_preparation)
         return prepare_fold(self._table, target, problem.selection_preparation, sample, sample[:0], seed)
 
     def _count_scores(self, fold_id: FoldId) -> int:

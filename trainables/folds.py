@@ -31,6 +31,14 @@ class Scope(NamedTuple):
     inner: np.ndarray  # The splits of those training rows, by partition and fold.
 
     @property
+    def training_rows(self) -> np.ndarray:
+        return rows_of(self.outer)[0]
+
+    @property
+    def test_rows(self) -> np.ndarray:
+        return rows_of(self.outer)[1]
+
+    @property
     def training_sizes(self) -> list[int]:
         """Of each partition's first fold."""
         return np.count_nonzero(self.inner[:, 0] & TRAIN, axis=1).tolist()

@@ -68,7 +68,7 @@ class Problem:
         """Those of its features whose gaps bear on the target, unless its models only ever see them filled."""
         if all(self.preparation_for(member.model).gaps == "fill" for member in self.members(candidate)):
             return []
-        rows, target = self.target.fitting_rows(rows_of(self.scopes[0].outer)[0])
+        rows, target = self.target.fitting_rows(self.scopes[0].training_rows)
         is_gap = self.features[candidate.feature_names(self.space.features)].iloc[rows].isna()
         return is_gap.columns[informative_gaps(is_gap.to_numpy(), target)].tolist()
 

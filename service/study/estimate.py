@@ -16,7 +16,7 @@ from swarmsift.study.result import Interval
 from swarmsift.study.search import Search
 from swarmsift.study.site_blocks import site_blocks
 from swarmsift.study.tested_rows import subjects_among
-from swarmsift.trainables.folds import HELD_OUT_BLOCKS, rows_of
+from swarmsift.trainables.folds import HELD_OUT_BLOCKS
 from swarmsift.trainables.metrics import METRICS, Metric
 from swarmsift.trainables.problem import Problem
 from swarmsift.trainables.target import Target
@@ -46,7 +46,7 @@ class OuterValidation:
 
     def __init__(self, problem: Problem, folds: list[OuterFold], plan: Plan) -> None:
         self._problem, self._by_site = problem, plan.by_site
-        self._test_rows = [rows_of(scope.outer)[1] for scope in problem.scopes[1:]]
+        self._test_rows = [scope.test_rows for scope in problem.scopes[1:]]
         self._truths = [problem.target_in(fold).take(rows) for fold, rows in enumerate(self._test_rows, start=1)]
         self._block_of_fold = self._pool_small_sites() if plan.by_site else np.arange(len(folds))
         self._over_folds = OverFolds.of(problem.metric.name, self._block_of_fold.max() + 1, plan.in_time_order)

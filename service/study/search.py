@@ -276,7 +276,7 @@ class Search:
         space = self.plan.space
         probes = [
             Candidate.by_rule(Rule(name, size), params)
-            for name in (("top", "thrifty") if space.costs else ("top",))
+            for name in space.ranking_rules
             for size in sizes
             for params in space.typical_params(size)
         ]

@@ -13,7 +13,7 @@ from swarmsift.spaces import Candidate
 from swarmsift.study.deadline import grace
 from swarmsift.study.journal import Entry
 from swarmsift.trainables.evaluator import Evaluator
-from swarmsift.trainables.folds import TEST, TRAIN, Scope, rows_of
+from swarmsift.trainables.folds import TEST, TRAIN, Scope
 from swarmsift.trainables.models.custom import CustomModel
 from swarmsift.trainables.models.model import response_method
 from swarmsift.trainables.per_column import settings_by_column
@@ -105,7 +105,7 @@ def refuse_too_short_a_limit(problem: Problem, settings: Settings, with_final_fi
     scope, columns = problem.scopes[0], problem.space.min_size
     fits = [min(scope.training_sizes)] * scope.inner.shape[1]
     if with_final_fit:
-        fits.append(len(rows_of(scope.outer)[0]))
+        fits.append(len(scope.training_rows))
     needed = {name: sum(model.fit_seconds(rows, columns) for rows in fits) for name, model in problem.models.items()}
     quickest = min(needed, key=needed.__getitem__)
     if needed[quickest] > FIT_SECONDS_MARGIN * (settings.time_limit + grace(settings.time_limit)):

@@ -27,7 +27,7 @@ from swarmsift.workflow.lookup import find_metric
 from swarmsift.workflow.many_classes import adapt_to_classes
 from swarmsift.workflow.prices import read_prices, unpriced
 from swarmsift.workflow.problem import build_problem
-from swarmsift.workflow.splits import folds_for_groups, name_columns, split, trained_rows, with_zero_gaps
+from swarmsift.workflow.splits import folds_for_groups, name_columns, split, with_zero_gaps
 
 
 class StudyInputs(NamedTuple):
@@ -89,7 +89,7 @@ def check_inputs(settings: Settings, dataset: Dataset, objects: PythonObjects) -
     notes += describe_spending(for_length, scopes, settings)
     settings, about_classes = adapt_to_classes(settings, dataset.target)
     notes += about_classes
-    if outliers := dataset.schema.rows - len(trained_rows(scopes[0])):
+    if outliers := dataset.schema.rows - len(scopes[0].training_rows):
         notes.append(Note(f"{outliers:,} rows hold an outlier. They are not trained on, but count in the estimate."))
     dataset = replace(dataset, schema=dataset.schema.model_copy(update={"notes": notes}))
     dataset = with_zero_gaps(dataset, settings.zero_gaps)

@@ -24,7 +24,6 @@ from swarmsift.study.journal import Journal
 from swarmsift.study.result import Result
 from swarmsift.tables.dataset import Dataset
 from swarmsift.trainables.families import AVERAGE, Member, member_names, members_of
-from swarmsift.trainables.folds import rows_of
 from swarmsift.trainables.models import models_for
 from swarmsift.trainables.models.custom import CustomModel
 from swarmsift.trainables.preparation import Preparation
@@ -72,7 +71,7 @@ def write_explanation(
 def _explain(folder: StudyFolder, dataset: Dataset, result: Result, pipeline: Pipeline, limits: Limits) -> Explanation:
     model, target = Delivered(pipeline, class_values(list(result.classes))), dataset.target
     with Journal.open(folder.journal_file) as journal:
-        trainable = rows_of(journal.scopes()[0].outer)[0]
+        trainable = journal.scopes()[0].training_rows
     inputs = dataset.features[result.inputs]
     preparation = Preparation(**folder.read_settings().preparation)
     members = _members(result, model, target)

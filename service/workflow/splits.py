@@ -10,7 +10,7 @@ from swarmsift.errors import InputError, listing, suggest
 from swarmsift.settings import Settings
 from swarmsift.tables.dataset import Dataset
 from swarmsift.tables.names import caseless, split_entries
-from swarmsift.trainables.folds import TEST, TRAIN, Scope, Splitter, TooFewRowsError
+from swarmsift.trainables.folds import TEST, Scope, Splitter, TooFewRowsError
 from swarmsift.trainables.outliers import inliers
 from swarmsift.trainables.target import Classes
 from swarmsift.trainables.thresholds import subject_counts
@@ -177,10 +177,6 @@ def _ungrouping(settings: Settings) -> str:
 
 def _quoted(names: list[str]) -> str:
     return listing([repr(name) for name in names])
-
-
-def trained_rows(scope: Scope) -> np.ndarray:
-    return np.flatnonzero(scope.outer & TRAIN)
 
 
 def _check_sensitivity(dataset: Dataset, settings: Settings, scopes: list[Scope]) -> None:
