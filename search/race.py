@@ -5,6 +5,7 @@ compared, then the sizes, and then the settings. The leader moves on, and only i
 """
 
 import math
+import sys
 from collections.abc import Iterator, Sequence
 from itertools import chain, count, islice
 from typing import NamedTuple
@@ -94,24 +95,32 @@ class Race(Algorithm[SiftConstants]):
 
     def _run(self) -> Iterator[list[Candidate]]:
         """Partition 0 has all the rows, and each later one fewer. Past the horizon, it stays on all the rows."""
-        left, winners = self.horizon, []
-        for partition in reversed(range(self.space.partitions)):
-            quota = left * self._quotas[partition] // sum(self._quotas[: partition + 1]) if partition else None
-            self._on_this_sample = []
-            for entrants in self._stages(partition):
-                new = self._distinct(entrants, partition)
-                generation = list(islice((one for one in new if one not in self._entrants), quota))
-                if not generation and len(entrants) == STEPS_A_GENERATION:  # A small space has been gone through.
-                    generation = list(islice(new, quota))
-                self._entrants = new | self._entrants
-                if generation:
-                    yield generation
-                left -= len(generation)
-                if quota is not None and (quota := quota - len(generation)) <= 0:
-                    break
+        proposals_left = self.horizon
+        winners = []
+        for partition in reversed(range(1, self.space.partitions)):
+            quota = proposals_left * self._quotas[partition] // sum(self._quotas[: partition + 1])
+            for generation in self._on_sample(partition, quota):
+                proposals_left -= len(generation)
+                yield generation
             winners.append(self._leader.family)
             if winners[-2:] == [self._most_flexible_family] * 2:  # More rows would only widen its lead.
                 self._families = winners[-1:]
+        yield from self._on_sample(0, quota=sys.maxsize)
+
+    def _on_sample(self, partition: int, quota: int) -> Iterator[list[Candidate]]:
+        """Generations, until they hold `quota` proposals."""
+        self._on_this_sample = []
+        for entrants in self._stages(partition):
+            candidates = self._distinct(entrants, partition)
+            generation = [candidate for candidate in candidates if candidate not in self._entrants][:quota]
+            if not generation and len(entrants) == STEPS_A_GENERATION:  # A small space has been gone through.
+                generation = list(candidates)[:quota]
+            self._entrants = candidates | self._entrants
+            if generation:
+                yield generation
+            quota -= len(generation)
+            if quota <= 0:
+                return
 
     @property
     def _most_flexible_family(self) -> str | None:

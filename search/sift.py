@@ -17,7 +17,7 @@ import numpy as np
 from swarmsift.search.algorithm import Algorithm
 from swarmsift.search.race import Race
 from swarmsift.search.sift_choice import (
-    Point,
+    RatedPoint,
     SiftConstants,
     Standings,
     burden,
@@ -67,7 +67,7 @@ class Sift(Algorithm[SiftConstants]):
     def _begin(self) -> None:
         space = self.space
         self._names, self._sizes, self._families = space.ranking_rules, space.round_sizes(), family_order(space)
-        self._parents: list[Point] = []
+        self._parents: list[RatedPoint] = []
         self._recent: deque[Scored] = deque(maxlen=REMEMBERED)
         self._proposed = 0
         self._is_flexible_due = self.constants.luck > 0

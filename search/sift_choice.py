@@ -40,7 +40,7 @@ class SiftConstants(Constants):
     )
 
 
-class Point(NamedTuple):
+class RatedPoint(NamedTuple):
     """One rule with one set of parameters."""
 
     trials: list[Scored]  # One for each partition that has scored it, the study's own first.
@@ -68,7 +68,7 @@ class Standings:
         size_of: Callable[[Candidate], float],
     ) -> None:
         self._space, self._constants = space, constants
-        self.points: list[Point] = []
+        self.points: list[RatedPoint] = []
         # The standard deviation between partitions: of a score, and of the difference between rival subsets.
         self._noise = self._noise_among_rivals = 0.0
         grouped: dict[tuple, dict[int, Scored]] = defaultdict(dict)
@@ -97,7 +97,7 @@ class Standings:
         size_terms += min(constants.share * best, MOST_SHARE_NOISE * self._noise) * sizes / self._space.n_features
         charged = means - self._noise / np.sqrt(counts) - complexity_charge(self._space, candidates, best)
         caution_terms = constants.caution * self._noise * log_sizes
-        points = map(Point, trials, charged.tolist(), size_terms.tolist(), caution_terms.tolist())
+        points = map(RatedPoint, trials, charged.tolist(), size_terms.tolist(), caution_terms.tolist())
         self.points = sorted(points, key=lambda point: -point.merit)
 
     def _rivals(self, candidates: list[Candidate], means: np.ndarray) -> list[int]:

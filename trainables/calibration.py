@@ -98,9 +98,11 @@ def _newton(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> tupl
         step = np.linalg.solve(hessian + TOLERANCE * np.eye(len(point)), gradient)
         if step @ gradient < TOLERANCE:
             break
-        while (trial := evaluate(point - step))[0] > loss and step @ gradient > TOLERANCE:
+        new_loss, probabilities = evaluate(point - step)
+        while new_loss > loss and step @ gradient > TOLERANCE:
             step /= 2
-        point, (loss, probabilities) = point - step, trial
+            new_loss, probabilities = evaluate(point - step)
+        point, loss = point - step, new_loss
     return float(point[0]), point[1:]
 
 

@@ -14,6 +14,7 @@ from swarmsift.settings.tracking_uri import NO_TRACKING
 from swarmsift.tables.settings import TableSettings
 
 FRAME = "frame"  # Stands in `data` for a table that was given from Python.
+SECONDS_IN = {"h": 3600, "min": 60, "m": 60, "s": 1, "": 1}
 
 
 def _seconds(value: Any) -> Any:
@@ -23,7 +24,7 @@ def _seconds(value: Any) -> Any:
     parts = re.findall(r"(\d+\.?\d*|\.\d+)(h|min|m|s|$)", text)
     if not parts or "".join(map("".join, parts)) != text:
         raise ValueError(f"{value!r} is not a length of time such as 90s, 10m or 1h30m.")
-    return sum(float(number) * {"h": 3600, "m": 60}.get(unit[:1], 1) for number, unit in parts)
+    return sum(float(number) * SECONDS_IN[unit] for number, unit in parts)
 
 
 def _pairs(value: Any) -> Any:

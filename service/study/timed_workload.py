@@ -189,7 +189,7 @@ class TimedWorkload(Workload):
 
     def _fail(self) -> None:
         if self.searches[MAIN].leader is None:
-            self._journal.set_facts({CUTS: {}, GIVEN_UP: {}, MAIN_ONLY: False})  # The next sitting starts afresh.
+            self._journal.set_facts({CUTS: {}, GIVEN_UP: {}, MAIN_ONLY: False})  # A resume starts afresh.
             raise OutOfTimeError("The time limit ran out before any candidate was scored.")
         if MAIN in self._steps:
             raise OutOfTimeError("The time limit ran out before the best candidate was calibrated.")
