@@ -146,7 +146,7 @@ def run(
             estimator.
         metric: What the search optimises, such as accuracy or rmse. By default roc_auc, or r2 for a quantity. It may
             also be a scikit-learn scorer.
-        budget: How many candidates each search proposes. By default 300, or fewer where they race on a long table.
+        budget: How many candidates each search proposes. By default 300, or fewer on a long table or above 30 classes.
         time_limit: Finish with the best so far after about this long, such as 90s or 2h. 0 is no limit. A number is in
             seconds.
         patience: Stop a search after this many candidates without a better score.

@@ -151,7 +151,7 @@ class SearchSettings(Section):
     budget: int = option(
         300,
         "N",
-        "How many candidates each search proposes. By default 300, or fewer where they race on a long table.",
+        "How many candidates each search proposes. By default 300, or fewer on a long table or above 30 classes.",
         ge=1,
         le=10**7,
     )
