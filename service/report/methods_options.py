@@ -10,7 +10,7 @@ from swarmsift.settings import RunSettings, Settings
 # These say where and how a study runs, and do not decide its result. A time limit does.
 UNDECISIVE = {*RunSettings.model_fields, "data", "table", "out"} - {"time_limit"}
 # A study fills these in for itself, and the prose gives them whatever their values.
-IN_PROSE = {"params", "constants", "families", "costs", "pick"}
+IN_PROSE = {"params", "constants", "families", "costs", "pick", "adapted"}
 MOST_ENTRIES = 100
 
 

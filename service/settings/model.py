@@ -212,6 +212,7 @@ class Settings(RunSettings, StudySettings):
     table: Text | None = option(None, "FILE", "Run a study TOML on this table in place of its own.")
     out: Text | None = option(None, "DIR", "The study folder. By default, a new one under ./studies.")
     pick: float | None = None  # The limit of the point on the front that was taken as the model.
+    adapted: dict[str, int | float] | None = None  # The folds and the budget that the table's shape decided.
 
     @classmethod
     def gather(cls, data: str | Path, overrides: dict[str, Any]) -> "Settings":
@@ -231,6 +232,8 @@ class Settings(RunSettings, StudySettings):
             raise InputError(f"{data} is of a study of a frame in Python. Name a file to run it on with --table.")
         for found_by_a_run in ("pick", "families"):
             stored.pop(found_by_a_run, None)
+        if table or given.keys() & {"race", "time"}:
+            _drop_adapted(stored)
         if "folds" in given:
             stored.pop("holdout", None)
         for key in ("data", "out", "costs"):
@@ -244,6 +247,18 @@ class Settings(RunSettings, StudySettings):
         return self.of(
             self.model_dump(exclude_unset=True) | {key: value for key, value in changes.items() if value is not None}
         )
+
+
+def _drop_adapted(stored: dict[str, Any]) -> None:
+    """What suited the first study's rows is decided anew, unless it has been edited since."""
+    adapted = stored.pop("adapted", {})
+    if not isinstance(adapted, dict):
+        return
+    unedited = [key for key, value in adapted.items() if key in stored and stored[key] == value]
+    for key in unedited:
+        del stored[key]
+    if "holdout" in unedited:  # It stood in for the folds, which were left open too.
+        stored.pop("folds", None)
 
 
 def _drop_overruled(stored: dict[str, Any], given: dict[str, Any]) -> None:

@@ -87,7 +87,9 @@ def check_inputs(settings: Settings, dataset: Dataset, objects: PythonObjects) -
     for_length |= race_budget(scopes, settings)
     settings = settings.changed(**for_length)
     notes += describe_spending(for_length, scopes, settings)
-    settings, about_classes = adapt_to_classes(settings, dataset.target)
+    for_classes, about_classes = adapt_to_classes(settings, dataset.target)
+    adapted = (settings.adapted or {}) | fewer | for_length | for_classes
+    settings = settings.changed(**for_classes, adapted=adapted or None)
     notes += about_classes
     if outliers := dataset.schema.rows - len(scopes[0].training_rows):
         notes.append(Note(f"{outliers:,} rows hold an outlier. They are not trained on, but count in the estimate."))

@@ -10,14 +10,14 @@ from swarmsift.trainables.target import Target
 BUDGET = 100
 
 
-def adapt_to_classes(settings: Settings, target: Target) -> tuple[Settings, list[Note]]:
-    """A study that names its own searcher or model keeps the usual budget, so that they compare alike."""
+def adapt_to_classes(settings: Settings, target: Target) -> tuple[dict[str, int], list[Note]]:
+    """The settings to change. A study that names its searcher or model keeps the usual budget, to compare alike."""
     if not has_many_classes(target):
-        return settings, []
-    ways, named = [], family_names(settings.model)
+        return {}, []
+    changes, ways, named = {}, [], family_names(settings.model)
     if AUTO in named and AVERAGE not in named and not settings.families:
         ways.append("auto leaves out the average of the models")
     if not settings.model_fields_set & {"budget", "model", "searcher"}:
-        settings = settings.changed(budget=BUDGET)
+        changes["budget"] = BUDGET
         ways.append(f"the study uses --budget {BUDGET}")
-    return settings, [Note(f"There are {target.score_columns} classes, so {', and '.join(ways)}.")] if ways else []
+    return changes, [Note(f"There are {target.score_columns} classes, so {', and '.join(ways)}.")] if ways else []

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -20,8 +22,8 @@ def long_table(rows, cut=0.0):
     return table.assign(outcome=(table.a + table.b * table.c + rng.normal(size=rows) / 2 > cut).astype(int))
 
 
-def spending(table, **options):
-    study = make_study(table, **OPTIONS | options)
+def spending(data, **options):
+    study = make_study(data, **OPTIONS | options)
     scopes = study.problem.scopes
     return scopes[0].inner.shape[1], len(scopes) - 1, study.plan.budget, scopes[0].training_sizes
 
@@ -35,6 +37,20 @@ def test_the_tables_shape_decides_what_the_user_has_left_open():
     assert spending(table.assign(day=table.index // 100), time="day")[:2] == (1, 3)
     assert spending(table, folds=4, outer=2, budget=9) == (4, 2, 9, [24_000, 6000, 1500])
     assert spending(table, race=False) == (5, 5, 300, [25_600])
+
+
+def test_a_study_file_lets_another_table_decide_anew_what_the_first_one_decided():
+    long, short = save(long_table(32_000), "long.csv"), save(long_table(500), "short.csv")
+    with pytest.raises(swarmsift.Stopped):
+        swarmsift.run(long, out="study", observer=StopAfter(1), **OPTIONS)
+    study_file = Path("study/study.toml")
+    as_it_began = (1, 1, 70, [25_600, 6400, 1600])
+    assert spending(study_file) == as_it_began
+    assert spending(study_file, table=long) == as_it_began
+    assert spending(study_file, table=short) == (5, 5, 300, [400] * 4)
+    assert spending(study_file, race=False) == (5, 5, 300, [25_600])
+    study_file.write_text(study_file.read_text().replace("outer = 1", "outer = 2", 1))
+    assert spending(study_file, table=short) == (5, 2, 300, [400] * 4)
 
 
 def test_a_rare_class_keeps_all_the_folds_and_its_rows_in_every_sample():
