@@ -25,18 +25,29 @@ class SavedResult(Result):
         return str(self.folder)
 
     def __str__(self) -> str:
-        sentences = [
-            f"Chose {words.chosen(self)}: {listing(self.features, 20)}.",
-            f"Model: {families.with_settings(self.model, self.params)}.",
-            words.answer(self),
-            words.verdict(self),
-            words.lost_to_linear(self),
-            families.choice(self),
-            families.informative_gaps(self),
-        ]
-        return "\n".join(filter(None, sentences))
+        return "\n".join(sentences(self))
 
     def _repr_html_(self) -> str:
         from swarmsift.report.study import answer_html  # Jinja would slow every command's start.
 
         return answer_html(self)
+
+
+def sentences(result: Result) -> list[str]:
+    """All that a printed result says."""
+    found = [
+        leak_warning(result),
+        f"Chose {words.chosen(result)}: {listing(result.features, 20)}.",
+        f"Model: {families.with_settings(result.model, result.params)}.",
+        words.answer(result),
+        words.verdict(result),
+        words.lost_to_linear(result),
+        families.choice(result),
+        families.informative_gaps(result),
+        *words.remarks(result),
+    ]
+    return [sentence for sentence in found if sentence]
+
+
+def leak_warning(result: Result) -> str:
+    return f"Possible leak of the target in {listing(list(result.leaks))}." if result.leaks else ""

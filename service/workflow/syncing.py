@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from swarmsift.errors import InputError, listing
+from swarmsift.errors import InputError
 from swarmsift.observer import Observer
 from swarmsift.report import words
 from swarmsift.settings import TrackingSettings
@@ -11,7 +11,7 @@ from swarmsift.settings.tracking_uri import NO_TRACKING, is_same_store, with_sto
 from swarmsift.storage.comparison_folder import ComparisonFolder, studies_in
 from swarmsift.study.result import Result
 from swarmsift.tracking.tracker import send_all
-from swarmsift.workflow.saved import SavedResult
+from swarmsift.workflow.saved import leak_warning, sentences
 
 
 def sync(folder: str | Path, *, observer: Observer | None = None, **options: Any) -> str:
@@ -46,6 +46,5 @@ def refuse_registration(name: str | None) -> None:
 
 def in_words(result: Result) -> list[str]:
     """A run's description: any leak, the estimate, and the rest of what a printed result says."""
-    leaks = [f"Possible leak of the target in {listing(list(result.leaks))}."] if result.leaks else []
-    printed = str(SavedResult(**dict(result), folder=Path()))
-    return list(dict.fromkeys([*leaks, words.answer(result), *printed.split("\n"), *words.remarks(result)]))
+    first = [leak_warning(result), words.answer(result)]
+    return [sentence for sentence in dict.fromkeys([*first, *sentences(result)]) if sentence]

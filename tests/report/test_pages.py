@@ -89,6 +89,7 @@ def test_hostile_names_stay_text_a_leak_comes_first_and_no_identifier_is_shown()
     assert not [unsafe for unsafe in ("<b>out", "<i>$", "\u202e", "\x07", "PATIENT-") if unsafe in everything]
     assert page.text.index("Possible leak") < page.text.index("On rows that")
     assert "Possible leak in result" in fragment.text
+    assert str(result).startswith("Possible leak of the target in result.")
 
 
 def test_a_quantity_in_time_order_gets_residuals_and_its_own_methods():
