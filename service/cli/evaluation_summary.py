@@ -33,8 +33,8 @@ def _metrics(evaluation: Evaluation) -> list[str]:
     for name in evaluation_words.shown_metrics(evaluation):
         found, estimate = evaluation.metrics[name], estimates.get(name)
         form = format_of(name, found.mean)
-        expected = format_of(name, estimate.mean).in_full(estimate) if estimate else ""
-        lines.append((row(form.title, "") + f"{form.in_full(found):32}{expected}").rstrip())
+        expected = format_of(name, estimate.mean).with_interval(estimate) if estimate else ""
+        lines.append((row(form.title, "") + f"{form.with_interval(found):32}{expected}").rstrip())
     return lines
 
 
@@ -45,15 +45,15 @@ def _appraisal(evaluation: Evaluation) -> list[str]:
         titles = {"ratio": "observed/expected", "intercept": "intercept" if check.ratio else "mean error"}
         for name, title in (titles | {"slope": "calibration slope"}).items():
             if found := getattr(check, name):
-                lines.append(row(title, formats[name].in_full(found)))
+                lines.append(row(title, formats[name].with_interval(found)))
         sentences.append(appraisal_words.calibration(check, evaluation.positive))
     if evaluation.decision_curve:
         sentences.append(appraisal_words.net_benefit(evaluation.decision_curve))
     if reference := evaluation.reference:
         name, theirs = next(iter(reference.metrics.items()))
         plain, signed = (format_of(name, theirs.mean, sign) for sign in ("", "+"))
-        difference = signed.in_full(reference.added[name])
-        lines.append(row(f"reference {plain.title}", f"{plain.in_full(theirs)}, difference {difference}"))
+        difference = signed.with_interval(reference.added[name])
+        lines.append(row(f"reference {plain.title}", f"{plain.with_interval(theirs)}, difference {difference}"))
         sentences.append(appraisal_words.added_value(reference))
     return [*lines, "", *map(wrap, sentences)] if sentences else lines
 
@@ -71,7 +71,7 @@ def _breakdown(breakdown: Breakdown, noun: str) -> list[str]:
         if group.withheld:
             return ["", group.withheld, *[""] * len(plain)]
         figures = group.figures
-        leading = formats[metric].in_full(figures[metric]) if metric in figures else UNDEFINED
+        leading = formats[metric].with_interval(figures[metric]) if metric in figures else UNDEFINED
         rest = [formats[name].number(figures[name].mean) if name in figures else UNDEFINED for name in plain]
         return [f"{group.rows:,}", leading, *rest]
 

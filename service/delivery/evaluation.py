@@ -68,7 +68,7 @@ def evaluate(
         threshold=result.threshold,
         rows_in_training=copies,
         identifiers_in_training=same_identifier,
-        shifts={name: shift.in_full for name, shift in shifts.items()},
+        shifts={name: shift.detailed for name, shift in shifts.items()},
         outcome_shift=find_outcome_shift(
             training.target,
             tested.truth,
@@ -85,7 +85,7 @@ def evaluate(
         theirs = replace(tested, answers=answers, predicted=predicted)
         evaluation.reference = _compare(result.reference, tested, theirs)
     appraise(evaluation, tested, covariates, slice(None), None if theirs is None else theirs.answers)
-    return Evaluated(evaluation, tested, new.notes, {name: shift.discreet for name, shift in shifts.items()})
+    return Evaluated(evaluation, tested, new.notes, {name: shift.for_sharing for name, shift in shifts.items()})
 
 
 def _test(model: DeliveredModel, new: NewRows, keys: dict[str, np.ndarray]) -> TestedRows:

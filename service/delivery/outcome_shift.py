@@ -8,7 +8,7 @@ from swarmsift.study.result import Interval, OutcomeShift
 from swarmsift.trainables.target import Classes, Target, effective_size
 
 # A shift is named when it is both beyond chance and this many of the outcome's standard deviations.
-BEYOND_CHANCE, SIZE = 0.01, 0.1
+SIGNIFICANCE_LEVEL, SIZE = 0.01, 0.1
 
 
 def find_outcome_shift(
@@ -25,7 +25,7 @@ def find_outcome_shift(
     """
     names: list[str | None] = [*class_names[-answers.shape[1] :]] or [None]
     series = zip(names, _outcomes(training), _outcomes(new), answers.T, strict=True)
-    level, found = norm.isf(BEYOND_CHANCE / len(names) / 2), []
+    level, found = norm.isf(SIGNIFICANCE_LEVEL / len(names) / 2), []
     for name, old, now, predicted in series:
         spread, change = np.sqrt(training.variance(old)), new.mean(now) - training.mean(old)
         old_rows, new_rows = _independent_rows(training, old, subjects[0]), _independent_rows(new, now, subjects[1])

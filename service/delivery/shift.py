@@ -14,7 +14,7 @@ from swarmsift.tables.dataset import Dataset
 from swarmsift.tables.new_rows import NO_KEY, identifier_keys
 
 # A shift is named when it is both beyond chance and large enough to matter.
-BEYOND_CHANCE = 0.001
+SIGNIFICANCE_LEVEL = 0.001
 GAP_SHARE, OUTSIDE_SHARE, DISTRIBUTION_GAP = 0.1, 0.05, 0.25
 
 
@@ -45,8 +45,8 @@ def _is_in(keys: np.ndarray, others: np.ndarray) -> np.ndarray:
 class Shift(NamedTuple):
     """What has changed in a column."""
 
-    in_full: str
-    discreet: str  # Without the least and the greatest value, which are some row's, and without a rare category.
+    detailed: str
+    for_sharing: str  # Without the least and the greatest value, which are some row's, and without a rare category.
 
 
 def find_shifts(training: pd.DataFrame, new: pd.DataFrame) -> dict[str, Shift]:
@@ -89,9 +89,9 @@ def _change_in_numbers(old: pd.Series, new: pd.Series) -> Shift | None:
 
 def _distributions_differ(old: pd.Series, new: pd.Series) -> bool:
     test = ks_2samp(old, new, method="asymp")
-    return test.pvalue < BEYOND_CHANCE and test.statistic > DISTRIBUTION_GAP
+    return test.pvalue < SIGNIFICANCE_LEVEL and test.statistic > DISTRIBUTION_GAP
 
 
 def _shares_differ(old: pd.Series, new: pd.Series, by: float) -> bool:
     counts = [[marks.sum(), (~marks).sum()] for marks in (old, new)]
-    return abs(new.mean() - old.mean()) >= by and fisher_exact(counts).pvalue < BEYOND_CHANCE
+    return abs(new.mean() - old.mean()) >= by and fisher_exact(counts).pvalue < SIGNIFICANCE_LEVEL

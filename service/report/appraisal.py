@@ -60,8 +60,8 @@ class ReferencePart(Part):
         reference, name = study.result.reference, study.result.metric
         assert reference
         plain, signed = (words.format_of(name, reference.metrics[name].mean, sign) for sign in ("", "+"))
-        added = signed.in_full(reference.added[name])
-        return {"Reference model": f"{plain.in_full(reference.metrics[name])}, difference {added}"}
+        added = signed.with_interval(reference.added[name])
+        return {"Reference model": f"{plain.with_interval(reference.metrics[name])}, difference {added}"}
 
 
 class SitesPart(Part):

@@ -9,7 +9,7 @@ from swarmsift.report.words import Scale, capital, count, joined, paragraph, per
 from swarmsift.study.result import Breakdown, CalibrationCheck, DecisionCurve, Interval, ReferenceModel
 from swarmsift.trainables.metrics import METRICS, describe
 
-BEYOND_CHANCE = 0.05
+SIGNIFICANCE_LEVEL = 0.05
 CALIBRATION_TITLES = {
     "ratio": "observed / expected",
     "intercept": "calibration intercept",
@@ -28,7 +28,7 @@ class Format(NamedTuple):
         ends = (interval.high, interval.low) if self.is_negated else (interval.low, interval.high)
         return " to ".join(map(self.number, ends))
 
-    def in_full(self, interval: Interval) -> str:
+    def with_interval(self, interval: Interval) -> str:
         return f"{self.number(interval.mean)} ({self.span(interval)})"
 
 
@@ -150,7 +150,7 @@ def spread(breakdown: Breakdown, noun: str) -> str:
     for name in (leading_metric(breakdown), leading_calibration(breakdown)):
         if found := breakdown.spread.get(name):
             title, write, _ = formats[name]
-            reading = "more than" if found.p_value < BEYOND_CHANCE else "no more than"
+            reading = "more than" if found.p_value < SIGNIFICANCE_LEVEL else "no more than"
             p_value = "p < 0.001" if found.p_value < 0.001 else f"p = {found.p_value:.2g}"
             sentences.append(
                 f"{capital(title)} runs from {write(found.lowest)} to {write(found.highest)} over "

@@ -65,7 +65,7 @@ def _answer(evaluation: Evaluation) -> str:
         f"(95% interval {form.span(found)})."
     )
     if evaluation.estimates and name in evaluation.estimates:
-        text += f" The study had estimated {form.in_full(evaluation.estimates[name])}."
+        text += f" The study had estimated {form.with_interval(evaluation.estimates[name])}."
     return text
 
 

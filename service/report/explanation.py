@@ -21,7 +21,7 @@ WORKS = {
 }
 
 
-class Row(NamedTuple):
+class TermRow(NamedTuple):
     """Of a table that names each column only once."""
 
     column: str
@@ -75,20 +75,20 @@ def _read(study: FinishedStudy) -> Explanation:
     return Explanation.model_validate_json(study.folder.explanation_file.read_bytes())
 
 
-def _effects(equation: Equation, label: dict[str, str]) -> list[Row]:
+def _effects(equation: Equation, label: dict[str, str]) -> list[TermRow]:
     by_column = groupby(equation.effects, key=lambda one: one.column)
     shown = [one for _, effects in by_column for one in islice(effects, MOST_EFFECTS_A_COLUMN)]
     return [
-        Row(label[one.column], one.comparison, explanation_words.effect_figures(one.coefficients, one.odds_ratios))
+        TermRow(label[one.column], one.comparison, explanation_words.effect_figures(one.coefficients, one.odds_ratios))
         for one in shown[:MOST_EFFECTS]
     ]
 
 
-def _cases(equation: Equation, label: dict[str, str]) -> list[Row]:
+def _cases(equation: Equation, label: dict[str, str]) -> list[TermRow]:
     """A row without figures is one whose points are withheld."""
-    lines = [Row("", "constant", list(map(in_full, equation.intercept)))]
+    lines = [TermRow("", "constant", list(map(in_full, equation.intercept)))]
     for term in equation.terms:
         name = explanation_words.with_unit(label[term.column], term.unit)
         cases = explanation_words.cases(term, for_sharing=True)
-        lines += [Row(name, case.condition, list(map(in_full, case.points or []))) for case in cases]
+        lines += [TermRow(name, case.condition, list(map(in_full, case.points or []))) for case in cases]
     return lines

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from swarmsift.report.names import short
-from swarmsift.settings.objects import PREFIX
 from swarmsift.study import conclusions
 from swarmsift.study.conclusions import Reference, Skipping, StabilityBand
 from swarmsift.study.result import Interval, Result
-from swarmsift.trainables.metrics import ALIASES, describe
+from swarmsift.trainables.metrics import ALIASES, OBJECT_PREFIX, describe
 
 NEGATED = "neg_"  # How scikit-learn names the scorer of a loss.
 STABILITY_READINGS = {
@@ -95,7 +94,7 @@ def plain(value: Any) -> str:
     """A parameter's value, a price or a model's name."""
     if isinstance(value, float):
         return f"{value:,.10g}"
-    return str(value).removeprefix(PREFIX)
+    return str(value).removeprefix(OBJECT_PREFIX)
 
 
 def joined(parts: list[str], word: str = "and") -> str:
@@ -225,7 +224,7 @@ def _pooling(result: Result) -> str:
     has_others = len(result.outer_features) - result.undefined_folds > 1
     if result.sites and has_others and not describe(result.metric).is_of_counts():
         return "The estimate is the mean of the other sites, each by its size."
-    if result.metric.startswith(PREFIX):
+    if result.metric.startswith(OBJECT_PREFIX):
         return "The estimate pools the folds or, if the scorer needs a model, leaves those out."
     if result.metric in ("precision", "npv", "mcc") and result.undefined_folds == len(result.outer_features):
         return "The estimate pools their rows. If one class was never predicted, it is what guessing would give."

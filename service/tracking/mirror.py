@@ -9,7 +9,7 @@ from mlflow.entities import Experiment
 
 from swarmsift.settings import Settings
 from swarmsift.study.journal import MAIN, Journal
-from swarmsift.tracking import answer, sittings
+from swarmsift.tracking import answer, work_periods
 from swarmsift.tracking.children import Children
 from swarmsift.tracking.curves import Curves
 from swarmsift.tracking.messages import Ending
@@ -38,7 +38,7 @@ class Mirror:
         result = self._source.current_result()
         if result is None:
             if (ending.status or self.run.is_owned) and self._take_over():
-                failed_before = self.run.status == "FAILED" or sittings.has_failed(self._journal)
+                failed_before = self.run.status == "FAILED" or work_periods.has_failed(self._journal)
                 self.run.set_status(ending.status or ("FAILED" if failed_before else "KILLED"))
             return None
         follows_us = self._take_over()

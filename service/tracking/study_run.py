@@ -14,7 +14,7 @@ from swarmsift.search import ALGORITHMS
 from swarmsift.settings import Settings, StudySettings
 from swarmsift.settings.tracking_uri import sqlite_path
 from swarmsift.study.journal import BUDGETS, CUTS, Journal
-from swarmsift.tracking import local_store, sittings
+from swarmsift.tracking import local_store, work_periods
 from swarmsift.tracking.answer import RESULT, shows
 from swarmsift.tracking.colours import COLOUR, colour
 from swarmsift.tracking.entities import as_params, as_tags, in_pieces, milliseconds, search_runs
@@ -102,7 +102,7 @@ class StudyRun:
                 self.client.update_run(self.id, status)
         else:
             # MLflow takes the duration from the two times.
-            end_time = self.info.start_time + milliseconds(sittings.seconds_worked(self._journal))
+            end_time = self.info.start_time + milliseconds(work_periods.seconds_worked(self._journal))
             if (self.status, self._end_time) != (status, end_time):
                 self.client.set_terminated(self.id, status, end_time)
             self._end_time = end_time
@@ -134,7 +134,7 @@ class StudyRun:
         }
         if login := os.environ.get("MLFLOW_TRACKING_USERNAME"):
             tags["mlflow.user"] = login
-        began = milliseconds(sittings.began_at(self._journal))
+        began = milliseconds(work_periods.began_at(self._journal))
         return self.client.create_run(self.experiment_id, began, tags | self._comparison_tags(), name)
 
     def _free_name(self) -> str:

@@ -22,8 +22,8 @@ from swarmsift.study.deadline import Deadline, Stage
 from swarmsift.study.journal import MAIN, Journal
 from swarmsift.study.result import Result
 from swarmsift.tracking.messages import Ending, Progress, Request, Status
-from swarmsift.tracking.sittings import sitting, status_after
 from swarmsift.tracking.sources import FolderSource, MemorySource, Source
+from swarmsift.tracking.work_periods import status_after, work_period
 
 Describe = Callable[[Result], list[str]]  # The words belong to the report, which tracking may not import.
 
@@ -199,7 +199,7 @@ class Tracking:
     ) -> Iterator[None]:
         """Mirror the journal while the block runs."""
         uri = settings.tracking_uri or NO_TRACKING
-        work = nullcontext() if folder.current_result() else sitting(journal)
+        work = nullcontext() if folder.current_result() else work_period(journal)
         if uri == NO_TRACKING:
             with work:
                 yield

@@ -16,7 +16,7 @@ from swarmsift import InputError
 from swarmsift.settings import Settings
 from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.journal import Journal
-from swarmsift.tracking import sittings
+from swarmsift.tracking import work_periods
 from swarmsift.tracking.colours import colour
 from swarmsift.tracking.table import TableSummary
 from swarmsift.tracking.views import pages
@@ -211,11 +211,11 @@ def test_a_study_that_failed_is_failed_in_any_store_that_it_is_synced_to(client,
     assert studies(default_store())["failed"].info.status == "FAILED"
 
 
-def test_a_killed_sitting_lasts_until_its_last_outcome(client):
+def test_a_killed_work_period_lasts_until_its_last_outcome(client):
     with Journal.open(Path("study/journal.sqlite").absolute(), write=True) as journal:
         first, last = journal.time_span(0, time.time())
-        journal.set_facts({sittings.SITTINGS: [[first - 5, None, "KILLED"], [last + 900, last + 902, "FINISHED"]]})
-        assert sittings.seconds_worked(journal) == pytest.approx(5 + last - first + 2)
+        journal.set_facts({"sittings": [[first - 5, None, "KILLED"], [last + 900, last + 902, "FINISHED"]]})
+        assert work_periods.seconds_worked(journal) == pytest.approx(5 + last - first + 2)
 
 
 def test_the_digest_follows_the_tables_values_and_not_its_file(client):

@@ -1,4 +1,4 @@
-"""When a study was worked on. A sitting is one command's work, so pauses and waits for other studies do not count."""
+"""When a study was worked on. A period is one command's work, so pauses and waits for other studies do not count."""
 
 import math
 import sqlite3
@@ -10,10 +10,10 @@ from typing import NamedTuple
 from swarmsift.study.journal import Journal
 from swarmsift.tracking.messages import Status
 
-SITTINGS = "sittings"  # A fact of the journal.
+WORK_PERIODS = "sittings"  # The key that stored journals have.
 
 
-class Sitting(NamedTuple):
+class WorkPeriod(NamedTuple):
     began: float
     ended: float | None = None  # None while it lasts, and after a kill.
     status: Status = "KILLED"
@@ -24,9 +24,9 @@ def status_after(error: BaseException) -> Status:
 
 
 @contextmanager
-def sitting(journal: Journal) -> Iterator[None]:
+def work_period(journal: Journal) -> Iterator[None]:
     earlier, began = _recorded(journal), time.time()
-    journal.set_facts({SITTINGS: [*earlier, Sitting(began)]})
+    journal.set_facts({WORK_PERIODS: [*earlier, WorkPeriod(began)]})
     status: Status = "FINISHED"
     try:
         yield
@@ -35,11 +35,12 @@ def sitting(journal: Journal) -> Iterator[None]:
         raise
     finally:
         with suppress(sqlite3.Error):  # It must not hide the study's own error, such as a full disk.
-            journal.set_facts({SITTINGS: [*earlier, Sitting(began, time.time(), status)]})
+            journal.set_facts({WORK_PERIODS: [*earlier, WorkPeriod(began, time.time(), status)]})
 
 
 def has_failed(journal: Journal) -> bool:
-    return any(last.status == "FAILED" for last in _recorded(journal)[-1:])
+    periods = _recorded(journal)
+    return bool(periods) and periods[-1].status == "FAILED"
 
 
 def began_at(journal: Journal) -> float:
@@ -51,17 +52,17 @@ def seconds_worked(journal: Journal) -> float:
     return sum(ended - began for began, ended in _spans(journal))
 
 
-def _recorded(journal: Journal) -> list[Sitting]:
-    return [Sitting(*fields) for fields in journal.fact(SITTINGS, [])]
+def _recorded(journal: Journal) -> list[WorkPeriod]:
+    return [WorkPeriod(*fields) for fields in journal.fact(WORK_PERIODS, [])]
 
 
 def _spans(journal: Journal) -> list[tuple[float, float]]:
-    """The outcomes' own times stand in where a kill left no end, and for work of which no sitting was recorded."""
-    sittings = _recorded(journal)
-    limits = [*(one.began for one in sittings), math.inf]
+    """The outcomes' own times stand in where a kill left no end, and for work of which no period was recorded."""
+    periods = _recorded(journal)
+    limits = [*(one.began for one in periods), math.inf]
     unrecorded = journal.time_span(0, limits[0])
     spans = [unrecorded] if unrecorded else []
-    for one, next_began in zip(sittings, limits[1:], strict=True):
+    for one, next_began in zip(periods, limits[1:], strict=True):
         if one.ended is not None:
             spans.append((one.began, one.ended))
         else:
