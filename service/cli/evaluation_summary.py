@@ -23,7 +23,9 @@ def describe_evaluation(evaluation: Evaluation) -> list[str]:
     for breakdown in evaluation.subgroups or []:
         lines += ["", *_breakdown(breakdown, "subgroup")]
     lines += ["", *map(wrap, evaluation_words.cautions(evaluation) or [evaluation_words.ALL_IS_WELL])]
-    return [*lines, "", row("Report", "") + shell_path(evaluation.report)] if evaluation.report else lines
+    if evaluation.report:
+        lines += ["", row("Report", "") + shell_path(evaluation.report)]
+    return lines
 
 
 def _metrics(evaluation: Evaluation) -> list[str]:
@@ -42,18 +44,16 @@ def _appraisal(evaluation: Evaluation) -> list[str]:
     lines, sentences = [], []
     if check := evaluation.calibration:
         formats = appraisal_words.calibration_formats(check)
-        titles = {"ratio": "observed/expected", "intercept": "intercept" if check.ratio else "mean error"}
-        for name, title in (titles | {"slope": "calibration slope"}).items():
+        intercept = "intercept" if check.ratio else "mean error"
+        for name, title in {"ratio": "observed/expected", "intercept": intercept, "slope": "calibration slope"}.items():
             if found := getattr(check, name):
                 lines.append(row(title, formats[name].with_interval(found)))
         sentences.append(appraisal_words.calibration(check, evaluation.positive))
     if evaluation.decision_curve:
         sentences.append(appraisal_words.net_benefit(evaluation.decision_curve))
     if reference := evaluation.reference:
-        name, theirs = next(iter(reference.metrics.items()))
-        plain, signed = (format_of(name, theirs.mean, sign) for sign in ("", "+"))
-        difference = signed.with_interval(reference.added[name])
-        lines.append(row(f"reference {plain.title}", f"{plain.with_interval(theirs)}, difference {difference}"))
+        name = next(iter(reference.metrics))
+        lines.append(row(f"reference {format_of(name, 1).title}", appraisal_words.reference_figures(reference, name)))
         sentences.append(appraisal_words.added_value(reference))
     return [*lines, "", *map(wrap, sentences)] if sentences else lines
 

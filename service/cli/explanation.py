@@ -39,7 +39,8 @@ def _contributions(explanation: Explanation) -> list[str]:
 
 def _curves(explanation: Explanation) -> list[str]:
     lines, label = ["Effects", wrap(say.on_curves(explanation))], labels(explanation.features, NAME_WIDTH)
-    outputs = np.sort(np.argsort(explanation.mean_prediction)[::-1][:MOST_CLASSES]).tolist()
+    likeliest = np.argsort(explanation.mean_prediction)[::-1][:MOST_CLASSES]
+    outputs = sorted(likeliest.tolist())
     class_label = labels(explanation.outputs, NAME_WIDTH)
     curves = explanation.curves[:MOST_CURVES]
     rows = []
@@ -63,12 +64,9 @@ def _curves(explanation: Explanation) -> list[str]:
 def _readings(explanation: Explanation, curve: Curve, output: int) -> str:
     points = curve.points
     if curve.kind == "range":
-        points = [
-            points[place] for place in np.unique(np.linspace(0, len(points) - 1, RANGE_POINTS).round().astype(int))
-        ]
-    names = [point.value if isinstance(point.value, str) else in_full(point.value) for point in points]
-    label = labels(names, NAME_WIDTH)
-    readings = [(label[name], point.predicted) for name, point in zip(names, points, strict=True)]
+        places = np.linspace(0, len(points) - 1, RANGE_POINTS).round().astype(int)
+        points = [points[place] for place in np.unique(places)]
+    readings = say.labelled_predictions(points, NAME_WIDTH)
     readings += [(name, row) for name, row in (("rare ones", curve.other_categories), ("gap", curve.gap)) if row]
     return ", ".join(f"{name}:\0{_figure(explanation, row[output])}" for name, row in readings)
 

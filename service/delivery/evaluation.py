@@ -79,12 +79,12 @@ def evaluate(
         ),
     )
     _add_weighting(evaluation, tested, new, schema)
-    theirs = None
+    reference_answers = None
     if result.reference and not covariates.reference.empty:
-        answers, predicted = fit_reference().apply(covariates.reference)
-        theirs = replace(tested, answers=answers, predicted=predicted)
+        reference_answers, predicted = fit_reference().apply(covariates.reference)
+        theirs = replace(tested, answers=reference_answers, predicted=predicted)
         evaluation.reference = _compare(result.reference, tested, theirs)
-    appraise(evaluation, tested, covariates, slice(None), None if theirs is None else theirs.answers)
+    appraise(evaluation, tested, covariates, slice(None), reference_answers)
     return Evaluated(evaluation, tested, new.notes, {name: shift.for_sharing for name, shift in shifts.items()})
 
 

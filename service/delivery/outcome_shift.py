@@ -1,5 +1,7 @@
 """Whether a new table's outcome is as common, or as large, as the model expects."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.stats import norm
 
@@ -23,7 +25,8 @@ def find_outcome_shift(
 
     Unless the probabilities are calibrated to the classes' shares, they are off by design, and only the shares count.
     """
-    names: list[str | None] = [*class_names[-answers.shape[1] :]] or [None]
+    # Of two classes only the positive one has answers, and a quantity has no name.
+    names: Sequence[str | None] = class_names[-answers.shape[1] :] if class_names else [None]
     series = zip(names, _outcomes(training), _outcomes(new), answers.T, strict=True)
     level, found = norm.isf(SIGNIFICANCE_LEVEL / len(names) / 2), []
     for name, old, now, predicted in series:

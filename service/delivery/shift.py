@@ -50,8 +50,12 @@ class Shift(NamedTuple):
 
 
 def find_shifts(training: pd.DataFrame, new: pd.DataFrame) -> dict[str, Shift]:
-    found = {name: _changes(column, new[name]) for name, column in training.items()}
-    return {name: Shift(*map("; ".join, zip(*changes, strict=True))) for name, changes in found.items() if changes}
+    shifts = {}
+    for name, column in training.items():
+        if changes := _changes(column, new[name]):
+            detailed, for_sharing = zip(*changes, strict=True)
+            shifts[name] = Shift("; ".join(detailed), "; ".join(for_sharing))
+    return shifts
 
 
 def _changes(old: pd.Series, new: pd.Series) -> list[Shift]:

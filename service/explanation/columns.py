@@ -82,7 +82,8 @@ class ColumnValues:
     @property
     def quartiles(self) -> tuple[float, float]:
         """Rounded. Where most rows share one value, the grid's ends stand in for them."""
-        low, high = map(self._nearest_in_grid if self.levels else self._rounded_quantile, (0.25, 0.75))
+        quantile = self._nearest_in_grid if self.levels else self._rounded_quantile
+        low, high = quantile(0.25), quantile(0.75)
         return (low, high) if low < high else (self.grid[0], self.grid[-1])
 
     @property

@@ -42,6 +42,7 @@ def _changes(value: Line | Spline | Categories, column: ColumnValues) -> dict[st
 
 def _points_at(number: float, value: Line | Spline) -> np.ndarray:
     if isinstance(value, Line):
-        return (np.clip(number, *value.limits or (number, number)) - value.centre) * np.array(value.slope)
+        limited = np.clip(number, *value.limits) if value.limits else number
+        return (limited - value.centre) * np.array(value.slope)
     places, points = [knot.value for knot in value.knots], np.array([knot.points for knot in value.knots])
     return np.array([np.interp(number, places, of_score) for of_score in points.T])

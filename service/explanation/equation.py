@@ -29,10 +29,9 @@ def find_equation(model: Delivered, columns: Mapping[str, ColumnValues], result:
     if model.preparer is None or not hasattr(_last_step(model.estimator), "coef_"):
         return None
     classes = list(result.classes)
-    reference = (
-        classes[0] if result.positive is not None else max(classes, key=result.classes.__getitem__, default=None)
-    )
-    reader = _Reader(model, columns, classes.index(reference) if reference is not None else None)
+    commonest = max(classes, key=result.classes.__getitem__, default=None)
+    reference = classes[0] if result.positive is not None else commonest
+    reader = _Reader(model, columns, None if reference is None else classes.index(reference))
     if not reader.is_linear():
         return None
     terms = [reader.term(name) for name in columns if name in result.features]

@@ -57,11 +57,8 @@ class ReferencePart(Part):
         )
 
     def summary(self, study: FinishedStudy) -> dict[str, str]:
-        reference, name = study.result.reference, study.result.metric
-        assert reference
-        plain, signed = (words.format_of(name, reference.metrics[name].mean, sign) for sign in ("", "+"))
-        added = signed.with_interval(reference.added[name])
-        return {"Reference model": f"{plain.with_interval(reference.metrics[name])}, difference {added}"}
+        assert study.result.reference
+        return {"Reference model": words.reference_figures(study.result.reference, study.result.metric)}
 
 
 class SitesPart(Part):
@@ -200,5 +197,6 @@ def _in_one_line(breakdown: Breakdown, noun: str) -> str:
     scores = sorted((group.metrics[name].mean, label) for label, group in named if name in group.metrics)
     if not scores:
         return f"no {noun} has enough rows for its {scale.title}" if groups else "withheld: see the report"
-    ends = " to ".join(f"{scale.number(score)} ({label})" for score, label in sorted({scores[0], scores[-1]}))
-    return f"{scale.title} {ends}, in {count(len(scores), noun)}"
+    ends = [scores[0], scores[-1]] if len(scores) > 1 else scores
+    span = " to ".join(f"{scale.number(score)} ({label})" for score, label in ends)
+    return f"{scale.title} {span}, in {count(len(scores), noun)}"

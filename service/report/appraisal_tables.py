@@ -96,16 +96,19 @@ def net_benefit_table(curve: DecisionCurve) -> Table:
     rows = []
     for mark in curve.marks:
         cells = [cell(mark.model, plain), Cell(plain.number(mark.treat_all)), cell(mark.lead, signed)]
-        cells += [cell(mark.lead_over_reference, signed)] if curve.reference else []
+        if curve.reference:
+            cells.append(cell(mark.lead_over_reference, signed))
         rows.append(Row(f"Threshold {words.threshold(mark.threshold)}", cells))
     headings = [f"Net true positives in {rows_counted:,} rows", "This model", "Treat all", "Lead over all or none"]
-    return Table(headings + (["Lead over the reference"] if curve.reference else []), rows)
+    if curve.reference:
+        headings.append("Lead over the reference")
+    return Table(headings, rows)
 
 
 def reference_table(reference: ReferenceModel, ours: dict[str, Interval]) -> Table:
     rows: list[Row] = []
     for name, theirs in reference.metrics.items():
-        plain, signed = (words.format_of(name, theirs.mean, sign) for sign in ("", "+"))
+        plain, signed = words.format_of(name, theirs.mean), words.format_of(name, theirs.mean, "+")
         is_loss = describe(name).is_loss or Scale.of(name, 1).is_negated
         title = capital(plain.title) + (" (lower is better)" if is_loss else "")
         if title not in (row.name for row in rows):  # A loss is there already if the search minimised it.

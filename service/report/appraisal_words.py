@@ -88,7 +88,8 @@ def _faults(check: CalibrationCheck, what: str) -> str:
 
 
 def net_benefit(curve: DecisionCurve) -> str:
-    if not (useful := useful_thresholds(curve)):
+    useful = useful_thresholds(curve)
+    if not useful:
         return "At no threshold did acting on the model beat both treating all rows and treating none."
     low, high = map(threshold, useful)
     where = f"at a threshold of {low}" if low == high else f"at thresholds from {low} to {high}"
@@ -108,13 +109,21 @@ def reference_name(reference: ReferenceModel) -> str:
     return f"{reference.model} regression on {listed(reference.columns, 6, 40)}"
 
 
+def reference_figures(reference: ReferenceModel, metric: str) -> str:
+    """Its score, and the study's model's difference from that."""
+    theirs, difference = reference.metrics[metric], reference.added[metric]
+    plain, signed = format_of(metric, theirs.mean), format_of(metric, theirs.mean, "+")
+    return f"{plain.with_interval(theirs)}, difference {signed.with_interval(difference)}"
+
+
 def added_value(reference: ReferenceModel) -> str:
     """By the first of its metrics, which is the study's own where that was compared."""
     name, added = next(iter(reference.added.items()))
     scale, rival = Scale.of(name, reference.metrics[name].mean), reference_name(reference)
     if not added.is_clear:
         return f"The model is not clearly better or worse than {rival}, by {scale.title}."
-    if (added.mean > 0) != describe(name).is_loss:
+    is_better = added.mean < 0 if describe(name).is_loss else added.mean > 0
+    if is_better:
         return f"The model beat {rival}, by {scale.amount(added.mean)}."
     return f"The model did worse than {rival}, by {scale.amount(added.mean)}."
 

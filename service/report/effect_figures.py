@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from swarmsift.explanation.record import Curve, Explanation, in_full
-from swarmsift.report.drawing import GREY, LETTER, SERIES, Drawing, Sheet
-from swarmsift.report.explanation_words import with_unit
+from swarmsift.explanation.record import Curve, Explanation
+from swarmsift.report.drawing import GREY, LEGEND_ROW, LETTER, SERIES, Drawing, Sheet
+from swarmsift.report.explanation_words import labelled_predictions, with_unit
 from swarmsift.report.names import labels, short
 
 MOST_CATEGORIES = 10
-HEIGHT, LEGEND_ROW, LEGEND_COLUMNS = 2.0, 0.17, 3
+HEIGHT, LEGEND_COLUMNS = 2.0, 3
 MARKERS = "osD^vP"
 GAP_PLACE = 1.09  # In widths of the plot.
 
@@ -35,7 +35,8 @@ class _Plots:
         self._label = "Probability" if explanation.task == "classification" else short(explanation.target, 24)
         rows = [row for curve in explanation.curves for _, row in _predictions(curve)]
         shown = np.array([explanation.mean_prediction, *rows])[:, outputs]
-        low, high = (0 if explanation.task == "classification" else shown.min()), shown.max()
+        low = 0 if explanation.task == "classification" else shown.min()
+        high = shown.max()
         margin = 0.06 * ((high - low) or abs(high) or 1)
         self._limits = low - margin, high + margin
 
@@ -85,7 +86,5 @@ class _Plots:
 def _predictions(curve: Curve) -> list[tuple[str, list[float]]]:
     """Those that are drawn, each with its label."""
     points = curve.points[:MOST_CATEGORIES] if curve.kind == "categories" else curve.points
-    names = [point.value if isinstance(point.value, str) else in_full(point.value) for point in points]
-    label = labels(names, 20)
-    rows = [(label[name], point.predicted) for name, point in zip(names, points, strict=True)]
+    rows = labelled_predictions(points, 20)
     return rows + [(name, row) for name, row in (("(rare ones)", curve.other_categories), ("(gap)", curve.gap)) if row]

@@ -4,21 +4,19 @@ import numpy as np
 
 from swarmsift import __version__
 from swarmsift.report import appraisal, evaluation_words, families
-from swarmsift.report.appraisal_tables import Cell, Row, Table, cell
+from swarmsift.report.appraisal_tables import Row, Table, cell
 from swarmsift.report.appraisal_words import format_of
 from swarmsift.report.evidence import Predictions
 from swarmsift.report.follow_up import risk_section
 from swarmsift.report.names import inline, short
 from swarmsift.report.pages import render, render_section, table_name
-from swarmsift.report.reading import named_classes
-from swarmsift.report.words import capital, count, paragraph
+from swarmsift.report.reading import class_sizes, named_classes
+from swarmsift.report.words import capital, paragraph
 from swarmsift.study.intervals import MOST_RESAMPLED_ROWS, RESAMPLES
 from swarmsift.study.partition import FEWEST_ROWS
 from swarmsift.study.result import Evaluation, Result
 from swarmsift.study.tested_rows import TestedRows
 from swarmsift.tables.schema import Note
-
-MOST_CLASSES = 12
 
 
 def evaluation_page(
@@ -70,19 +68,25 @@ def _answer(evaluation: Evaluation) -> str:
 
 
 def _metrics(evaluation: Evaluation) -> Table:
-    estimates, rows = evaluation.estimates or {}, []
+    headings, rows = ["", "These rows (95% interval)"], []
+    if evaluation.estimates:
+        headings.append("The study's estimate")
     for name in evaluation_words.shown_metrics(evaluation):
         form = format_of(name, evaluation.metrics[name].mean)
-        cells: list[Cell] = [cell(evaluation.metrics[name], form)]
-        rows.append(Row(capital(form.title), [*cells, cell(estimates.get(name), form)] if estimates else cells))
-    return Table(["", "These rows (95% interval)", *(["The study's estimate"] if estimates else [])], rows)
+        cells = [cell(evaluation.metrics[name], form)]
+        if evaluation.estimates:
+            cells.append(cell(evaluation.estimates.get(name), form))
+        rows.append(Row(capital(form.title), cells))
+    return Table(headings, rows)
 
 
 def _without_rare_class(evaluation: Evaluation, result: Result) -> Evaluation:
     """The label of a very small class could point to a row."""
     shift = evaluation.outcome_shift
-    both = {name: size + result.classes[name] for name, size in evaluation.classes.items()}
-    if not shift or shift.label in [None, *(list(both)[number] for number in named_classes(both, len(both)))]:
+    in_both_tables = {name: size + result.classes[name] for name, size in evaluation.classes.items()}
+    names = list(in_both_tables)
+    may_be_named = [names[number] for number in named_classes(in_both_tables, len(names))]
+    if not shift or shift.label is None or shift.label in may_be_named:
         return evaluation
     return evaluation.model_copy(update={"outcome_shift": shift.model_copy(update={"label": "of a rare class"})})
 
@@ -104,12 +108,10 @@ def _prediction_figures(evaluation: Evaluation, result: Result, tested: TestedRo
 
 
 def _facts(evaluation: Evaluation) -> list[tuple[str, str]]:
-    entries = list(evaluation.classes.items())
-    named = [entries[number] for number in named_classes(evaluation.classes, MOST_CLASSES)]
-    classes = [f"{inline(name)} ({count(size, 'row')})" for name, size in named]
-    if rest := sum(evaluation.classes.values()) - sum(size for _, size in named):
-        classes.append(f"smaller classes ({count(rest, 'row')})")
-    return [("Rows", f"{evaluation.rows:,}"), *([("Classes", ", ".join(classes))] if classes else [])]
+    facts = [("Rows", f"{evaluation.rows:,}")]
+    if evaluation.classes:
+        facts.append(("Classes", class_sizes(evaluation.classes)))
+    return facts
 
 
 def _methods(evaluation: Evaluation, result: Result) -> str:

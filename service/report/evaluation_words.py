@@ -26,11 +26,12 @@ def weighting(evaluation: Evaluation) -> list[str]:
 
 
 def cautions(evaluation: Evaluation) -> list[str]:
-    found = [f"Column {name!r} has shifted: {change}." for name, change in evaluation.shifts.items()]
+    found, copies = [], evaluation.rows_in_training
+    if copies:
+        found.append(f"{copies:,} of these rows were in the training table, so the figures are too good.")
     if evaluation.outcome_shift:
-        found.insert(0, _outcome_shift(evaluation.outcome_shift))
-    if copies := evaluation.rows_in_training:
-        found.insert(0, f"{copies:,} of these rows were in the training table, so the figures are too good.")
+        found.append(_outcome_shift(evaluation.outcome_shift))
+    found += [f"Column {name!r} has shifted: {change}." for name, change in evaluation.shifts.items()]
     return found + [
         f"{count:,} rows have a value of {name!r} that the training table has. If they are the same cases, "
         "this is no independent test."
@@ -40,7 +41,8 @@ def cautions(evaluation: Evaluation) -> list[str]:
 
 
 def _outcome_shift(shift: OutcomeShift) -> str:
-    direction, error = "high" if shift.error.mean > 0 else "low", shift.error
+    error = shift.error
+    direction = "high" if error.mean > 0 else "low"
     least, most = sorted((abs(error.low), abs(error.high)))
     if shift.label is None:
         scale = Scale.of("mae", error.high - error.low)

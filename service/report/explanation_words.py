@@ -4,8 +4,18 @@ import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from swarmsift.explanation.record import Categories, Contributions, Equation, Explanation, Line, Spline, Term, in_full
-from swarmsift.report.names import inline
+from swarmsift.explanation.record import (
+    Categories,
+    Contributions,
+    CurvePoint,
+    Equation,
+    Explanation,
+    Line,
+    Spline,
+    Term,
+    in_full,
+)
+from swarmsift.report.names import inline, labels
 from swarmsift.report.words import Scale, count, joined
 from swarmsift.trainables.metrics import describe
 
@@ -76,6 +86,12 @@ def on_curves(explanation: Explanation) -> str:
         f"The mean {predicted(explanation)}, if every row had that value and kept its others. "
         "This is what the model does, not what changing the value would cause."
     )
+
+
+def labelled_predictions(points: list[CurvePoint], width: int) -> list[tuple[str, list[float]]]:
+    names = [point.value if isinstance(point.value, str) else in_full(point.value) for point in points]
+    label = labels(names, width)
+    return [(label[name], point.predicted) for name, point in zip(names, points, strict=True)]
 
 
 def no_equation(explanation: Explanation) -> str:

@@ -13,11 +13,11 @@ MOST_NAMES, FEW_ROWS = 12, 5
 def facts(schema: Schema) -> list[tuple[str, str]]:
     """Each with its heading."""
     features = [column for column in schema.columns if column.kind in ("number", "category")]
-    numbers, found = len(schema.named("number")), []
-    found.append(("Rows", f"{schema.rows:,}"))
+    numbers = len(schema.named("number"))
+    found = [("Rows", f"{schema.rows:,}")]
     found.append(("Candidate columns", f"{numbers:,} numeric and {len(features) - numbers:,} categorical"))
     if schema.classes:
-        found.append(("Classes", _classes(schema)))
+        found.append(("Classes", class_sizes(schema.classes)))
     gappy = sorted((column for column in features if column.gaps), key=lambda column: -column.gaps)
     label = labels((column.name for column in gappy), 60)
     worst = listing([f"{inline(label[column.name])} ({column.gaps:,})" for column in gappy], MOST_NAMES)
@@ -45,11 +45,12 @@ def named_classes(classes: dict[str, int], most: int) -> list[int]:
     return sorted(number for number in largest if sizes[number] >= FEW_ROWS or len(sizes) == 2)
 
 
-def _classes(schema: Schema) -> str:
-    entries, named = list(schema.classes.items()), named_classes(schema.classes, MOST_NAMES)
-    label = labels((entries[number][0] for number in named), 60)
-    parts = [f"{inline(label[entries[number][0]])} ({count(entries[number][1], 'row')})" for number in named]
-    if rest := len(entries) - len(named):
-        rows = schema.rows - sum(entries[number][1] for number in named)
-        parts.append(f"{count(rest, 'smaller class', 'smaller classes')} ({count(rows, 'row')})")
-    return ", ".join(parts)
+def class_sizes(classes: dict[str, int]) -> str:
+    """Such as "a (60 rows), b (40 rows), 2 smaller classes (7 rows)"."""
+    names = list(classes)
+    label = labels((names[number] for number in named_classes(classes, MOST_NAMES)), 60)
+    entries = [f"{inline(label[name])} ({count(classes[name], 'row')})" for name in names if name in label]
+    smaller = [size for name, size in classes.items() if size and name not in label]
+    if smaller:
+        entries.append(f"{count(len(smaller), 'smaller class', 'smaller classes')} ({count(sum(smaller), 'row')})")
+    return ", ".join(entries)

@@ -82,7 +82,8 @@ def frequency(result: Result) -> Drawing | None:
     if len(chosen) > MOST_BARS:
         return _frequency_in_bulk(result, shares)
     # The model's own columns come first among equals, and are never cut.
-    shown = sorted(shares, key=lambda name: name not in chosen)[: min(max(len(chosen) + 5, 15), MOST_BARS)]
+    bars = min(max(len(chosen) + 5, 15), MOST_BARS)
+    shown = sorted(shares, key=lambda name: name not in chosen)[:bars]
     shown.sort(key=lambda name: -shares[name])
     label_of, searches = labels(shown, 36), len(result.outer_features)
     sheet, left = Sheet(FULL, 0.8 + 0.165 * len(shown)), 0.3 + LETTER * max(map(cell_len, label_of.values()))
@@ -126,7 +127,9 @@ def convergence(result: Result, history: History, wide: bool) -> Drawing:
     scale, scores = words.scale_of(result), history.scores
     axes, best, shown = sheet.axes("Proposals", _metric(result)), np.fmax.accumulate(scores), thinned(len(scores))
     (dots,) = axes.plot(shown + 1, scale.shown(scores[shown]), "o", color=PALE, markersize=2.5, markeredgewidth=0)
-    steps = np.flatnonzero(np.r_[True, best[1:] != best[:-1]] | (np.arange(len(best)) == len(best) - 1))
+    is_step = np.r_[True, best[1:] != best[:-1]]
+    is_step[-1] = True  # The line runs to the end.
+    steps = np.flatnonzero(is_step)
     (line,) = axes.plot(steps + 1, scale.shown(best[steps]), color=BLUE, drawstyle="steps-post")
     entries = [(line, "Best so far"), (dots, "A candidate")]
     caption = "The main search's own scores, which are optimistic."

@@ -86,7 +86,8 @@ def _tags(result: Result) -> dict[str, str]:
 def _next_edition(run: StudyRun, result: Result) -> int:
     if EDITION in run.tags:
         return int(run.tags[EDITION]) + 1
-    return 2 if FIRST_RELEASE in run.tags and not shows(run.tags, run.metrics, result) else 1
+    has_earlier_result = FIRST_RELEASE in run.tags and not shows(run.tags, run.metrics, result)
+    return 2 if has_earlier_result else 1
 
 
 def _description(run: StudyRun, sentences: list[str]) -> str:

@@ -21,7 +21,8 @@ def send_files(run: StudyRun, files: dict[str, bytes]) -> Iterator[str]:
     edition, sent = _at_the_top(run, files)
     with TemporaryDirectory() as scratch:
         if edition != run.tags[EDITION]:
-            for kept in run.client.list_artifacts(run.id) if sent else []:
+            stored = run.client.list_artifacts(run.id) if sent else []
+            for kept in stored:
                 if kept.path in sent:
                     copy = run.client.download_artifacts(run.id, kept.path, scratch)
                     run.client.log_artifact(run.id, copy, f"editions/{edition}")

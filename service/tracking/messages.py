@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from swarmsift.tracking.sources import Source
 
 Status = Literal["RUNNING", "FINISHED", "KILLED", "FAILED"]
+SLOW = "it is slow to answer"
 
 
 class Request(BaseModel):

@@ -12,7 +12,7 @@ from swarmsift.study.journal import MAIN, Journal
 from swarmsift.tracking import answer, work_periods
 from swarmsift.tracking.children import Children
 from swarmsift.tracking.curves import Curves
-from swarmsift.tracking.messages import Ending
+from swarmsift.tracking.messages import Ending, Status
 from swarmsift.tracking.sources import Source, result_digest
 from swarmsift.tracking.study_run import StudyRun
 from swarmsift.tracking.uploads import Uploads
@@ -39,7 +39,8 @@ class Mirror:
         if result is None:
             if (ending.status or self.run.is_owned) and self._take_over():
                 failed_before = self.run.status == "FAILED" or work_periods.has_failed(self._journal)
-                self.run.set_status(ending.status or ("FAILED" if failed_before else "KILLED"))
+                last_status: Status = "FAILED" if failed_before else "KILLED"
+                self.run.set_status(ending.status or last_status)
             return None
         follows_us = self._take_over()
         digest = result_digest(self._source.files())

@@ -7,6 +7,7 @@ from requests import ConnectionError as Unreachable
 from requests import Timeout
 
 from swarmsift.settings.tracking_uri import without_password
+from swarmsift.tracking.messages import SLOW
 
 MESSAGE_LENGTH = 300
 UNREACHABLE = "it cannot be reached"
@@ -32,7 +33,7 @@ def explain(error: Exception) -> tuple[str, str | None]:
         module = error.name.partition(".")[0]
         return cause, f"Run `pip install {PACKAGES.get(module, module)}`."
     if isinstance(error.__context__, Timeout):
-        return "it is slow to answer", None
+        return SLOW, None
     if isinstance(error.__context__, Unreachable) and "SSL" not in str(error):
         return UNREACHABLE, None
     code = error.error_code if isinstance(error, MlflowException) else None

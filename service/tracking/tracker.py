@@ -21,7 +21,7 @@ from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.deadline import Deadline, Stage
 from swarmsift.study.journal import MAIN, Journal
 from swarmsift.study.result import Result
-from swarmsift.tracking.messages import Ending, Progress, Request, Status
+from swarmsift.tracking.messages import SLOW, Ending, Progress, Request, Status
 from swarmsift.tracking.sources import FolderSource, MemorySource, Source
 from swarmsift.tracking.work_periods import status_after, work_period
 
@@ -34,7 +34,7 @@ START_SECONDS = 600  # Importing MLflow and building a new store take only the C
 # After a stop: how long to wait for the backlog, and for the run's status.
 FAREWELL_SECONDS, STATUS_SECONDS = 2, 10
 REQUEST_SECONDS, UPLOAD_SECONDS = 30, 600
-SLOW, LATE = "it is slow to answer", "the time limit has run out"
+LATE = "the time limit has run out"
 
 
 class Patience(NamedTuple):
@@ -142,7 +142,8 @@ class Tracker:
         if not progress.settled:
             return True
         # Files get all the time, however many candidates must be left.
-        return now - asked + (0 if progress.files else progress.seconds_left) <= patience.backlog
+        expected = 0 if progress.files else progress.seconds_left
+        return now - asked + expected <= patience.backlog
 
     def _send(self, number: int, message: Request | Ending) -> None:
         with suppress(OSError):

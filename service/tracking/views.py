@@ -65,7 +65,7 @@ def pages(client: MlflowClient, experiment_name: str, folder: Path | None) -> di
     if found:
         run, study = max(found, key=lambda pair: pair[0].data.metrics.get("estimate", -math.inf))
         links[f"The run of {run.info.run_name}"] = run_page(experiment_id, run.info.run_id)
-        is_long = client.search_runs([experiment_id], candidates_of(run.info.run_id), max_results=PAGE + 1)[PAGE:]
+        is_long = len(client.search_runs([experiment_id], candidates_of(run.info.run_id), max_results=PAGE + 1)) > PAGE
         title = f"Its candidates (under the list, raise {PAGE} to load them all)" if is_long else "Its candidates"
         links[title] = _candidates_view(client, run, study.read_settings())
     return links

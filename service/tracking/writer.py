@@ -91,7 +91,8 @@ class Writer:
                 mirror = self._connect(journal)  # A copy may have diverged meanwhile.
             uploads = mirror.end(self._ending)
         mirror.read_journal()
-        self._tell(settled=True, **_backlog(mirror), **(_unsent(uploads) if uploads else {}))
+        unsent = _unsent(uploads) if uploads else {}
+        self._tell(settled=True, **_backlog(mirror), **unsent)
         if self._is_alone:
             return
         if uploads:
