@@ -1,9 +1,12 @@
 """Starts an MLflow server: the UI on a study's store, or a team's tracking server."""
 
+import io
+import logging
 import os
 import secrets
 import socket
 import sys
+from contextlib import redirect_stderr, redirect_stdout
 from ipaddress import ip_address
 from pathlib import Path
 from typing import NoReturn
@@ -11,7 +14,7 @@ from typing import NoReturn
 import psutil
 
 from swarmsift.environment import MLFLOW_OFFLINE, environment
-from swarmsift.errors import InputError
+from swarmsift.errors import InputError, StudyError
 from swarmsift.settings.tracking_uri import is_database, sqlalchemy_uri, sqlite_path, sqlite_uri, without_password
 from swarmsift.storage.writing import write_text
 from swarmsift.text import printable
@@ -21,24 +24,22 @@ LOOPBACK = "127.0.0.1"
 ADMIN_PASSWORD = "MLFLOW_AUTH_ADMIN_PASSWORD"
 ALLOWED_HOSTS, ALLOWED_ORIGINS = "MLFLOW_SERVER_ALLOWED_HOSTS", "MLFLOW_SERVER_CORS_ALLOWED_ORIGINS"
 MIN_PASSWORD_LENGTH = 12  # MLflow's own rule.
+ERRORS_ONLY = {"MLFLOW_LOGGING_LEVEL": "ERROR", "PYTHONWARNINGS": "ignore"}
 
 
 def browse(uri: str, experiment: str, folder: Path | None, port: int) -> None:
     """Print links to a store's studies and, unless it has a UI of its own, become one."""
-    if is_database(uri):
-        _listen_on(LOOPBACK, port)
-    links = _links(uri, experiment, folder)
-    if is_database(uri):
-        address = f"http://{LOOPBACK}:{port}"
-        print(f"MLflow is starting, and Ctrl-C ends it. Open {address}/{next(iter(links.values()), '')}")
-        links = dict(list(links.items())[1:])
-    else:
+    if not is_database(uri):
         address = without_password(uri).rstrip("/")
         print(printable(f"This store has its own UI: {address}"))
-    for title, page in links.items():
-        print(printable(f"{title}: {address}/{page}"))
-    if is_database(uri):
-        _become_server(uri, LOOPBACK, port, ["--workers=1"], {})
+        _print_links(address, _links(uri, experiment, folder))
+        return
+    _listen_on(LOOPBACK, port)
+    os.environ.update(ERRORS_ONLY | dict(os.environ) | _server_variables(uri))  # Before MLflow is imported.
+    address, links = f"http://{LOOPBACK}:{port}", _links(uri, experiment, folder)
+    print(f"MLflow is starting, and Ctrl-C ends it. Open {address}/{links[0][1] if links else ''}")
+    _print_links(address, links[1:])
+    _serve_quietly(port)
 
 
 def serve(uri: str, port: int, host: str, state: Path, workers: int, names: list[str]) -> NoReturn:
@@ -55,14 +56,15 @@ def serve(uri: str, port: int, host: str, state: Path, workers: int, names: list
         options.append("--app-name=basic-auth")
         variables |= _logins(state)
     shown = socket.gethostname() if ip_address(address).is_unspecified else host
-    print(f"MLflow is starting, and Ctrl-C ends it. Open http://{shown}:{port}")
-    _become_server(uri, address, port, options, variables)
+    print(f"MLflow is starting, and Ctrl-C ends it. Open http://{shown}:{port}", flush=True)
+    command = [sys.executable, "-P", "-m", "mlflow", "server", f"--host={address}", f"--port={port}", *options]
+    os.execve(sys.executable, command, os.environ | _server_variables(uri) | variables)  # So that signals reach it.
 
 
-def _links(uri: str, experiment: str, folder: Path | None) -> dict[str, str]:
-    """None for a service whose pages are not MLflow's own, or that cannot be asked."""
+def _links(uri: str, experiment: str, folder: Path | None) -> list[tuple[str, str]]:
+    """Each with its title. There are none for a service whose pages are not MLflow's own, or that cannot be asked."""
     if not (is_database(uri) or uri.startswith("http")):
-        return {}
+        return []
     with environment(MLFLOW_HTTP_REQUEST_MAX_RETRIES="0", MLFLOW_HTTP_REQUEST_TIMEOUT="10", **MLFLOW_OFFLINE):
         from mlflow import MlflowClient
 
@@ -72,11 +74,11 @@ def _links(uri: str, experiment: str, folder: Path | None) -> dict[str, str]:
         try:
             if database := sqlite_path(uri):
                 local_store.prepare(database)
-            return pages(MlflowClient(sqlalchemy_uri(uri)), experiment, folder)
+            return list(pages(MlflowClient(sqlalchemy_uri(uri)), experiment, folder).items())
         except Exception as error:  # A store that is read-only, or asks for a login, can still be browsed.
             cause, remedy = explain(error)
             print(printable(f"There is no link to the studies: {cause}. {remedy or ''}"), file=sys.stderr)
-            return {}
+            return []
 
 
 def _listen_on(host: str, port: int, authenticated: bool = False) -> str:
@@ -91,13 +93,29 @@ def _listen_on(host: str, port: int, authenticated: bool = False) -> str:
     return address
 
 
-def _become_server(uri: str, address: str, port: int, options: list[str], variables: dict[str, str]) -> NoReturn:
-    """In this process, so that signals reach it."""
-    command = [sys.executable, "-P", "-m", "mlflow", "server", f"--host={address}", f"--port={port}", *options]
-    # The store goes by the environment, where other users cannot read a password.
+def _print_links(address: str, links: list[tuple[str, str]]) -> None:
+    for title, page in links:
+        print(printable(f"{title}: {address}/{page}"))
+
+
+def _server_variables(uri: str) -> dict[str, str]:
+    """The store goes by the environment, where other users cannot read a password."""
     store = {"MLFLOW_BACKEND_STORE_URI": sqlalchemy_uri(uri), "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    return MLFLOW_OFFLINE | store
+
+
+def _serve_quietly(port: int) -> None:
+    """MLflow's command prints advice on options that `ui` does not have. Its errors go to the log, which is kept."""
+    from mlflow.cli import cli
+
+    logging.getLogger("mlflow").handlers = [logging.StreamHandler(sys.stderr)]
+    options = [f"--host={LOOPBACK}", f"--port={port}", "--workers=1", "--uvicorn-opts=--log-level=error"]
     sys.stdout.flush()
-    os.execve(sys.executable, command, os.environ | MLFLOW_OFFLINE | store | variables)
+    try:
+        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+            cli.main(["server", *options], standalone_mode=False)
+    except SystemExit:
+        raise StudyError("The MLflow server failed.") from None
 
 
 def _names(host: str, port: int, names: list[str], is_open: bool) -> dict[str, str]:

@@ -14,7 +14,7 @@ import pytest
 
 import swarmsift
 from swarmsift import Stopped
-from tests.support.processes import free_port, start, started_processes, wait_until
+from tests.support.processes import finish, free_port, start, started_processes, wait_until
 from tests.support.studies import StopAfter, candidates, distinct_candidates, study
 from tests.support.tables import clinic, save
 from tests.support.tracking import family, wait_for_any_server
@@ -112,6 +112,8 @@ def test_the_ui_serves_the_studys_store_on_loopback_and_a_server_gets_no_model_u
         assert "model" not in [file.path for file in client.list_artifacts(parent.info.run_id)]
     server.send_signal(signal.SIGINT)
     wait_until(lambda: not started_processes())
+    printed, errors = finish(server)
+    assert ([address in line for line in printed.splitlines()], errors) == ([True] * 3, "")
 
 
 def test_a_store_that_is_down_costs_a_note_and_never_gets_its_password_stored(table):
