@@ -74,7 +74,7 @@ def _readings(explanation: Explanation, curve: Curve, output: int) -> str:
 def _figure(explanation: Explanation, predicted: float) -> str:
     if explanation.task == "regression":
         return say.three_digits(predicted)
-    return percent(predicted) if predicted >= 0.095 else f"{predicted:.1%}"
+    return percent(predicted, 0 if predicted >= 0.095 else 1)
 
 
 def _effects(explanation: Explanation, equation: Equation) -> list[str]:

@@ -45,14 +45,10 @@ def calibration_formats(check: CalibrationCheck) -> dict[str, Format]:
     """For `observed`, which serves `expected` too, and for the figures of `CALIBRATION_TITLES`."""
     formats = {name: format_of(name, 1) for name in CALIBRATION_TITLES}
     if check.ratio:
-        return formats | {"observed": Format("observed", share)}
+        return formats | {"observed": Format("observed", lambda share: percent(share, 1))}
     scale = Scale.of("mae", check.observed.high - check.observed.low)
     error = Format("mean error", lambda value: scale.number(value, "+"))
     return formats | {"observed": Format("observed", scale.number), "intercept": error}
-
-
-def share(value: float) -> str:
-    return f"{value:.1%}" if value >= 0.01 or value == 0 else f"{100 * value:.2g}%"
 
 
 def threshold(value: float) -> str:

@@ -1,6 +1,6 @@
 """The sentences that state an evaluation, for the terminal and the report."""
 
-from swarmsift.report.words import Scale
+from swarmsift.report.words import Scale, percent
 from swarmsift.study.result import Evaluation, OutcomeShift
 from swarmsift.trainables.metrics import ALIASES, METRICS
 
@@ -54,10 +54,8 @@ def _outcome_shift(shift: OutcomeShift) -> str:
         span = f"{scale.number(least)} to {scale.number(most)}"
         return f"{heading}: {facts}: too {direction} by {scale.number(abs(error.mean))} ({span})."
     heading = "The outcome's rate has shifted" if shift.has_shifted else "The model is off on these rows"
-    facts = (
-        f"{shift.observed:.1%} are {shift.label} here, against {shift.training:.1%} in training. "
-        f"The model's mean probability is {shift.predicted:.1%}"
-    )
+    now, then, predicted = (percent(share, 1) for share in (shift.observed, shift.training, shift.predicted))
+    facts = f"{now} are {shift.label} here, against {then} in training. The model's mean probability is {predicted}"
     if not error.is_clear:
         return f"{heading}: {facts}, so it has followed. PPV and NPV move with the rate."
     span = f"{100 * least:.1f} to {100 * most:.1f}"

@@ -12,6 +12,7 @@ from swarmsift.report.drawing import BLUE, CHOSEN, FULL, HALF, INK, LETTER, PALE
 from swarmsift.report.evidence import Predictions, is_weighted
 from swarmsift.report.names import labels, short
 from swarmsift.report.reading import named_classes
+from swarmsift.report.words import percent
 from swarmsift.study.intervals import wilson
 from swarmsift.study.result import Result
 from swarmsift.trainables.measures import weight_below
@@ -154,7 +155,7 @@ def _confusion(result: Result, predictions: Predictions) -> Drawing:
     for row, column in np.argwhere((counts > 0) | few):
         color, text = "white" if shares[row, column] > 0.7 else INK, f"{counts[row, column]:,.0f}"
         if size == 2:
-            text += f" ({shares[row, column]:.0%})"
+            text += f" ({percent(shares[row, column])})"
         axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=color, size=10 if size == 2 else 8)
     caption = f"All {len(cells):,} tested rows, shaded by their share of the actual class."
     if is_weighted(result):

@@ -80,9 +80,13 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {plural or noun + 's'}"
 
 
-def percent(share: float) -> str:
-    """Only all is 100%."""
-    return f"{share:.0%}" if share == 1 or share < 0.995 else f"{min(share, 0.999):.1%}"
+def percent(share: float, decimals: int = 0) -> str:
+    """A rare outcome is not rounded to 0%, and only all is 100%."""
+    if 0 < share < 0.01:
+        return f"{round(100 * share, 4):.2g}%"
+    if 0.995 <= share < 1:
+        return f"{min(share, 0.999):.1%}"
+    return f"{share:.{decimals}%}"
 
 
 def capital(text: str) -> str:

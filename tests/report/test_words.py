@@ -88,3 +88,8 @@ def test_notes_and_labels_that_could_give_a_cell_away_are_withheld():
     assert shown == kept
     assert "3 more notes" in last
     assert dict(reading.facts(schema))["Classes"] == "a (10 rows), b (10 rows), 1 smaller class (1 row)"
+
+
+def test_only_none_is_0_percent_and_only_all_is_100():
+    shares = [0, 1e-17, 0.00032, 0.004, 0.256, 0.9996, 1]
+    assert list(map(words.percent, shares)) == ["0%", "0%", "0.032%", "0.4%", "26%", "99.9%", "100%"]
