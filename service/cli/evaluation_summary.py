@@ -1,19 +1,21 @@
 """What `evaluate` prints."""
 
-from swarmsift.cli.layout import row, table, wrap
+from swarmsift.cli.layout import LABEL_WIDTH, row, table, wrap
 from swarmsift.errors import listing
 from swarmsift.paths import shell_path
 from swarmsift.report import appraisal_words, evaluation_words
 from swarmsift.report.appraisal_tables import UNDEFINED, group_names
 from swarmsift.report.appraisal_words import format_of
+from swarmsift.report.words import count
 from swarmsift.study.result import Breakdown, Evaluation, Subgroup
 
 NAME_LETTERS = 18
 
 
 def describe_evaluation(evaluation: Evaluation) -> list[str]:
-    counts = listing([f"{name} ({count:,})" for name, count in evaluation.classes.items()])
-    lines = [f"{evaluation.rows:,} rows" + (f": {counts}." if counts else ".")]
+    counts = listing([f"{name} ({rows:,})" for name, rows in evaluation.classes.items()])
+    size = count(evaluation.rows, "row")
+    lines = [f"{size}: {counts}." if counts else f"{size}."]
     lines += map(wrap, evaluation_words.weighting(evaluation))
     if evaluation.positive is not None:
         lines.append(f"The positive class is {evaluation.positive}, from a probability of {evaluation.threshold:.3g}.")
@@ -30,14 +32,15 @@ def describe_evaluation(evaluation: Evaluation) -> list[str]:
 
 def _metrics(evaluation: Evaluation) -> list[str]:
     estimates = evaluation.estimates or {}
-    heading = f"{'these rows (95% interval)':32}" + ("the study's estimate" if estimates else "")
-    lines = [row("", "") + heading]
+    # Wide enough to line up with the rows that follow.
+    headings = ["".ljust(LABEL_WIDTH - 2), "these rows (95% interval)".ljust(30)]
+    rows = [[*headings, "the study's estimate" if estimates else ""]]
     for name in evaluation_words.shown_metrics(evaluation):
         found, estimate = evaluation.metrics[name], estimates.get(name)
         form = format_of(name, found.mean)
         expected = format_of(name, estimate.mean).with_interval(estimate) if estimate else ""
-        lines.append((row(form.title, "") + f"{form.with_interval(found):32}{expected}").rstrip())
-    return lines
+        rows.append([form.title, form.with_interval(found), expected])
+    return table(rows)
 
 
 def _appraisal(evaluation: Evaluation) -> list[str]:

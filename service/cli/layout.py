@@ -35,7 +35,10 @@ def with_interval(interval: Interval, scale: Scale, sign: str = " ") -> str:
 
 def row(label: str, text: str) -> str:
     """A space that opens the text, in the place of a sign, indents all its lines."""
-    lead = f"{label:{LABEL_WIDTH}}" + (" " if text.startswith(" ") else "")
+    padding = max(LABEL_WIDTH - cell_len(label), 1)
+    if text.startswith(" "):
+        padding += 1
+    lead = label + " " * padding
     return wrap(text.lstrip(), lead) or lead
 
 
@@ -66,7 +69,7 @@ def wrap(text: str, lead: str = "") -> str:
         text,
         screen_width(),
         initial_indent=lead,
-        subsequent_indent=" " * len(lead),
+        subsequent_indent=" " * cell_len(lead),
         break_long_words=False,
         break_on_hyphens=False,
     )
