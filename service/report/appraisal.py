@@ -1,4 +1,4 @@
-"""The report's parts on calibration and net benefit, the reference model, sites and subgroups.
+"""The report's topics on calibration and net benefit, the reference model, sites and subgroups.
 
 Each section is made from a study's `Result` or from an `Evaluation`.
 """
@@ -6,7 +6,7 @@ Each section is made from a study's `Result` or from an `Evaluation`.
 from swarmsift.report import appraisal_tables as tables
 from swarmsift.report import appraisal_words as words
 from swarmsift.report.names import labels, listed
-from swarmsift.report.part import FinishedStudy, Part, Section
+from swarmsift.report.topic import FinishedStudy, Section, Topic
 from swarmsift.report.words import Scale, count, paragraph
 from swarmsift.study.result import Breakdown, Evaluation, Result
 
@@ -23,7 +23,7 @@ WORKS = {
 }
 
 
-class CalibrationPart(Part):
+class CalibrationTopic(Topic):
     works = WORKS
 
     def applies(self, study: FinishedStudy) -> bool:
@@ -41,7 +41,7 @@ class CalibrationPart(Part):
         )
 
 
-class ReferencePart(Part):
+class ReferenceTopic(Topic):
     def applies(self, study: FinishedStudy) -> bool:
         return study.result.reference is not None
 
@@ -61,7 +61,7 @@ class ReferencePart(Part):
         return {"Reference model": words.reference_figures(study.result.reference, study.result.metric)}
 
 
-class SitesPart(Part):
+class SitesTopic(Topic):
     def applies(self, study: FinishedStudy) -> bool:
         return study.result.sites is not None
 
@@ -76,7 +76,7 @@ class SitesPart(Part):
         return {"By site": _in_one_line(study.result.sites, "site")}
 
 
-class SubgroupsPart(Part):
+class SubgroupsTopic(Topic):
     def applies(self, study: FinishedStudy) -> bool:
         return bool(study.result.subgroups)
 

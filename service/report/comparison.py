@@ -11,7 +11,7 @@ from swarmsift.report.drawing import BLUE, FULL, INK, SERIES, Drawing, Sheet, ow
 from swarmsift.report.evidence import read_history
 from swarmsift.report.names import short
 from swarmsift.report.pages import render, table_name
-from swarmsift.report.part import FinishedStudy
+from swarmsift.report.topic import FinishedStudy
 from swarmsift.report.words import Scale, count
 from swarmsift.storage.comparison import Comparison
 from swarmsift.storage.comparison_folder import ComparisonFolder

@@ -1,4 +1,4 @@
-"""The report's part on how the model uses its columns."""
+"""The report's topic on how the model uses its columns."""
 
 from itertools import groupby, islice
 from typing import NamedTuple
@@ -6,8 +6,8 @@ from typing import NamedTuple
 from swarmsift.explanation.record import Equation, Explanation, in_full
 from swarmsift.report import explanation_words
 from swarmsift.report.names import labels
-from swarmsift.report.part import FinishedStudy, Part, Section
 from swarmsift.report.reading import named_classes
+from swarmsift.report.topic import FinishedStudy, Section, Topic
 
 MOST_CONTRIBUTIONS, MOST_CURVES = 20, 6
 MOST_CLASSES, MOST_CASES = 5, 100
@@ -29,7 +29,7 @@ class TermRow(NamedTuple):
     figures: list[str]
 
 
-class ModelExplained(Part):
+class ExplanationTopic(Topic):
     works = WORKS
 
     def applies(self, study: FinishedStudy) -> bool:

@@ -1,11 +1,11 @@
-"""The part of the report on follow-up time."""
+"""The report's topic on follow-up time."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
 from swarmsift.report.names import short
-from swarmsift.report.part import FinishedStudy, Part, Section
+from swarmsift.report.topic import FinishedStudy, Section, Topic
 
 if TYPE_CHECKING:
     from swarmsift.report.drawing import Drawing
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 TITLE = "What became of each risk group?"
 
 
-class FollowUpPart(Part):
+class FollowUpTopic(Topic):
     in_comparisons = True
     works = {  # noqa: RUF012
         "Kaplan and Meier, 1958": "Kaplan EL, Meier P (1958). Nonparametric estimation from incomplete observations. "

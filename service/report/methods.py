@@ -4,9 +4,9 @@ import platform
 from importlib.metadata import version
 
 from swarmsift.report import methods_models, methods_search, methods_table, methods_validation
+from swarmsift.report.contents import topics_of
 from swarmsift.report.evidence import read_budgets, read_sample_sizes
-from swarmsift.report.part import FinishedStudy
-from swarmsift.report.parts import parts_of
+from swarmsift.report.topic import FinishedStudy
 from swarmsift.report.words import joined, paragraph
 from swarmsift.settings import Settings
 from swarmsift.study.references import BASELINE_BUDGET
@@ -31,7 +31,7 @@ def of_study(study: FinishedStudy) -> str:
         methods_search.ending(result, settings, read_budgets(study.folder)),
         methods_models.calibration(result, settings),
         methods_validation.estimate(result, settings),
-        *(part.methods(study) for part in parts_of(study)),
+        *(topic.methods(study) for topic in topics_of(study)),
         methods_models.final_model(result),
         _software([result.seed], result.version, [result.searcher], methods_models.members([settings], dataset)),
     )
@@ -73,7 +73,7 @@ def of_comparison(study: FinishedStudy, contenders: list[Settings], seeds: list[
         "seeds were pooled.",
         methods_validation.intervals(settings),
         "There was no adjustment for the number of comparisons, nor for finding the best on the same folds.",
-        *(part.methods(study) for part in parts_of(study) if part.in_comparisons),
+        *(topic.methods(study) for topic in topics_of(study) if topic.in_comparisons),
         _software(seeds, result.version, searchers, methods_models.members(each_model, dataset)),
     )
 

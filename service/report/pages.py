@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from swarmsift.report import families, panels, sources, words
 from swarmsift.report.names import labels, listed, short
-from swarmsift.report.part import Section
+from swarmsift.report.topic import Section
 from swarmsift.study import conclusions
 from swarmsift.study.result import Result
 from swarmsift.text import printable

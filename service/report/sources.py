@@ -1,6 +1,6 @@
 """How a paper would name each searcher and model, and the works behind them."""
 
-from swarmsift.report import parts
+from swarmsift.report import contents
 
 SEARCHERS = {
     "sift": (
@@ -88,5 +88,5 @@ WORKS = {
 
 
 def cited_in(text: str) -> list[str]:
-    works = WORKS | {key: work for part in parts.PARTS for key, work in part.works.items()}
+    works = WORKS | {key: work for topic in contents.TOPICS for key, work in topic.works.items()}
     return sorted(work for key, work in works.items() if key in text)

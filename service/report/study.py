@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from swarmsift.report import words
+from swarmsift.report.contents import topics_of
 from swarmsift.report.pages import render, render_section, table_name
-from swarmsift.report.part import FinishedStudy, Section
-from swarmsift.report.parts import parts_of
+from swarmsift.report.topic import FinishedStudy, Section
 from swarmsift.storage.writing import write_text
 from swarmsift.study.result import Result
 
@@ -64,7 +64,7 @@ def _sections(study: FinishedStudy) -> list[Section]:
     from swarmsift.report.drawing import own_style
 
     with own_style():
-        sections = [part.section(study) for part in parts_of(study)]
+        sections = [topic.section(study) for topic in topics_of(study)]
     return [section for section in sections if section]
 
 

@@ -1,9 +1,9 @@
 """What the report and the summary say of row weights."""
 
-from swarmsift.report.part import FinishedStudy, Part
+from swarmsift.report.topic import FinishedStudy, Topic
 
 
-class WeightingPart(Part):
+class WeightingTopic(Topic):
     in_comparisons = True
 
     def applies(self, study: FinishedStudy) -> bool:

@@ -1,4 +1,4 @@
-"""What an optional part of the report is given, and what it can give. `parts.py` says how to add one."""
+"""What an optional topic of the report is given, and what it can give. `contents.py` lists them."""
 
 from __future__ import annotations
 
@@ -40,12 +40,12 @@ class Section(NamedTuple):
     figures: Sequence[Drawing] = ()
 
 
-class Part:
-    """Override what the part has to give."""
+class Topic:
+    """Override what the topic has to give."""
 
     # What its methods cite: "Wilson, 1927" for the text "(Wilson, 1927)", and the full reference.
     works: Mapping[str, str] = {}
-    # Whether its methods are true of a comparison too, whose report has no sections of parts.
+    # Whether its methods are true of a comparison too, whose report has no sections of topics.
     in_comparisons = False
 
     def applies(self, study: FinishedStudy) -> bool:

@@ -3,18 +3,18 @@ from pathlib import Path
 from jinja2 import ChoiceLoader, DictLoader
 
 from swarmsift.cli.summary import describe
-from swarmsift.report import pages, parts
+from swarmsift.report import contents, pages
 from swarmsift.report.drawing import Sheet
-from swarmsift.report.part import Part, Section
 from swarmsift.report.study import save_figures
+from swarmsift.report.topic import Section, Topic
 from swarmsift.storage.study_folder import StudyFolder
 from tests.support.pages import report
 from tests.support.studies import study
 
-TEMPLATE = '{% from "parts.html" import gallery %}<p>{{ said }} in {{ scale.title }}</p>{{ gallery(figures) }}'
+TEMPLATE = '{% from "macros.html" import gallery %}<p>{{ said }} in {{ scale.title }}</p>{{ gallery(figures) }}'
 
 
-class Wards(Part):
+class Wards(Topic):
     works = {"Ward, 1963": "Ward JH (1963). Hierarchical grouping."}  # noqa: RUF012
 
     def section(self, study):
@@ -34,10 +34,10 @@ class Absent(Wards):
         return False
 
 
-def test_a_listed_part_reaches_the_page_the_figures_the_methods_and_the_terminal_where_it_applies(table, monkeypatch):
+def test_a_listed_topic_reaches_the_page_the_figures_the_methods_and_the_terminal_where_it_applies(table, monkeypatch):
     result, environment = study(table, model="logistic", budget=5), pages._environment()
     monkeypatch.setattr(environment, "loader", ChoiceLoader([environment.loader, DictLoader({"wards.html": TEMPLATE})]))
-    monkeypatch.setattr(parts, "PARTS", [Wards(), Absent(), Part()])
+    monkeypatch.setattr(contents, "TOPICS", [Wards(), Absent(), Topic()])
     page = report(result)
     for said in ("By ward", "<b>alike</b> in AUC", "All 120 rows were grouped under seed 0", "Ward JH (1963)"):
         assert page.text.count(said) == 1
