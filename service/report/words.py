@@ -240,10 +240,8 @@ def tested_on(result: Result) -> str:
     return "held-out fifth" if result.has_one_outer_fold else f"{len(result.outer_features)} outer folds"
 
 
-def agreement(result: Result) -> str:
-    """A low index beside many columns that were always chosen makes sense only with what chance would give."""
-    found, by_chance = conclusions.always_chosen(result)
-    return f"every fold chose {found:,} of {count(len(result.features), 'column')} ({by_chance:,.0f} by chance)"
+def stability_index(index: float) -> str:
+    return f"{index:z.2f} (0 is chance, 1 is the same columns each time)"
 
 
 def stability(result: Result) -> str:
@@ -260,18 +258,35 @@ def stability(result: Result) -> str:
     if index is None:
         return f"{repeats}, and kept every column each time."
     size = count(sizes[0], "column") if min(sizes) == max(sizes) else f"{min(sizes):,} to {max(sizes):,} columns"
-    band = conclusions.stability_band(index)
-    if len(result.features) == result.available_features:
-        reading = "On the whole table, it kept every column."
-    elif band is not StabilityBand.HIGH and 2 * len(result.features) > result.available_features:
-        reading = "Most columns are kept, and which few are left out depends on the rows at hand."
-    else:
-        reading = STABILITY_READINGS[band]
-    return (
+    return paragraph(
         f"{repeats}, and chose {size}. The estimate is the score of those searches' models on the rows that they left "
-        f"out. Here {agreement(result)}. The stability index is {index:z.2f}, where 1 means the "
-        f"same columns each time and 0 is no more agreement than chance. {reading}"
+        "out.",
+        _always_chosen(result),
+        f"Over all the table's columns, the stability index is {stability_index(index)}.",
+        _stability_reading(result, index),
     )
+
+
+def _always_chosen(result: Result) -> str:
+    """A low index beside many columns that were always chosen makes sense only with what chance would give."""
+    found, by_chance = conclusions.always_chosen(result)
+    return (
+        f"Of this model's {count(len(result.features), 'column')}, {found:,} came up in all those searches, where "
+        f"picking as many at random would give about {by_chance:,.0f}."
+    )
+
+
+def _stability_reading(result: Result, index: float) -> str:
+    size, band = len(result.features), conclusions.stability_band(index)
+    if size == result.available_features:
+        return "On the whole table, the search kept every column."
+    if band is StabilityBand.HIGH:
+        return STABILITY_READINGS[band]
+    if conclusions.always_chosen(result)[0] == size:
+        return "The searches differed only in the columns that they added to this model's."
+    if 2 * size > result.available_features:
+        return "Most columns are kept, and which few are left out depends on the rows at hand."
+    return STABILITY_READINGS[band]
 
 
 def _against_all_columns(result: Result, baseline: Interval, difference: Interval) -> str:

@@ -55,6 +55,14 @@ def test_a_low_index_beside_many_constant_columns_is_explained(result):
     stability = Stability(frequency=dict.fromkeys(names, 1.0) | {"c0": 0.4, "c1": 0.6}, index=0.26, stand_ins={})
     update = {"features": names[:18], "available_features": 19, "outer_features": [names[:18]] * 5}
     said = words.stability(result.model_copy(update=update | {"stability": stability}))
-    assert "every fold chose 16 of 18 columns (14 by chance)" in said
+    assert "18 columns, 16 came up in all those searches, where picking as many at random would give about 14" in said
     assert "which few are left out" in said
     assert "one set among many" not in said
+
+
+def test_a_model_whose_columns_were_always_chosen_is_not_called_one_set_among_many(result):
+    stability = Stability(frequency={"a": 1.0} | dict.fromkeys("bcdef", 0.2), index=0.3, stand_ins={})
+    update = {"features": ["a"], "outer_features": [["a", other] for other in "bcdef"], "stability": stability}
+    said = words.stability(result.model_copy(update=update))
+    assert "index is 0.30 (0 is chance" in said
+    assert said.endswith("differed only in the columns that they added to this model's.")
