@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import csv
-import os
-import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -48,27 +46,6 @@ def as_csv(table: pd.DataFrame) -> str:
     """Safe to open in a spreadsheet."""
     texts = {name: column.astype(str).map(inert_cell) for name, column in table.select_dtypes(exclude="number").items()}
     return pd.DataFrame({**table, **texts}).rename(columns=inert_cell).to_csv(index=False, lineterminator="\n")
-
-
-def write_whole(path: Path, text: str) -> None:
-    """All of it, or else nothing: a file that a full disk cut off would pass for one of fewer rows."""
-    if path.exists() and not path.is_file():  # A pipe or a device cannot be replaced.
-        path.write_text(text, encoding="utf-8")
-        return
-    file = path.resolve()
-    draft = file.with_name(f".swarmsift-{os.getpid()}.draft")
-    try:
-        with draft.open("w", encoding="utf-8") as stream:
-            if file.exists():
-                shutil.copymode(file, draft)
-            stream.write(text)
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(file)
-    except OSError as error:
-        raise OSError(f"Cannot write {path}: {error.strerror}. Nothing was written.") from error
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def holds_only_predictions(path: Path, schema: Schema) -> bool:
