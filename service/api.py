@@ -19,6 +19,7 @@ from swarmsift.errors import InputError
 from swarmsift.explanation.record import Explanation
 from swarmsift.keywords import checking_keywords, given_keywords
 from swarmsift.observer import FaultWarner, Observer
+from swarmsift.report.readable import ReadableComparison, ReadableEvaluation, ReadableExplanation
 from swarmsift.settings import RunSettings
 from swarmsift.settings.objects import KEYS, PythonObjects
 from swarmsift.storage.comparison import Comparison
@@ -305,7 +306,8 @@ def compare(
     """
     options = given_keywords(locals(), but=("data", "searchers", "models", "seeds", "observer"))
     context = Context(observer or FaultWarner())
-    return run_comparison(data, _as_list(searchers), _as_list(models), seeds, options, context)
+    comparison = run_comparison(data, _as_list(searchers), _as_list(models), seeds, options, context)
+    return ReadableComparison(**dict(comparison))
 
 
 @checking_keywords
@@ -362,7 +364,7 @@ def resume(
     opened = open_folder(folder)
     with opened.locked():
         if isinstance(opened, ComparisonFolder):
-            return resume_comparison(opened, budget, options, context)
+            return ReadableComparison(**dict(resume_comparison(opened, budget, options, context)))
         return resume_study(opened, budget, options, context)
 
 
@@ -474,7 +476,7 @@ def evaluate(
     """
     settings = EvaluationSettings.of(given_keywords(locals(), but=("folder", "data", "report", "trust")))
     study, rows = StudyFolder.existing(folder), _source(data)
-    return evaluate_study(study, rows, settings, report, trust, _warn)
+    return ReadableEvaluation(**dict(evaluate_study(study, rows, settings, report, trust, _warn)))
 
 
 @checking_keywords
@@ -488,7 +490,7 @@ def explain(folder: str | Path, *, trust: bool = False) -> Explanation:
     Returns:
         Each column's contribution on held-out rows, its effect curve, and a linear model's equation.
     """
-    return explain_study(StudyFolder.existing(folder), trust, _warn)
+    return ReadableExplanation(**dict(explain_study(StudyFolder.existing(folder), trust, _warn)))
 
 
 @checking_keywords

@@ -14,7 +14,6 @@ from pydantic import BaseModel
 
 import swarmsift
 from swarmsift.cli.help import Command, Group
-from swarmsift.cli.layout import WIDEST
 from swarmsift.cli.options import with_settings
 from swarmsift.cli.table_summary import inspection
 from swarmsift.cli.terminal import TerminalObserver, tell
@@ -22,10 +21,12 @@ from swarmsift.environment import collect_seldom
 from swarmsift.errors import InputError, Stopped, StudyError
 from swarmsift.own_process import own_process
 from swarmsift.paths import output_path, shell_path
+from swarmsift.report.layout import WIDEST
 from swarmsift.settings import RunSettings, Settings, TrackingSettings
 from swarmsift.settings.tracking_uri import NO_TRACKING, resolve_uri, sqlite_path
 from swarmsift.storage.comparison_folder import ComparisonFolder, open_folder, studies_in
 from swarmsift.storage.study_folder import StudyFolder
+from swarmsift.storage.writing import write_output
 from swarmsift.tables.settings import EvaluationSettings, FileSettings, TableSettings
 from swarmsift.text import printable
 
@@ -222,7 +223,7 @@ def predict(
     if out is not None:
         out = output_path(out)
         _check_output(out, Path(data), study)
-    from swarmsift.delivery.tables import as_csv, write_whole
+    from swarmsift.delivery.tables import as_csv
     from swarmsift.workflow.opening import open_model
 
     table = open_model(study, trust, tell).predict(data, settings, tell)
@@ -230,7 +231,7 @@ def predict(
     if out is None:
         sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
     else:
-        write_whole(out, text)
+        write_output(out, text)
         tell(f"Wrote {len(table):,} predictions to {out}.")
 
 
@@ -263,7 +264,7 @@ def explain(folder: StudyPath, trust: Trust = False, as_json: Json = False) -> N
     For a linear model, it also prints the odds ratios and the equation.
     """
     study = StudyFolder.existing(folder)
-    from swarmsift.cli.explanation import describe_explanation
+    from swarmsift.report.explanation_summary import describe_explanation
     from swarmsift.workflow.explaining import explain_study
 
     explanation = explain_study(study, trust, tell)

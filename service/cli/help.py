@@ -5,7 +5,7 @@ from typing import Any
 
 from typer.core import TyperArgument, TyperCommand, TyperGroup, TyperOption
 
-from swarmsift.cli.layout import wrap
+from swarmsift.report.layout import wrap
 
 # The options of the settings model, by heading. Each heading starts with those that are needed most.
 HEADINGS = {

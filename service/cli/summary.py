@@ -7,13 +7,13 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from swarmsift.cli.advice import reference_command
-from swarmsift.cli.evaluation_summary import describe_evaluation
-from swarmsift.cli.layout import fitted, left_out, row, row_of_figures, table, with_interval, wrap
 from swarmsift.errors import listing
 from swarmsift.paths import shell_path
 from swarmsift.report import families, panels, standings, words
-from swarmsift.report.part import FinishedStudy
-from swarmsift.report.parts import parts_of
+from swarmsift.report.contents import topics_of
+from swarmsift.report.evaluation_summary import describe_evaluation
+from swarmsift.report.layout import fitted, left_out, row, row_of_figures, with_interval, wrap
+from swarmsift.report.topic import FinishedStudy
 from swarmsift.settings.tracking_uri import NO_TRACKING
 from swarmsift.spaces import model_of
 from swarmsift.storage.comparison import Comparison
@@ -38,7 +38,7 @@ def describe(record: BaseModel) -> list[str]:
 
 @describe.register
 def describe_result(result: SavedResult) -> list[str]:
-    lines = [*_leaks(result), *_choice(result), "", *_estimate(result), *_parts(result)]
+    lines = [*_leaks(result), *_choice(result), "", *_estimate(result), *_topics(result)]
     if result.estimate:
         lines += ["", wrap(f"{words.verdict(result)} {words.lost_to_linear(result)}")]
     return [*lines, *_cautions(result), "", *_next_commands(result)]
@@ -109,13 +109,13 @@ def _estimate(result: Result) -> list[str]:
         means = families.along_front(result, points)
         lines.append(row("  by size" if result.cost is None else "  by cost", f" {means}"))
     if result.stability and result.stability.index is not None:
-        lines.append(row("  stability", f" {words.agreement(result)}, index {result.stability.index:z.2f}"))
+        lines.append(row("  stability", f" index {words.stability_index(result.stability.index)}"))
     return lines
 
 
-def _parts(result: SavedResult) -> list[str]:
+def _topics(result: SavedResult) -> list[str]:
     study = FinishedStudy(StudyFolder(result.folder), result)
-    return [row(label, text) for part in parts_of(study) for label, text in part.summary(study).items()]
+    return [row(label, text) for topic in topics_of(study) for label, text in topic.summary(study).items()]
 
 
 def _figure(metric: str, interval: Interval | None) -> str:
@@ -188,7 +188,7 @@ def _search_score(status: Status, score: float) -> str:
 
 @describe.register
 def describe_comparison(comparison: Comparison) -> list[str]:
-    lines = _standings(comparison, comparison.baseline) if comparison.baseline else []
+    lines = standings.describe_standings(comparison)
     if comparison.finished_studies == comparison.studies:
         report = row("Report", "") + shell_path(comparison.folder / "report.html")
         return [*lines, report, *_browse(comparison.folder)]
@@ -196,21 +196,3 @@ def describe_comparison(comparison: Comparison) -> list[str]:
     if comparison.running:
         return [*lines, "It is running."]
     return [*lines, f"Carry on with: swarmsift resume {shell_path(comparison.folder)}"]
-
-
-def _standings(comparison: Comparison, baseline: Interval) -> list[str]:
-    scale = words.Scale.of(comparison.metric, baseline.mean)
-    rows = [["", scale.title, f"minus {comparison.best}", "minus all columns", "columns"]]
-    for standing in comparison.ranked:
-        differences = comparison.against_best.get(standing.name), standing.against_baseline
-        gaps = [with_interval(gap, scale, "+") if gap else "" for gap in differences]
-        rows.append([standing.name, scale.number(standing.estimate.mean), *gaps, f"{standing.n_features:.1f}"])
-    for model, own in comparison.baselines.items():
-        rows.append([", ".join(filter(None, [model, "all columns"])), scale.number(own.mean), "", "", ""])
-    seeds = words.count(len(comparison.seeds), "seed")
-    return [
-        f"Estimated {scale.title} on unseen rows ({seeds} on shared folds, approximate 95% intervals)",
-        *table(rows, gap="   "),
-        "",
-        wrap(standings.best(comparison, scale) or standings.against_all_columns(comparison, scale)),
-    ]

@@ -2,8 +2,8 @@
 
 import json
 
-from swarmsift.cli.layout import left_out
 from swarmsift.errors import listing
+from swarmsift.report.layout import left_out
 from swarmsift.tables.schema import WHY_LEFT_OUT, Schema
 from swarmsift.text import printable
 

@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import RobustScaler
 
 import swarmsift
-from swarmsift.cli.explanation import describe_explanation
+from swarmsift.report.explanation_summary import describe_explanation
 from tests.support.equations import scores_by_json, scores_by_text
 from tests.support.studies import study
 

@@ -1,4 +1,4 @@
-from swarmsift.cli.evaluation_summary import describe_evaluation
+from swarmsift.report.evaluation_summary import describe_evaluation
 from swarmsift.study.result import Evaluation, Interval
 
 

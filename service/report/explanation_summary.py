@@ -3,9 +3,9 @@
 import numpy as np
 from rich.cells import cell_len, set_cell_size
 
-from swarmsift.cli.layout import table, with_interval, wrap
 from swarmsift.explanation.record import Curve, Equation, Explanation, in_full
 from swarmsift.report import explanation_words as say
+from swarmsift.report.layout import table, with_interval, wrap
 from swarmsift.report.names import labels, short
 from swarmsift.report.words import count, percent, plain
 

@@ -1,11 +1,11 @@
 """What `evaluate` prints."""
 
-from swarmsift.cli.layout import LABEL_WIDTH, row, table, wrap
 from swarmsift.errors import listing
 from swarmsift.paths import shell_path
 from swarmsift.report import appraisal_words, evaluation_words
 from swarmsift.report.appraisal_tables import UNDEFINED, group_names
 from swarmsift.report.appraisal_words import format_of
+from swarmsift.report.layout import LABEL_WIDTH, row, table, wrap
 from swarmsift.report.words import count
 from swarmsift.study.result import Breakdown, Evaluation, Subgroup
 
