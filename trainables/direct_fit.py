@@ -16,13 +16,13 @@ from swarmsift.trainables.models.model import scores_of
 from swarmsift.trainables.prepared_columns import PreparedColumns
 from swarmsift.trainables.scorers import ScorerMetric
 from swarmsift.trainables.target import Classes, Target
+from swarmsift.trainables.unlocked import unlocked_cached_property
 
 if TYPE_CHECKING:
     from swarmsift.trainables.direct_model import DirectModel
-from swarmsift.trainables.unlocked import unlocked_cached_property
 
 
-class Fitted(NamedTuple):
+class FittedEstimator(NamedTuple):
     estimator: Any
     training_rows: np.ndarray
     training_table: Any
@@ -57,56 +57,63 @@ class DirectFit(Fit):
         return cast("DirectModel", super().model)
 
     def _targets(self) -> tuple[Target, Target]:
-        target, (train, test) = self.model.data.target, self._folds.rows(self._fold_id)
-        return target.for_training(target.counted(train) if self.model.is_prepared else train), target.take(test)
+        target = self.model.data.target
+        train, test = self._folds.rows(self._fold_id)
+        if self.model.is_prepared:
+            train = target.counted(train)
+        return target.for_training(train), target.take(test)
 
     @unlocked_cached_property
-    def _own_fit(self) -> Fitted:
-        model, params, started = self.model, self._members[0].params, time.perf_counter()
+    def _fitted_estimator(self) -> FittedEstimator:
+        started = time.perf_counter()
+        model, params = self.model, self._members[0].params
         rows, _ = self._folds.rows(self._fold_id)
         if model.shares_folds:
-            fitted = model.fit_prepared(params, self._mask, rows, self._folds.get(self._fold_id, model)[0])
+            fold, _ = self._folds.get(self._fold_id, model)
+            fitted = model.fit_prepared(params, self._mask, rows, fold)
         else:
             fitted = model.fit_rows(params, self._mask, rows, self._seed)
         self.figures.update(fit_time=time.perf_counter() - started, score_time=0.0)
         return fitted
 
     @unlocked_cached_property
-    def _fitted(self) -> tuple[Any, Any]:
-        return self._own_fit.estimator, self._own_fit.table_of(self.rows)
+    def _estimator_and_test(self) -> tuple[Any, Any]:
+        return self._fitted_estimator.estimator, self._fitted_estimator.table_of(self.rows)
 
     def _decide(self) -> np.ndarray:
         with config_context(**self.model.data.config):
-            return scores_of(*self._fitted, self._trained_on)
+            return scores_of(*self._estimator_and_test, self._trained_on)
 
     def predicted(self) -> np.ndarray:
         if not isinstance(self.truth, Classes):
             return self.scores()[:, 0]
-        estimator, test = self._fitted
+        estimator, test = self._estimator_and_test
         with config_context(**self.model.data.config):
             return np.searchsorted(self.model.own_labels(self.truth.classes), np.ravel(estimator.predict(test)))
 
-    def own_truth(self) -> Any:
+    def y_true(self) -> Any:
         return self.model.y_of(self.rows)
 
-    def own_probabilities(self) -> np.ndarray:
+    def y_proba(self) -> np.ndarray:
         with config_context(**self.model.data.config):
-            return super().own_probabilities()
+            return super().y_proba()
 
     def measure(self, metric: Metric) -> float:
-        fitted, started = self._own_fit, time.perf_counter()
+        fitted, started = self._fitted_estimator, time.perf_counter()
         with config_context(**self.model.data.config):
             score = self._call(metric, fitted) if isinstance(metric, DirectMetric) else super().measure(metric)
         self.figures["score_time"] += time.perf_counter() - started
         return score
 
-    def _call(self, metric: DirectMetric, fitted: Fitted) -> float:
-        side, rows, table = "test", self.rows, self._fitted[1]
+    def _call(self, metric: DirectMetric, fitted: FittedEstimator) -> float:
         if metric.on_training_rows:
             side, rows, table = "train", fitted.training_rows, fitted.training_table
+        else:
+            side, rows, table = "test", self.rows, self._estimator_and_test[1]
         arguments = self.model.data.for_rows(metric.arguments, rows)
         score = metric.scorer(fitted.estimator, table, self.model.y_of(rows), **arguments)
         if not isinstance(score, Mapping):
             return float(score)
         self.figures.update({f"{side}_{name}": float(value) for name, value in score.items()})
-        return float(score.get(metric.key, next(iter(score.values()))))
+        first = next(iter(score.values()))
+        return float(score.get(metric.key, first))

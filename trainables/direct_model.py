@@ -8,9 +8,9 @@ import numpy as np
 from sklearn import clone, config_context
 from sklearn.pipeline import Pipeline
 
-from swarmsift.trainables.direct_fit import DirectFit, Fitted
+from swarmsift.trainables.direct_fit import DirectFit, FittedEstimator
 from swarmsift.trainables.models.custom import CustomModel
-from swarmsift.trainables.models.liblinear import in_turn
+from swarmsift.trainables.models.liblinear import random_stream_lock
 from swarmsift.trainables.models.model import Model, Params
 from swarmsift.trainables.models.sample_weight import SAMPLE_WEIGHT, weight_keywords
 from swarmsift.trainables.per_column import Layout, narrow, narrowed_settings
@@ -18,7 +18,7 @@ from swarmsift.trainables.preparation import Preparation
 from swarmsift.trainables.prepared_columns import PreparedColumns
 from swarmsift.trainables.prepared_fold import PreparedFold
 from swarmsift.trainables.target import Classes
-from swarmsift.trainables.user_data import UserData, take_columns, take_rows
+from swarmsift.trainables.user_data import UserData, is_frame, take_columns, take_rows
 
 # Arguments of `fit` that hold other rows of the same table, for early stopping.
 VALIDATION_TABLES = {"eval_set", "eval_X", "X_val"}
@@ -27,11 +27,11 @@ VALIDATION_TABLES = {"eval_set", "eval_X", "X_val"}
 class Form(Enum):
     """How an estimator gets the chosen columns. They are always in the user's order."""
 
-    GIVEN = auto()  # As they are, in the user's kind of table.
-    FRAME = auto()  # Prepared, with their names.
-    ARRAY = auto()  # Prepared, without names.
-    # Prepared, for an estimator that cannot tell the last two apart. Its search shares each fold's arrays.
-    EITHER = auto()
+    AS_GIVEN = auto()  # In the user's kind of table.
+    PREPARED_FRAME = auto()
+    PREPARED_ARRAY = auto()
+    # For an estimator that cannot tell the last two apart. Its search shares each fold's arrays.
+    PREPARED_FOLDS = auto()
 
 
 class DirectModel(CustomModel):
@@ -69,47 +69,49 @@ class DirectModel(CustomModel):
         return names
 
     def fastest(self, searched: dict[str, Any]) -> Model:
-        return super().fastest(searched) if self._may_compile and self.form is Form.EITHER else self
+        return super().fastest(searched) if self._may_compile and self.shares_folds else self
 
     @property
     def is_prepared(self) -> bool:
-        return self.form is not Form.GIVEN
+        return self.form is not Form.AS_GIVEN
 
     @property
     def shares_folds(self) -> bool:
         """Whether the search fits it with `fit_prepared`."""
-        return self.form is Form.EITHER
+        return self.form is Form.PREPARED_FOLDS
 
     def y_of(self, rows: np.ndarray) -> Any:
         """It keeps its index only where the columns keep theirs."""
         return np.asarray(self.data.y)[rows] if self.is_prepared else take_rows(self.data.y, rows)
 
-    def fit_rows(self, params: Params, mask: np.ndarray, rows: np.ndarray, seed: int) -> Fitted:
+    def fit_rows(self, params: Params, mask: np.ndarray, rows: np.ndarray, seed: int) -> FittedEstimator:
         data, chosen = self.data, self.data.chosen(mask)
         if not self.is_prepared:
             columns = take_columns(data.X, chosen)
             training = take_rows(columns, rows)
             estimator = self._fit(params, training, rows, seed, Layout(data.names, chosen, table=data.X))
-            return Fitted(estimator, rows, training, lambda others: take_rows(columns, others))
+            return FittedEstimator(estimator, rows, training, lambda others: take_rows(columns, others))
         rows, target = data.target.fitting_rows(rows)
         names = [data.names[position] for position in chosen]
-        as_frame = self.form is not Form.ARRAY and hasattr(data.X, "columns")
+        as_frame = self.form is not Form.PREPARED_ARRAY and is_frame(data.X)
         preparer = PreparedColumns(self._preparation, names, isinstance(target, Classes), as_frame)
         training = preparer.fit_to(data.features.iloc[rows], target)
         layout = Layout(data.names, chosen[preparer.owners_], is_prepared=True)
         estimator = self._fit(params, training, rows, seed, layout)
-        return Fitted(
+        return FittedEstimator(
             estimator, rows, training, lambda others: preparer.transform(data.features.iloc[others]), preparer
         )
 
-    def fit_prepared(self, params: Params, mask: np.ndarray, rows: np.ndarray, fold: PreparedFold) -> Fitted:
+    def fit_prepared(self, params: Params, mask: np.ndarray, rows: np.ndarray, fold: PreparedFold) -> FittedEstimator:
         """As `fit_rows`, on a fold that is prepared already. The only other rows that it has are its test rows."""
         columns = fold.columns_of(mask)
         sources = self.data.positions[fold.column_feature[columns]]
         order = sources.argsort(kind="stable")
         training, test = (fold.restored(table, columns[order]) for table in (fold.train, fold.test))
-        rows, layout = self.data.target.counted(rows), Layout(self.data.names, sources[order], is_prepared=True)
-        return Fitted(self._fit(params, training, rows, fold.seed, layout), rows, training, lambda test_rows: test)
+        rows = self.data.target.counted(rows)
+        layout = Layout(self.data.names, sources[order], is_prepared=True)
+        estimator = self._fit(params, training, rows, fold.seed, layout)
+        return FittedEstimator(estimator, rows, training, lambda test_rows: test)
 
     def _fit(self, params: Params, table: Any, rows: np.ndarray, seed: int, layout: Layout) -> Any:
         estimator = self.estimator(params, len(rows), seed)
@@ -123,15 +125,17 @@ class DirectModel(CustomModel):
         if isinstance(estimator, Pipeline) and SAMPLE_WEIGHT in arguments and not is_routed:
             weights = arguments.pop(SAMPLE_WEIGHT)
             arguments = dict.fromkeys(weight_keywords(estimator) or [SAMPLE_WEIGHT], weights) | arguments
-        with config_context(**self.data.config), in_turn(estimator):
+        with config_context(**self.data.config), random_stream_lock(estimator):
             estimator.fit(table, self.y_of(rows), **arguments)
         return estimator
 
     def check_settings(self, kept: np.ndarray) -> None:
         """Raise a `PerColumnError` if its settings could not follow a subset. `kept` are features that all hold."""
-        data, table = self.data, None if self.is_prepared else self.data.X
+        data = self.data
+        table = None if self.is_prepared else data.X
         layout = Layout(data.names, data.chosen(kept), is_prepared=self.is_prepared, table=table)
-        narrowed_settings(data.fit_params, narrow(clone(self._estimator), layout))
+        last_layout = narrow(clone(self._estimator), layout)
+        narrowed_settings(data.fit_params, last_layout)
 
 
 def _narrowed_tables(name: str, value: Any, layout: Layout) -> Any:

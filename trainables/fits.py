@@ -9,9 +9,9 @@ from swarmsift.trainables.families import Member
 from swarmsift.trainables.fold_store import FoldId, FoldStore
 from swarmsift.trainables.metrics import Metric
 from swarmsift.trainables.models.model import Model, labels_by_score
+from swarmsift.trainables.precomputed import Answer, weight_arguments
 from swarmsift.trainables.score_store import ScoreStore
 from swarmsift.trainables.scorers import ScorerMetric
-from swarmsift.trainables.stand_in import Answer, weight_keyword
 from swarmsift.trainables.target import Classes, Target
 from swarmsift.trainables.unlocked import unlocked_cached_property
 
@@ -40,7 +40,7 @@ class Fit:
         return sum(parts[1:], parts[0])
 
     @unlocked_cached_property
-    def _own_scores(self) -> np.ndarray:
+    def _raw_scores(self) -> np.ndarray:
         scores = self._decide()
         if not np.isfinite(scores).all():
             raise FloatingPointError("the model's scores are not finite")
@@ -48,17 +48,20 @@ class Fit:
 
     def scores(self, absent: float = 0.0) -> np.ndarray:
         """A class that the training rows lack gets `absent` in every row."""
-        return self._trained_on.in_table_terms(self._own_scores, self.truth, absent)
+        return self._trained_on.in_table_terms(self._raw_scores, self.truth, absent)
 
     def predicted(self) -> np.ndarray:
         """A quantity's values, or class numbers by the model's own boundary."""
         if not isinstance(self._trained_on, Classes):
             return self.scores()[:, 0]
         if len(self._members) > 1:
-            return self._trained_on.classes[labels_by_score(self._own_scores)]
-        _, model, params, _ = self._members[0]
-        fold, index = self._folds.get(self._fold_id, model)
-        return self._trained_on.classes[model.predict(fold, index, fold.columns_of(self._mask), params)]
+            labels = labels_by_score(self._raw_scores)
+        elif self.model.is_compiled:
+            labels = self.model.labels_of(self._raw_scores, self._members[0].params)
+        else:
+            estimator, test = self._estimator_and_test
+            labels = np.searchsorted(estimator.classes_, estimator.predict(test))
+        return self._trained_on.classes[labels]
 
     def measure(self, metric: Metric) -> float:
         """Without calibration."""
@@ -66,32 +69,30 @@ class Fit:
             return _measure_built_in(metric, self)
         model = self.model
         if metric.needs_estimator or metric.needs == "probabilities" or not model.is_compiled:
-            weights = weight_keyword(self.truth.weights)
-            return float(metric.scorer(*self._fitted, self.own_truth(), **weights))
-        return metric.judge_methods(
-            self.truth, model.own_labels, predict=self.own_predictions, decision_function=self.scores
-        )
+            weights = weight_arguments(self.truth.weights)
+            return float(metric.scorer(*self._estimator_and_test, self.y_true(), **weights))
+        return metric.judge_methods(self.truth, model.own_labels, predict=self.y_pred, decision_function=self.scores)
 
     @property
     def model(self) -> Model:
         return self._members[0].model
 
     @unlocked_cached_property
-    def _fitted(self) -> tuple[Any, np.ndarray]:
+    def _estimator_and_test(self) -> tuple[Any, np.ndarray]:
         """The lone model's own estimator, and the test rows as it takes them."""
         fold, _ = self._folds.get(self._fold_id, self.model)
         return self.model.fit_fold(fold, fold.columns_of(self._mask), self._members[0].params)
 
-    def own_truth(self) -> Any:
+    def y_true(self) -> Any:
         """The test rows' labels, as a scorer sees them."""
         return self.model.own_labels(self.truth.labels)
 
-    def own_predictions(self) -> np.ndarray:
+    def y_pred(self) -> np.ndarray:
         """The predictions, as a scorer sees them."""
         return self.model.own_labels(self.predicted())
 
-    def own_probabilities(self) -> np.ndarray:
-        estimator, test = self._fitted
+    def y_proba(self) -> np.ndarray:
+        estimator, test = self._estimator_and_test
         probabilities = np.zeros((len(test), cast(Classes, self.truth).n_classes))
         probabilities[:, cast(Classes, self._trained_on).classes] = estimator.predict_proba(test)
         return probabilities
@@ -117,9 +118,9 @@ class Pooled:
         """Without calibration."""
         if not isinstance(metric, ScorerMetric):
             return _measure_built_in(metric, self)
-        methods: dict[str, Answer] = {"predict": lambda: self._joined(lambda fit: fit.own_predictions())}
+        methods: dict[str, Answer] = {"predict": lambda: self._joined(lambda fit: fit.y_pred())}
         if metric.needs == "probabilities":
-            methods["predict_proba"] = lambda: self._joined(lambda fit: fit.own_probabilities())
+            methods["predict_proba"] = lambda: self._joined(lambda fit: fit.y_proba())
         else:
             methods["decision_function"] = self.scores
         return metric.judge_methods(self.truth, self._fits[0].model.own_labels, **methods)

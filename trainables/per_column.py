@@ -161,8 +161,8 @@ def is_from_scikit_learn(estimator: Any) -> bool:
 
 
 def _rewriter(name: str, value: Any, is_stock: bool) -> Callable[[Any, Layout], Any] | None:
-    is_plural = bool(re.search(r"[\d:]", value)) if isinstance(value, str) else pd.api.types.is_list_like(value)
-    if not is_plural:  # None, a word such as "auto", or one value for all.
+    is_list_as_text = isinstance(value, str) and re.search(r"[\d:]", value)
+    if not (is_list_as_text or pd.api.types.is_list_like(value)):  # None, a word such as "auto", or one value for all.
         return None
     if name in MONOTONE:
         return _monotone
@@ -252,7 +252,9 @@ def _branch_columns(columns: Any, layout: Layout) -> tuple[Any, Layout]:
     kept = _some_columns(columns, layout)
     if kept and np.isscalar(columns):  # The branch takes one column, and not a table of one.
         kept = kept[0]
-    return kept, layout.part(layout.positions(columns)) if layout.has_positions else layout
+    if not layout.has_positions:
+        return kept, layout
+    return kept, layout.part(layout.positions(columns))
 
 
 def _selected(columns: Any, layout: Layout) -> Any:

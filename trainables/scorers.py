@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.metrics import make_scorer
 
 from swarmsift.trainables.metrics import Metric, Needs, describe
-from swarmsift.trainables.stand_in import Answer, call_scorer, weight_keyword
+from swarmsift.trainables.precomputed import Answer, call_scorer, weight_arguments
 from swarmsift.trainables.strict_scorer import StrictScorer
 from swarmsift.trainables.target import Classes, Target
 
@@ -34,9 +34,10 @@ class ScorerMetric(Metric):
         def measure(truth: Classes, predicted: np.ndarray) -> float:
             """Choosing each candidate's threshold asks for many scores, and the same few confusion matrices recur."""
             key = np.bincount(truth.n_classes * truth.labels + predicted, truth.weights).tobytes()
-            if (score := known.get(key)) is None:
+            score = known.get(key)
+            if score is None:
                 methods = {"predict": lambda: predicted}
-                score = call_scorer(scorer, truth.labels, truth.classes, methods, **weight_keyword(truth.weights))
+                score = call_scorer(scorer, truth.labels, truth.classes, methods, **weight_arguments(truth.weights))
                 if len(known) < REMEMBERED_SCORES:
                     known[key] = score
             return score
@@ -68,7 +69,7 @@ class ScorerMetric(Metric):
     def judge_methods(self, truth: Target, rename: Callable[[Any], Any] = np.asarray, **methods: Answer) -> float:
         """`methods` are named as an estimator's. `rename` turns class numbers into the labels that the scorer sees."""
         classes = rename(truth.classes) if isinstance(truth, Classes) else None
-        return call_scorer(self.scorer, rename(truth.labels), classes, methods, **weight_keyword(truth.weights))
+        return call_scorer(self.scorer, rename(truth.labels), classes, methods, **weight_arguments(truth.weights))
 
     def is_of_counts(self) -> bool:
         return self.name in MACRO

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from swarmsift.trainables.stand_in import call_scorer
+from swarmsift.trainables.precomputed import call_scorer
 
 
 class StrictScorer:
@@ -24,10 +24,11 @@ class StrictScorer:
         counted = np.asarray(y) if row_weights is None else np.asarray(y)[np.asarray(row_weights) > 0]
         if not len(counted):
             return nan
-        is_whole = np.ptp(counted) > 0 if classes is None else np.array_equal(np.unique(counted), np.sort(classes))
+        present = np.unique(counted)
+        is_complete = len(present) > 1 if classes is None else np.array_equal(present, np.sort(classes))
         if self._otherwise:
-            return self._unless_divided_by_zero(estimator.predict(X), y, classes, **weights) if is_whole else nan
-        if is_whole:
+            return self._unless_divided_by_zero(estimator.predict(X), y, classes, **weights) if is_complete else nan
+        if is_complete:
             return self._scorer(estimator, X, y, **weights)
         if not (self._needs_estimator or self._tells_answers_apart(counted, classes)):
             return nan
@@ -41,11 +42,10 @@ class StrictScorer:
     ) -> float:
         answers = {"predict": lambda: predicted}
         score = call_scorer(self._scorer, y, classes, answers, **weights)
-        if (not weights and np.isin(y, predicted).all()) or call_scorer(
-            self._otherwise, y, classes, answers, **weights
-        ) == score:
+        if not weights and np.isin(y, predicted).all():  # Every class was predicted, so nothing is divided by 0.
             return score
-        return nan
+        other_score = call_scorer(self._otherwise, y, classes, answers, **weights)
+        return score if other_score == score else nan
 
     def _tells_answers_apart(self, y: np.ndarray, classes: np.ndarray | None) -> bool:
         """Rows on which good and bad answers score alike say nothing about a model."""

@@ -44,6 +44,11 @@ class UserData:
         return _check_method_params(self.X, params, rows)
 
 
+def is_frame(X: Any) -> bool:
+    """Of pandas, Polars or Arrow."""
+    return hasattr(X, "columns") and hasattr(X, "shape")
+
+
 def take_columns(X: Any, positions: np.ndarray) -> Any:
     return _safe_indexing(X, positions, axis=1)
 
@@ -60,4 +65,5 @@ def target_of(y: np.ndarray, has_classes: bool) -> Target:
     spread = outputs.std(axis=0)
     standardised = (outputs - outputs.mean(axis=0)) / np.where(spread > 0, spread, 1)
     direction = np.linalg.svd(standardised, full_matrices=False)[2][0]
-    return Quantity(standardised @ direction * np.sign(direction[np.abs(direction).argmax()]))
+    sign = np.sign(direction[np.abs(direction).argmax()])  # The decomposition may return either.
+    return Quantity(standardised @ direction * sign)

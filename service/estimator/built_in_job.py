@@ -13,7 +13,7 @@ from swarmsift.estimator.columns import searched_positions
 from swarmsift.estimator.frames import PlainFrame
 from swarmsift.estimator.job import Job
 from swarmsift.estimator.routing import built_in_weights
-from swarmsift.estimator.scoring import for_class_numbers, quick_metric
+from swarmsift.estimator.scoring import equivalent_metric, for_class_numbers
 from swarmsift.estimator.splits import as_scope
 from swarmsift.estimator.targets import classes_of, task_of, task_of_scoring, weighted_target
 from swarmsift.spaces import Candidate
@@ -71,7 +71,9 @@ class BuiltInJob(Job):
         scoring, target = self._scorings[name], self.data.target
         if scoring is None:
             return self._metric(target.default_metric)
-        return self._metric(quick_metric(None, scoring, target) or for_class_numbers(self.scorers[name], self.classes))
+        return self._metric(
+            equivalent_metric(None, scoring, target) or for_class_numbers(self.scorers[name], self.classes)
+        )
 
 
 def _keep_to_arrays(part: Any) -> None:

@@ -21,8 +21,9 @@ def kept_names(keep: Any, names: list[str]) -> list[str]:
             return np.array(names)[keep].tolist()
         except IndexError as error:
             raise ValueError(f"keep does not fit the {len(names)} columns of X: {error}") from None
-    for name in set(keep.tolist()).difference(names):
-        raise ValueError(f"X has no column {name!r} to keep. {suggest(str(name), names)}")
+    unknown = [name for name in keep.tolist() if name not in names]
+    if unknown:
+        raise ValueError(f"X has no column {unknown[0]!r} to keep. {suggest(str(unknown[0]), names)}")
     return keep.tolist()
 
 

@@ -13,7 +13,7 @@ from sklearn.utils import get_tags
 from swarmsift.estimator.best_pipeline import BestPipeline
 from swarmsift.estimator.columns import searched_positions
 from swarmsift.estimator.forms import first_that_works, picks_columns, possible_forms, works
-from swarmsift.estimator.frames import ChosenColumns, PlainFrame, rough_frame
+from swarmsift.estimator.frames import ChosenColumns, PlainFrame, frame_for_ranking
 from swarmsift.estimator.grids import Grid, as_grids, without_invalid_values
 from swarmsift.estimator.job import Job
 from swarmsift.estimator.pandas_only import (
@@ -26,7 +26,7 @@ from swarmsift.estimator.pandas_only import (
     with_pandas_validation,
 )
 from swarmsift.estimator.routing import route_fit
-from swarmsift.estimator.scoring import quick_metric
+from swarmsift.estimator.scoring import equivalent_metric
 from swarmsift.estimator.splits import as_scope
 from swarmsift.estimator.targets import classes_of, estimator_has_classes, weighted_target
 from swarmsift.settings import PreparationSettings, Settings
@@ -55,6 +55,7 @@ class EstimatorJob(Job):
                 grids = [with_pandas_step(grid, table) for grid in grids]
             else:
                 self._as_pandas = hasattr(table, "to_pandas")
+
         self._estimator = grids[0].estimator
         if get_tags(self._estimator).input_tags.pairwise:
             raise ValueError("A precomputed kernel or distance has no columns to choose from. Pass the table itself.")
@@ -62,27 +63,20 @@ class EstimatorJob(Job):
         self.classes = classes_of(self._y) if has_classes else None
         self.scorers = {name: check_scoring(self._estimator, one) for name, one in self._scorings.items()}
         self._arguments = route_fit(search, self.scorers, groups, params)
-        target = weighted_target(self._y, has_classes, self._arguments.fit.get(SAMPLE_WEIGHT))
-        own_y = y if hasattr(y, "iloc") and y.shape == self._y.shape else self._y
-        self._cannot_prepare: ValueError | None = None
-        own_table = to_pandas(table) if self._as_pandas else table
-        self.data = UserData(own_table, own_y, self._names, self._features(grids), target, self._arguments.fit)
 
-        metric, other_metrics = self._metrics()
-        is_quick = not any(isinstance(one, DirectMetric) for one in [metric, *other_metrics.values()])
-        may_compile = is_quick and self._arguments.fit.keys() <= {SAMPLE_WEIGHT}
-        scope = as_scope(search.cv, table, self._y, target, self._arguments.split, self._seed)
-        self._models, built = {}, {}
-        for number, grid in enumerate(grids, start=1):
-            family = f"dict {number}" if len(grids) > 1 else None
-            model = self._models[family] = self._model(grid, may_compile)
-            settings = self._settings(model, grid.ranges, metric, calibrate="winner")
-            built[family] = build_problem(settings, self.data.features, target, [scope], self._objects, self.classes)
-        self.settings, problem = built[None] if None in built else _as_families(built)
-        self.problem = replace(problem, metric=metric, other_metrics=other_metrics)
+        target = weighted_target(self._y, has_classes, self._arguments.fit.get(SAMPLE_WEIGHT))
+        keeps_index = hasattr(y, "iloc") and y.shape == self._y.shape
+        given_y = y if keeps_index else self._y
+        given_table = to_pandas(table) if self._as_pandas else table
+        self._cannot_prepare: ValueError | None = None
+        self.data = UserData(given_table, given_y, self._names, self._features(grids), target, self._arguments.fit)
+
+        self._models: dict[str | None, DirectModel] = {}  # By family. A lone dict of parameters has none.
+        self.settings, self.problem = self._build_problem(grids)
         space = self.problem.space
+        always_chosen = space.kept | (space.min_size == space.n_features)
         for model in self._models.values():
-            model.check_settings(space.kept | (space.min_size == space.n_features))
+            model.check_settings(always_chosen)
 
     def params_of(self, candidate: Candidate) -> dict[str, Any]:
         return self._model_of(candidate).values(self._own_params(candidate))
@@ -98,6 +92,21 @@ class EstimatorJob(Job):
         else:
             steps = [("frame", self._frame.only(chosen)), ("prepare", fitted.preparer)]
         return BestPipeline([*steps, ("model", fitted.estimator)])
+
+    def _build_problem(self, grids: list[Grid]) -> tuple[Settings, Problem]:
+        features, target = self.data.features, self.data.target
+        metric, other_metrics = self._metrics()
+        needs_estimator = any(isinstance(one, DirectMetric) for one in [metric, *other_metrics.values()])
+        may_compile = not needs_estimator and self._arguments.fit.keys() <= {SAMPLE_WEIGHT}
+        scope = as_scope(self._search.cv, self._table, self._y, target, self._arguments.split, self._seed)
+        built = {}
+        for number, grid in enumerate(grids, start=1):
+            family = f"dict {number}" if len(grids) > 1 else None
+            model = self._models[family] = self._model(grid, may_compile)
+            settings = self._settings(model, grid.ranges, metric, calibrate="winner")
+            built[family] = build_problem(settings, features, target, [scope], self._objects, self.classes)
+        settings, problem = _as_families(built) if len(grids) > 1 else built[None]
+        return settings, replace(problem, metric=metric, other_metrics=other_metrics)
 
     def _model_of(self, candidate: Candidate) -> DirectModel:
         return self._models[self.problem.space.family_of(candidate)]
@@ -116,7 +125,7 @@ class EstimatorJob(Job):
             return self._frame.fit_transform(self._table)
         except ValueError as error:
             self._cannot_prepare = error  # The estimator may still be able to read them as they are.
-            return rough_frame(self._table, positions)
+            return frame_for_ranking(self._table, positions)
 
     def _model(self, grid: Grid, may_compile: bool) -> DirectModel:
         search = self._search
@@ -138,10 +147,10 @@ class EstimatorJob(Job):
             )
 
         forms = possible_forms(grid.variants(), self.data, search.prepare, asks_to_prepare)
-        if self._cannot_prepare is None or forms == [Form.GIVEN]:
+        if self._cannot_prepare is None or forms == [Form.AS_GIVEN]:
             return model_of(first_that_works(forms, model_of))
-        if Form.GIVEN in forms and works(model_of(Form.GIVEN)):
-            return model_of(Form.GIVEN)
+        if Form.AS_GIVEN in forms and works(model_of(Form.AS_GIVEN)):
+            return model_of(Form.AS_GIVEN)
         raise self._cannot_prepare
 
     def _metrics(self) -> tuple[Metric, dict[str, Metric]]:
@@ -156,8 +165,8 @@ class EstimatorJob(Job):
         arguments, fit_weights = self._arguments.score[name], self._arguments.fit.get(SAMPLE_WEIGHT)
         weighs_as_the_fit = arguments.keys() <= {SAMPLE_WEIGHT} and arguments.get(SAMPLE_WEIGHT) is fit_weights
         if self._has_plain_target and weighs_as_the_fit:
-            quick = quick_metric(self._estimator, self._scorings[name], self.data.target)
-            metric = self._metric(quick or self.scorers[name])
+            equivalent = equivalent_metric(self._estimator, self._scorings[name], self.data.target)
+            metric = self._metric(equivalent or self.scorers[name])
             if not metric.needs_estimator:
                 return metric
         return self._direct_metric(name)

@@ -11,11 +11,10 @@ from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
-from swarmsift.estimator.frames import is_frame
 from swarmsift.trainables.direct_model import DirectModel, Form
 from swarmsift.trainables.per_column import is_from_scikit_learn
 from swarmsift.trainables.target import Classes
-from swarmsift.trainables.user_data import UserData
+from swarmsift.trainables.user_data import UserData, is_frame
 
 TRIAL_ROWS = 300
 # Trees need no scaling, and these have their own ways with gaps and categories.
@@ -30,17 +29,18 @@ def picks_columns(estimators: list[Any]) -> bool:
 def possible_forms(estimators: list[Any], data: UserData, prepare: bool | str, asks_to_prepare: bool) -> list[Form]:
     """The best first. `asks_to_prepare` says whether the user has chosen an imputer, a scaler or an encoding."""
     if prepare is False or (prepare == "auto" and picks_columns(estimators)):
-        return [Form.GIVEN]
+        return [Form.AS_GIVEN]
     parts = list(parts_of(estimators))
-    prepares_itself, is_stock = any(map(_prepares_itself, parts)), all(map(is_from_scikit_learn, parts))
+    prepares_itself = any(map(_prepares_itself, parts))
+    is_stock = all(map(is_from_scikit_learn, parts))
     if is_stock and not prepares_itself:
-        return [Form.EITHER]
-    prepared = [Form.FRAME, Form.ARRAY] if is_frame(data.X) else [Form.ARRAY]
+        return [Form.PREPARED_FOLDS]
+    prepared = [Form.PREPARED_FRAME, Form.PREPARED_ARRAY] if is_frame(data.X) else [Form.PREPARED_ARRAY]
     if prepare is True or asks_to_prepare:
         return prepared
     # An unknown model may need its numbers scaled. One that takes text or a sparse matrix sees to that itself.
     is_more_than_numbers = issparse(data.X) or not all(dtype.kind == "f" for dtype in data.features.dtypes)
-    return [Form.GIVEN, *prepared] if prepares_itself or is_more_than_numbers else [*prepared, Form.GIVEN]
+    return [Form.AS_GIVEN, *prepared] if prepares_itself or is_more_than_numbers else [*prepared, Form.AS_GIVEN]
 
 
 def first_that_works(forms: list[Form], model_of: Callable[[Form], DirectModel]) -> Form:
@@ -66,7 +66,9 @@ def works(model: DirectModel) -> bool:
 def _trial_rows(data: UserData) -> np.ndarray:
     """Some at random, and a few more, so that every class and a gap of every column are among them."""
     counted = data.target.counted(np.arange(len(data.y)))
-    rows = [np.random.default_rng(0).permutation(counted)[:TRIAL_ROWS], data.features.isna().to_numpy().argmax(axis=0)]
+    at_random = np.random.default_rng(0).permutation(counted)[:TRIAL_ROWS]
+    first_gaps = data.features.isna().to_numpy().argmax(axis=0)
+    rows = [at_random, first_gaps]
     if isinstance(data.target, Classes):
         labels = data.target.labels[counted]
         rows += [counted[labels == label][:10] for label in data.target.classes]

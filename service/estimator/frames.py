@@ -18,7 +18,9 @@ from swarmsift.tables.read.options import find_options
 from swarmsift.tables.read.sources import read_grid
 from swarmsift.tables.read.table import type_columns
 from swarmsift.tables.settings import TableSettings
-from swarmsift.trainables.user_data import take_columns
+from swarmsift.trainables.user_data import is_frame, take_columns
+
+NUMBER_KINDS = "fiub"  # NumPy's letters for floats, integers and booleans.
 
 
 class ChosenColumns(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -53,13 +55,16 @@ class PlainFrame(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
         self.names_ = column_names(table)
         frame = named_frame(table, self.names_, self.positions).infer_objects()
         self.columns_, self.decimal_ = {}, "."
-        if names := [name for name, dtype in frame.dtypes.items() if dtype.kind not in "fiub"]:
-            grid = self._grid(frame[names])
-            typed, self.decimal_ = type_columns(grid, find_options(grid, TableSettings()), grid.names), grid.decimal
-            for name, (typed_name, values) in zip(names, typed.values.items(), strict=True):
-                column = self.columns_[name] = typed.columns[typed_name]
-                if isinstance(values, pd.Categorical):
-                    column.kind, column.categories = "category", values.categories.tolist()
+        not_numbers = [name for name, dtype in frame.dtypes.items() if dtype.kind not in NUMBER_KINDS]
+        if not not_numbers:
+            return self
+        grid = self._grid(frame[not_numbers])
+        typed = type_columns(grid, find_options(grid, TableSettings()), grid.names)
+        self.decimal_ = grid.decimal
+        for name, (typed_name, values) in zip(not_numbers, typed.values.items(), strict=True):
+            column = self.columns_[name] = typed.columns[typed_name]
+            if isinstance(values, pd.Categorical):
+                column.kind, column.categories = "category", values.categories.tolist()
         return self
 
     def transform(self, X: Any) -> pd.DataFrame:
@@ -67,8 +72,9 @@ class PlainFrame(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
         others = [name for name in self.columns_ if name in frame]
         numbers = frame.drop(columns=others)
         values = numbers.to_numpy(float, na_value=np.nan)
-        if np.isinf(values).any():
-            raise ValueError(f"Column {numbers.columns[np.isinf(values).any(axis=0)][0]!r} of X holds infinity.")
+        infinite = numbers.columns[np.isinf(values).any(axis=0)]
+        if len(infinite):
+            raise ValueError(f"Column {infinite[0]!r} of X holds infinity.")
         features = pd.DataFrame(values, columns=numbers.columns)
         if others:
             grid = self._grid(frame[others])
@@ -88,12 +94,12 @@ class PlainFrame(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
         return read_grid(frame.reset_index(drop=True), TableSettings(), usual_decimal=self.decimal_)
 
 
-def rough_frame(table: Any, positions: np.ndarray) -> pd.DataFrame:
+def frame_for_ranking(table: Any, positions: np.ndarray) -> pd.DataFrame:
     """As `PlainFrame` gives, for a table that it refuses. It serves to rank columns, which no model gets this way."""
     frame = named_frame(table, column_names(table), positions).infer_objects()
     columns = {}
     for name, values in frame.items():
-        if values.dtype.kind in "fiub":
+        if values.dtype.kind in NUMBER_KINDS:
             numbers = values.to_numpy(float, na_value=np.nan)
             columns[name] = np.where(np.isinf(numbers), np.nan, numbers)
         else:
@@ -113,11 +119,6 @@ def checked_table(estimator: Any, X: Any, reset: bool = False) -> Any:
             table = np.array(X, object)
     validate_data(estimator, X, reset=reset, skip_check_array=True)
     return table
-
-
-def is_frame(X: Any) -> bool:
-    """Of pandas, Polars or Arrow."""
-    return hasattr(X, "columns") and hasattr(X, "shape")
 
 
 def column_names(table: Any) -> list[str]:

@@ -25,15 +25,21 @@ class Grid(NamedTuple):
         """The estimator, and the same with each listed value that may be a step."""
         variants = [self.estimator]
         for name, values in self.ranges.items():
-            for value in values if isinstance(values, list) else []:
-                if hasattr(value, "fit") or (isinstance(value, str) and value in ("drop", "passthrough")):
-                    with suppress(ValueError):  # An unknown name is refused later, with the nearest known one.
-                        variants.append(clone(self.estimator).set_params(**{name: clone(value, safe=False)}))
+            if not isinstance(values, list):
+                continue
+            for step in filter(_is_step, values):
+                with suppress(ValueError):  # An unknown name is refused later, with the nearest known one.
+                    variants.append(clone(self.estimator).set_params(**{name: clone(step, safe=False)}))
         return variants
 
 
+def _is_step(value: Any) -> bool:
+    return hasattr(value, "fit") or (isinstance(value, str) and value in ("drop", "passthrough"))
+
+
 def as_grids(estimator: Any, distributions: Any, seed: int) -> list[Grid]:
-    dicts = [distributions or {}] if isinstance(distributions, Mapping) or not distributions else distributions
+    distributions = distributions or {}
+    dicts = [distributions] if isinstance(distributions, Mapping) else distributions
     if not isinstance(dicts, list | tuple) or not all(isinstance(one, Mapping) for one in dicts):
         raise ValueError("param_distributions must be a dict of SciPy distributions or lists, or a list of such dicts.")
     grids = []

@@ -42,9 +42,12 @@ class Results:
             means, by_split = self._figures(key, failed=0.0)
             table |= {f"mean_{key}": means, f"std_{key}": by_split.std(axis=1)}
         has_train = any(key.startswith("train_") for key in job.problem.other_metrics)
+        sides = ["test", "train"] if has_train else ["test"]
+        failed_score = np.nan if error_score == "raise" else error_score
         for name in self.names:
-            for key in [f"test_{name}", f"train_{name}"] if has_train else [f"test_{name}"]:
-                means, by_split = self._figures(key, failed=np.nan if error_score == "raise" else error_score)
+            for side in sides:
+                key = f"{side}_{name}"
+                means, by_split = self._figures(key, failed=failed_score)
                 table |= {f"split{number}_{key}": scores for number, scores in enumerate(by_split.T)}
                 table |= {f"mean_{key}": means, f"std_{key}": by_split.std(axis=1)}
             table[f"rank_test_{name}"] = self._ranks(name)
@@ -99,7 +102,8 @@ class Results:
             warnings.warn(message, stacklevel=CALLER)
 
     def _ranks(self, name: str) -> np.ndarray:
-        merit = np.nan_to_num(self._figures(f"test_{name}", failed=np.nan)[0], nan=-np.inf)
+        means, _ = self._figures(f"test_{name}", failed=np.nan)
+        merit = np.nan_to_num(means, nan=-np.inf)
         if name == self.searched:
             merit[self._choice] = np.inf  # Even where the searcher passed over a slightly higher score.
         return rankdata(-merit, method="min").astype(np.int32)
@@ -126,7 +130,8 @@ def _parameter_columns(params: list[dict[str, Any]]) -> dict[str, np.ma.MaskedAr
     for name in dict.fromkeys(name for own in params for name in own):
         values = {row: own[name] for row, own in enumerate(params) if name in own}
         are_numbers = all(isinstance(value, Real) for value in values.values())
-        column = np.ma.masked_all(len(params), np.array(list(values.values())).dtype if are_numbers else object)
+        dtype = np.array(list(values.values())).dtype if are_numbers else np.dtype(object)
+        column = np.ma.masked_all(len(params), dtype)
         for row, value in values.items():
             column[row] = value
         columns[f"param_{name}"] = column

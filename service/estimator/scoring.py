@@ -27,7 +27,8 @@ def scorings_by_name(scoring: Any) -> dict[str, Any]:
     check_scoring(scoring=scoring)  # For its messages about what is wrong with the collection.
     if isinstance(scoring, dict):
         return dict(scoring)
-    return {name: name for name in (sorted(scoring) if isinstance(scoring, set) else scoring)}
+    names = sorted(scoring) if isinstance(scoring, set) else scoring
+    return {name: name for name in names}
 
 
 def searched_name(names: Collection[str], refit: Any) -> str:
@@ -42,7 +43,7 @@ def searched_name(names: Collection[str], refit: Any) -> str:
     return refit
 
 
-def quick_metric(estimator: Any, scoring: Any, target: Target) -> str | None:
+def equivalent_metric(estimator: Any, scoring: Any, target: Target) -> str | None:
     """The name of one of our metrics, which are quicker, if that means the same."""
     name = PLAIN_SCORES.get(getattr(type(estimator), "score", None)) if scoring is None else scoring
     metric = METRICS.get(name) if isinstance(name, str) else None
@@ -56,14 +57,19 @@ def for_class_numbers(scorer: Any, classes: np.ndarray | None) -> Any:
     """
     if classes is None or not hasattr(scorer, "_score_func") or classes.tolist() == list(range(len(classes))):
         return scorer
-    function, positive, numbered = scorer._score_func, scorer._get_pos_label(), copy(scorer)
-    judges_labels, has_positive = scorer._response_method == "predict", positive in classes.tolist()
+    function, positive = scorer._score_func, scorer._get_pos_label()
+    judges_labels = scorer._response_method == "predict"
+    has_positive = positive in classes.tolist()
 
     @wraps(function)
     def score(truth: np.ndarray, answers: np.ndarray, **arguments: Any) -> float:
-        own = {"pos_label": positive} if has_positive else {}
-        return function(classes[truth], classes[answers] if judges_labels else answers, **arguments | own)
+        if has_positive:
+            arguments["pos_label"] = positive
+        if judges_labels:
+            answers = classes[answers]
+        return function(classes[truth], answers, **arguments)
 
+    numbered = copy(scorer)
     numbered._score_func = score
     if has_positive:  # The scorer picks the column of probabilities by it.
         numbered._kwargs = scorer._kwargs | {"pos_label": classes.tolist().index(positive)}

@@ -48,9 +48,12 @@ def _refits(search: "SiftSearchCV") -> bool:
 
 def _model_has(method: str) -> Callable[["SiftSearchCV"], bool]:
     def check(search: "SiftSearchCV") -> bool:
-        if hasattr(search, "best_estimator_") or not search._is_built_in:
-            return _refits(search) and hasattr(getattr(search, "best_estimator_", search.estimator), method)
-        return _refits(search) and (method == "predict" or (method == "predict_proba" and is_classifier(search)))
+        _refits(search)
+        if hasattr(search, "best_estimator_"):
+            return hasattr(search.best_estimator_, method)
+        if not search._is_built_in:
+            return hasattr(search.estimator, method)
+        return method == "predict" or (method == "predict_proba" and is_classifier(search))
 
     return check
 
@@ -237,9 +240,10 @@ class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, CallbackSupportMixin, Base
     def score(self, X: Any, y: Any, **params: Any) -> float:
         """The best model's score on these rows, by the metric that the search maximised."""
         model = self._model()
-        name, scorer = SCORE, self.scorer_
-        if isinstance(scorer, dict):
-            name, scorer = self._searched_metric, scorer[self._searched_metric]
+        if isinstance(self.scorer_, dict):
+            name, scorer = self._searched_metric, self.scorer_[self._searched_metric]
+        else:
+            name, scorer = SCORE, self.scorer_
         if self._is_built_in:
             score = scorer(model, X, y, **built_in_weights("score", params))
         else:
@@ -259,6 +263,9 @@ class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, CallbackSupportMixin, Base
     @property
     def _is_built_in(self) -> bool:
         return self.estimator is None or isinstance(self.estimator, str)
+
+    def _known_task(self) -> str | None:
+        return getattr(self, "_fitted_task", None) or self.task or task_of_scoring(self.scoring)
 
     def _job(self, X: Any, y: Any, groups: Any, params: dict[str, Any]) -> Job:
         job_type = BuiltInJob if self._is_built_in else EstimatorJob
@@ -317,7 +324,7 @@ class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, CallbackSupportMixin, Base
             own = deepcopy(get_tags(self.estimator))
             tags.estimator_type = own.estimator_type
             tags.classifier_tags, tags.regressor_tags = own.classifier_tags, own.regressor_tags
-        elif (getattr(self, "_fitted_task", None) or self.task or task_of_scoring(self.scoring)) == Quantity.task:
+        elif self._known_task() == Quantity.task:
             tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
         else:  # Until it has seen y, it has to guess. As a regressor it would get folds that may lack a class.
             tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()

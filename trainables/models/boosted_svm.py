@@ -20,7 +20,9 @@ def _boosting(params: Params) -> tuple[int, float]:
     the next SVM's intercept, and the delivered model would not be the one that was scored.
     """
     rate = float(params.get("learning_rate", 1))
-    return int(params.get("n_estimators", 50)), 0.999999 if rate == 1 else rate
+    if rate == 1:
+        rate = 0.999999
+    return int(params.get("n_estimators", 50)), rate
 
 
 def _with_c_for(params: Params, weights: np.ndarray | None) -> Params:

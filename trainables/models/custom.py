@@ -51,6 +51,7 @@ class CustomModel(Model):
         return estimator
 
     def check(self, name: str, value: Any) -> None:
+        """Its `class_weight` is the estimator's own, which may be a dict."""
         check_constraints(self.estimator({name: value}, 10**6, 0))
 
     def fit(
@@ -101,9 +102,9 @@ class CustomOnKernel(CustomModel):
     def decide(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
         return self.kernel.decide(fold, index, columns, self._own | params)
 
-    def predict(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
-        params = self._own | params
-        if fold.n_classes > 2 and params.get("break_ties") is False:
+    def labels_of(self, scores: np.ndarray, params: Params) -> np.ndarray:
+        has_votes = scores.shape[1] > 1
+        if has_votes and (self._own | params).get("break_ties") is False:
             # An SVM's score is its votes plus under a third, and a tie then goes to the first class.
-            return self.kernel.decide(fold, index, columns, params).round().argmax(axis=1)
-        return self.kernel.predict(fold, index, columns, params)
+            return scores.round().argmax(axis=1)
+        return super().labels_of(scores, params)

@@ -17,7 +17,8 @@ class KNN(Model, classifier="knn"):
         from sklearn import neighbors
 
         # On folds of a few hundred rows, building a tree costs more than it saves.
-        estimator = getattr(neighbors, self.kind)(**{"algorithm": "brute" if n_rows < 2000 else "auto"} | params)
+        defaults: Params = {"algorithm": "brute" if n_rows < 2000 else "auto"}
+        estimator = getattr(neighbors, self.kind)(**defaults | params)
         return estimator.set_params(n_neighbors=min(estimator.n_neighbors, n_rows))
 
     def fit_seconds(self, n_rows: int, n_columns: int) -> float:

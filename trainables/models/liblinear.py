@@ -7,15 +7,15 @@ from typing import Any
 _STREAM = threading.RLock()
 
 
-def in_turn(estimator: Any) -> AbstractContextManager:
+def random_stream_lock(estimator: Any) -> AbstractContextManager:
     """To be held while it is fitted. Other estimators need not wait."""
     from sklearn.svm import LinearSVC, LinearSVR
 
     parts = [estimator, *estimator.get_params().values()]
-    draws = any(
+    uses_stream = any(
         isinstance(part, LinearSVC | LinearSVR)
         or getattr(part, "solver", None) == "liblinear"
         or getattr(part, "probability", None) is True  # libsvm then draws from such a stream too.
         for part in parts
     )
-    return _STREAM if draws else nullcontext()
+    return _STREAM if uses_stream else nullcontext()

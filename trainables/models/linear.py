@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from swarmsift.spaces import Parameter, Range
-from swarmsift.trainables.models.model import BELL_SHAPED, Model, Params, labels_by_score, sample_weights
+from swarmsift.trainables.models.model import BELL_SHAPED, Model, Params, sample_weights
 
 if TYPE_CHECKING:
     from swarmsift.trainables.prepared_fold import PreparedFold
@@ -80,9 +80,6 @@ class Logistic(Model, classifier="logistic"):
 
         C, weights = float(params.get("C", 1)), sample_weights(params, labels, fold.target.weights)
         return linear.fit_and_decide(fold.train, labels, fold.n_classes, fold.test, columns, C, weights)
-
-    def predict(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
-        return labels_by_score(self.decide(fold, index, columns, params))
 
 
 class Ridge(Model, regressor="ridge"):

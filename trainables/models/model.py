@@ -42,7 +42,7 @@ class Model(ABC):
             return ExtraTreesClassifier(**params, random_state=seed)
     """
 
-    # Whether `decide` and `predict` run on a kernel, and so are quicker than the estimator.
+    # Whether `decide` runs on a kernel. Its labels then come from `labels_of`, and no estimator is fitted.
     is_compiled: ClassVar[bool] = False
     # What it prefers wherever a study's preparation says "auto".
     preparation: ClassVar[Preparation] = Preparation(encoding="mixed", gaps="mark")
@@ -135,10 +135,9 @@ class Model(ABC):
         """As `decide`, for each value of the `staged_parameter` from 1 up to that in `params`."""
         raise NotImplementedError
 
-    def predict(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
-        """As `decide`, for the classifier's own choice among the training rows' classes."""
-        estimator, test = self.fit_fold(fold, columns, params)
-        return np.searchsorted(estimator.classes_, estimator.predict(test))
+    def labels_of(self, scores: np.ndarray, params: Params) -> np.ndarray:
+        """For a compiled classifier: the classes that its estimator would predict, from the scores of `decide`."""
+        return labels_by_score(scores)
 
     def fit_fold(self, fold: PreparedFold, columns: np.ndarray, params: Params) -> tuple[BaseEstimator, np.ndarray]:
         """The fitted estimator, and the test rows as it takes them."""
@@ -159,9 +158,6 @@ class CompiledModel(Model):
 
     def settable(self) -> list[str]:
         return [*self.parameters(1, 1), "class_weight"]
-
-    def predict(self, fold: PreparedFold, index: Any, columns: np.ndarray, params: Params) -> np.ndarray:
-        return labels_by_score(self.decide(fold, index, columns, params))
 
 
 def labels_by_score(scores: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from swarmsift.trainables.models.liblinear import in_turn
+from swarmsift.trainables.models.liblinear import random_stream_lock
 
 SAMPLE_WEIGHT = "sample_weight"
 
@@ -14,12 +14,12 @@ def fit_weighted(estimator: Any, table: np.ndarray, labels: np.ndarray, weights:
     from sklearn import config_context
 
     if weights is None:
-        with in_turn(estimator):
+        with random_stream_lock(estimator):
             return estimator.fit(table, labels)
     keywords = weight_keywords(estimator)
     if not keywords:
         raise ValueError(f"{type(estimator).__name__} takes no row weights")
-    with config_context(enable_metadata_routing=False), in_turn(estimator):
+    with config_context(enable_metadata_routing=False), random_stream_lock(estimator):
         return estimator.fit(table, labels, **dict.fromkeys(keywords, weights))
 
 

@@ -53,7 +53,8 @@ class SVR(SVM, regressor="svm svr"):
         from swarmsift.trainables.kernels import svm
 
         targets, weights = fold.target.labels, fold.target.weights
-        mean, scale = fold.target.mean(targets), np.sqrt(fold.target.variance(targets)) if np.ptp(targets) else 1.0
+        mean = fold.target.mean(targets)
+        scale = np.sqrt(fold.target.variance(targets)) if np.ptp(targets) else 1.0
         predicted = svm.fit_and_predict(
             fold.train,
             (targets - mean) / scale,

@@ -22,11 +22,13 @@ def _with_the_same_twins(tree_places: np.ndarray, forward_places: np.ndarray, ro
     """Where the trees prefer the other of two twins, the two change places. Else both would lead, or neither."""
     owner = rows.fold.column_feature
     is_leading = np.minimum(tree_places, forward_places) < COMPARED
-    columns = np.flatnonzero((is_leading & (np.bincount(owner) == 1))[owner])
+    has_one_column = np.bincount(owner) == 1
+    columns = np.flatnonzero((is_leading & has_one_column)[owner])
     columns = columns[forward_places[owner[columns]].argsort()]
-    shared = rows.squared_correlations(columns)
+    are_twins = rows.squared_correlations(columns) > tree_ranking.TWINS
+    pairs = np.argwhere(np.triu(are_twins, 1))  # In each, the forward ranking prefers the first.
     places = tree_places.copy()
-    for first, second in owner[columns][np.argwhere(np.triu(shared > tree_ranking.TWINS, 1))].tolist():
+    for first, second in owner[columns][pairs].tolist():
         if places[second] < places[first]:
             places[first], places[second] = places[second], places[first]
     return places

@@ -30,4 +30,5 @@ def closest_partners(fold: PreparedFold) -> np.ndarray:
         correlations = np.where(owner[block, None] == owner, -1, np.abs(table[block] @ table.T))
         partner[block], closeness[block] = owner[correlations.argmax(axis=1)], correlations.max(axis=1)
     order = np.lexsort((-closeness, owner))
-    return partner[order[np.unique(owner[order], return_index=True)[1]]]
+    _, first_of_each_feature = np.unique(owner[order], return_index=True)
+    return partner[order[first_of_each_feature]]

@@ -52,7 +52,8 @@ def _targets(target: Target) -> np.ndarray:
         return labels[None]
     sizes = np.bincount(labels)
     largest = np.argsort(-np.bincount(labels, target.weights), kind="stable")[:MAX_CLASSES]
-    return labels == largest[sizes[largest] >= min(RARE_CLASS, sizes[largest].max()), None]
+    is_common = sizes[largest] >= min(RARE_CLASS, sizes[largest].max())
+    return labels == largest[is_common, None]
 
 
 def _as_ranks(table: np.ndarray, weights: np.ndarray | None) -> np.ndarray:

@@ -96,7 +96,9 @@ def _alone(
         best = np.unravel_index(current.argmax(), current.shape)
         if current[best] < 2 * np.log(current.size) + STEP_MARGIN:
             break
-        taken[best], shape = max(taken[best], current[best]), (table, bends)[best[0]][best[1]]
+        taken[best] = max(taken[best], current[best])
+        is_bend, column = best
+        shape = bends[column] if is_bend else table[column]
         residual = standardised(residual - shape * weighted(shape * residual, weights).mean(), weights)
         current = chi_squares(residual)
     both = np.array([marginal, np.maximum(current, taken)])
@@ -114,23 +116,23 @@ def _in_pairs(
     anchors = np.argsort(-promise, kind="stable")[:count]
     closest, paired = np.zeros((2, width))
 
-    def note(best: np.ndarray, block: slice, statistics: np.ndarray) -> None:
+    def keep_largest(best: np.ndarray, block: slice, statistics: np.ndarray) -> None:
         statistics[owner[anchors, None] == owner[block]] = 0
         best[block] = np.maximum(best[block], statistics.max(axis=0))
         best[anchors] = np.maximum(best[anchors], statistics.max(axis=1))
 
-    for block in (slice(start, start + BLOCK) for start in range(0, width, BLOCK)):
-        note(
-            closest,
-            block,
-            products(weighted(table[anchors], weights), table[block]) ** 2 / (n_rows * design_effect(weights)),
-        )
+    for start in range(0, width, BLOCK):
+        block = slice(start, start + BLOCK)
+        sums = products(weighted(table[anchors], weights), table[block])
+        keep_largest(closest, block, sums**2 / (n_rows * design_effect(weights)))
         for residual in residuals:
             factors = table[anchors] * weighted(residual, weights)
             # The observed variance, since a product of sparse or correlated columns has heavy tails.
             variance = products(factors**2, table[block] ** 2)
-            note(paired, block, products(factors, table[block]) ** 2 / (variance + 1))
-    return closest > 2 * np.log(width) + LINK_MARGIN, paired, len(residuals) * len(anchors) * width / 2
+            keep_largest(paired, block, products(factors, table[block]) ** 2 / (variance + 1))
+    is_correlated = closest > 2 * np.log(width) + LINK_MARGIN
+    n_tests = len(residuals) * len(anchors) * width / 2
+    return is_correlated, paired, n_tests
 
 
 def _posterior(evidence: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from swarmsift.spaces import SearchSpace
-from swarmsift.trainables.models.liblinear import in_turn
+from swarmsift.trainables.models.liblinear import random_stream_lock
 from swarmsift.trainables.prepared_fold import PreparedFold
 from swarmsift.trainables.selection import combined_ranking, correlations, forward_ranking, tree_ranking
 from swarmsift.trainables.selection.ranks import RankedRows
@@ -62,8 +62,10 @@ class Top(SelectionRule):
 
     def select(self, level: float) -> Selection:
         kept, order = self._space.kept, self.order
+        others = order[~kept[order]]
+        n_added = max(int(level) - kept.sum(), 0)
         mask = kept.copy()
-        mask[order[~kept[order]][: max(int(level) - kept.sum(), 0)]] = True
+        mask[others[:n_added]] = True
         return Selection(mask, _preference(order))
 
     @property
@@ -84,8 +86,10 @@ class Thrifty(Top):
         floor = costs.total(np.ones(len(order), bool)) / len(order) / 4 or 1.0
         taken, chosen = self._space.kept.copy(), np.flatnonzero(self._space.kept).tolist()
         while len(chosen) < len(order):
-            chosen.append(int(np.where(taken, -1, worth / (costs.to_add(taken) + floor)).argmax()))
-            taken[chosen[-1]] = True
+            worth_per_cost = worth / (costs.to_add(taken) + floor)
+            best = int(np.where(taken, -1, worth_per_cost).argmax())
+            chosen.append(best)
+            taken[best] = True
         return np.array(chosen)
 
 
@@ -103,10 +107,11 @@ class L1(SelectionRule):
         else:  # The same objective, with the squared error of a standardised target for the squared hinge.
             model = Lasso(alpha=1 / (2 * level * fold.target.row_weights.sum()))
             labels = labels / (np.sqrt(fold.target.variance(labels)) or 1)
-        with in_turn(model):
+        with random_stream_lock(model):
             model.fit(fold.train.T.astype(float), labels, sample_weight=weights)
         sizes = fold.by_feature(np.abs(np.atleast_2d(model.coef_)).max(axis=0))
-        return Selection(sizes > 0, _preference(np.lexsort((-correlations.with_target(fold), -sizes))))
+        order = np.lexsort((-correlations.with_target(fold), -sizes))  # By size, and ties by correlation.
+        return Selection(sizes > 0, _preference(order))
 
 
 class Correlation(SelectionRule):
@@ -116,7 +121,8 @@ class Correlation(SelectionRule):
         fold = self._rows.load_fold()
         merit = _preference(np.argsort(-correlations.with_target(fold), kind="stable"))
         features, partners = np.arange(len(merit)), correlations.closest_partners(fold)
-        return Selection(np.isin(features, np.where(merit > merit[partners], features, partners)), merit)
+        winners = np.where(merit > merit[partners], features, partners)
+        return Selection(np.isin(features, winners), merit)
 
 
 # By the name that a candidate's rule has.

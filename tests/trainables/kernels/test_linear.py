@@ -141,7 +141,9 @@ def test_logistic_answers_as_the_model_delivered(load, prepare, params):
     X, y = load(return_X_y=True)
     model, task = CLASSIFIERS["logistic"], arguments(prepare(X), y, **params)
     np.testing.assert_allclose(model.decide(*task), Model.decide(model, *task), **LOGISTIC_TOLERANCE)
-    np.testing.assert_array_equal(model.predict(*task), Model.predict(model, *task))
+    fold, _, columns, params = task
+    estimator, test = model.fit_fold(fold, columns, params)
+    np.testing.assert_array_equal(model.labels_of(model.decide(*task), params), estimator.predict(test))
 
 
 @pytest.mark.filterwarnings("error")

@@ -1,4 +1,4 @@
-"""Has a scikit-learn scorer judge answers that are already computed, through a stand-in for the estimator."""
+"""Has a scikit-learn scorer judge answers that are already computed, through a dummy estimator that returns them."""
 
 from collections.abc import Callable
 from typing import Any
@@ -16,15 +16,15 @@ class _Classifier(ClassifierMixin, BaseEstimator):
 def call_scorer(
     scorer: Any, labels: np.ndarray, classes: np.ndarray | None, methods: dict[str, Answer], **weights: np.ndarray
 ) -> float:
-    """`weights` are as `weight_keyword` gives them."""
-    stand_in = BaseEstimator() if classes is None else _Classifier()
-    stand_in.classes_ = classes
+    """`weights` are as `weight_arguments` gives them."""
+    dummy = BaseEstimator() if classes is None else _Classifier()
+    dummy.classes_ = classes
     for name, answer in methods.items():
-        setattr(stand_in, name, _as_method(name, answer))
-    return float(scorer(stand_in, np.empty((len(labels), 0)), labels, **weights))
+        setattr(dummy, name, _as_method(name, answer))
+    return float(scorer(dummy, np.empty((len(labels), 0)), labels, **weights))
 
 
-def weight_keyword(weights: np.ndarray | None) -> dict[str, np.ndarray]:
+def weight_arguments(weights: np.ndarray | None) -> dict[str, np.ndarray]:
     """Nothing without weights, since not every scorer takes them."""
     return {} if weights is None else {"sample_weight": weights}
 
