@@ -87,9 +87,16 @@ class DirectFit(Fit):
     def predicted(self) -> np.ndarray:
         if not isinstance(self.truth, Classes):
             return self.scores()[:, 0]
+        classes, labels = self.model.own_labels(self.truth.classes), self.y_pred()
+        numbers = np.searchsorted(classes, labels).clip(max=len(classes) - 1)
+        # A label that y lacks, such as one for outliers, has no number. To count as wrong, it gets another class's.
+        wrong = (self.truth.labels + 1) % len(classes)
+        return np.where(classes[numbers] == labels, numbers, wrong)
+
+    def y_pred(self) -> np.ndarray:
         estimator, test = self._estimator_and_test
         with config_context(**self.model.data.config):
-            return np.searchsorted(self.model.own_labels(self.truth.classes), np.ravel(estimator.predict(test)))
+            return np.ravel(estimator.predict(test))
 
     def y_true(self) -> Any:
         return self.model.y_of(self.rows)

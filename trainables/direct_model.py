@@ -1,6 +1,7 @@
 """A user's estimator, fitted as scikit-learn's searches fit it: on the user's columns, with the user's arguments."""
 
 from contextlib import suppress
+from copy import deepcopy
 from enum import Enum, auto
 from typing import Any
 
@@ -22,6 +23,8 @@ from swarmsift.trainables.user_data import UserData, is_frame, take_columns, tak
 
 # Arguments of `fit` that hold other rows of the same table, for early stopping.
 VALIDATION_TABLES = {"eval_set", "eval_X", "X_val"}
+# Arguments of `fit` that keep state while it runs, as LightGBM's early stopping does.
+CALLBACKS = {"callbacks", "monitor"}
 
 
 class Form(Enum):
@@ -50,9 +53,11 @@ class DirectModel(CustomModel):
         searched: list[str],
         may_compile: bool = False,
         raises_failures: bool = False,
+        copies_callbacks: bool = False,
     ) -> None:
-        """With `may_compile`, a kernel may stand in for it during the search."""
+        """With `may_compile`, a kernel may take its place in the search. Fits on threads need `copies_callbacks`."""
         super().__init__(estimator, objects, classes)
+        self.copies_callbacks = copies_callbacks
         self.data, self.form, self.raises_failures = data, form, raises_failures
         self._preparation, self._searched, self._may_compile = preparation, searched, may_compile
 
@@ -119,8 +124,11 @@ class DirectModel(CustomModel):
         given = self.data.fit_params
         arguments = self.data.for_rows(given, rows) | narrowed_settings(given, last_layout)
         for name, value in given.items():
-            if name.rpartition("__")[2] in VALIDATION_TABLES and value is not None:
+            unprefixed = name.rpartition("__")[2]
+            if unprefixed in VALIDATION_TABLES and value is not None:
                 arguments[name] = _narrowed_tables(name, value, layout)
+            if unprefixed in CALLBACKS and self.copies_callbacks:
+                arguments[name] = deepcopy(value)
         is_routed = self.data.config["enable_metadata_routing"]
         if isinstance(estimator, Pipeline) and SAMPLE_WEIGHT in arguments and not is_routed:
             weights = arguments.pop(SAMPLE_WEIGHT)

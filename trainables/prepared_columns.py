@@ -37,7 +37,7 @@ class PreparedColumns(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
         sources, names = zip(*self._outputs(), strict=True)
         owners = pd.Index(self.columns).get_indexer(list(sources))
         self._order = owners.argsort(kind="stable")
-        self.owners_, self._names = owners[self._order], np.array(names, object)[self._order]
+        self.owners_, self._names = owners[self._order], _distinct(names)[self._order]
         return self._arranged(values)
 
     def transform(self, X: pd.DataFrame) -> Any:
@@ -64,3 +64,13 @@ class PreparedColumns(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
             width = (place.stop - place.start) // len(columns)
             outputs += [(name, f"{name}_{n}" if width > 1 else name) for name in columns for n in range(width)]
         return outputs
+
+
+def _distinct(names: tuple[str, ...]) -> np.ndarray:
+    """The category "days" of a column "stay" may meet a column "stay_days". Numbers come first, and keep their name."""
+    taken: dict[str, None] = {}
+    for name in names:
+        while name in taken:
+            name += "_"
+        taken[name] = None
+    return np.array(list(taken), object)

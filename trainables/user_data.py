@@ -10,6 +10,7 @@ from sklearn import get_config
 from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import _check_method_params
 
+from swarmsift.trainables.follow_up import FollowUp
 from swarmsift.trainables.target import Classes, Quantity, Target
 
 
@@ -57,10 +58,29 @@ def take_rows(X: Any, rows: np.ndarray) -> Any:
     return _safe_indexing(X, rows)
 
 
+def is_survival(y: np.ndarray) -> bool:
+    """As scikit-survival has it: records of whether the event came, and when follow-up ended."""
+    return len(y.dtype.names or ()) == 2 and y.dtype[0].kind == "b"
+
+
 def target_of(y: np.ndarray, has_classes: bool) -> Target:
-    """Several outputs become their first principal component, which only ranks the columns and balances the folds."""
-    if y.ndim == 1:
-        return Classes.numbered(np.unique(y, return_inverse=True)[1]) if has_classes else Quantity(y.astype(float))
+    """Several outputs, or survival times, become one quantity, which only ranks the columns and balances the folds."""
+    if y.ndim > 1:
+        return _first_component(y, has_classes)
+    if is_survival(y):
+        return _martingale_residuals(y)
+    return Classes.numbered(np.unique(y, return_inverse=True)[1]) if has_classes else Quantity(y.astype(float))
+
+
+def _martingale_residuals(y: np.ndarray) -> Quantity:
+    """Each row's event, less the cumulative hazard of all the rows up to its time."""
+    events, durations = (y[name] for name in y.dtype.names or ())
+    table = FollowUp.until(durations.max(), durations, events).life_table()
+    hazard = np.cumsum(table.events / table.at_risk)
+    return Quantity(events - hazard[table.times.searchsorted(durations)])
+
+
+def _first_component(y: np.ndarray, has_classes: bool) -> Quantity:
     outputs = np.column_stack([target_of(output, has_classes).labels for output in y.T])
     spread = outputs.std(axis=0)
     standardised = (outputs - outputs.mean(axis=0)) / np.where(spread > 0, spread, 1)

@@ -1,6 +1,7 @@
 """Which columns of X a search looks at, and which it must keep."""
 
 import warnings
+from collections.abc import Set
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,9 @@ MOST_SPARSE_CELLS = 20_000_000
 
 def kept_names(keep: Any, names: list[str]) -> list[str]:
     """From names, positions or a mask."""
-    keep = np.atleast_1d([] if keep is None else keep)
+    if keep is None:
+        return []
+    keep = np.atleast_1d(sorted(keep) if isinstance(keep, Set) else keep)
     if keep.dtype.kind in "biu":
         try:
             return np.array(names)[keep].tolist()

@@ -1,10 +1,12 @@
 """A search of the user's own estimator. It delivers that estimator's own answers, with no calibration."""
 
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from joblib import effective_n_jobs
 from sklearn.base import is_classifier, is_regressor
 from sklearn.metrics import check_scoring
 from sklearn.pipeline import Pipeline
@@ -14,7 +16,7 @@ from swarmsift.estimator.best_pipeline import BestPipeline
 from swarmsift.estimator.columns import searched_positions
 from swarmsift.estimator.forms import first_that_works, picks_columns, possible_forms, works
 from swarmsift.estimator.frames import ChosenColumns, PlainFrame, frame_for_ranking
-from swarmsift.estimator.grids import Grid, as_grids, without_invalid_values
+from swarmsift.estimator.grids import Grid, as_grids, unambiguous, without_invalid_values
 from swarmsift.estimator.job import Job
 from swarmsift.estimator.pandas_only import (
     STEP,
@@ -83,7 +85,9 @@ class EstimatorJob(Job):
 
     def fit(self, candidate: Candidate) -> Pipeline:
         mask, rows = self._mask_of(candidate), np.arange(len(self._y))
-        fitted = self._model_of(candidate).fit_rows(self._own_params(candidate), mask, rows, self.problem.seed_of(0))
+        model = copy(self._model_of(candidate))
+        model.copies_callbacks = False  # This fit runs alone, and the user's callbacks may keep a record of it.
+        fitted = model.fit_rows(self._own_params(candidate), mask, rows, self.problem.seed_of(0))
         chosen = self.data.chosen(mask)
         if fitted.preparer is None:
             steps = [("columns", ChosenColumns(chosen).fit(self._table))]
@@ -103,7 +107,8 @@ class EstimatorJob(Job):
         for number, grid in enumerate(grids, start=1):
             family = f"dict {number}" if len(grids) > 1 else None
             model = self._models[family] = self._model(grid, may_compile)
-            settings = self._settings(model, grid.ranges, metric, calibrate="winner")
+            ranges = {name: unambiguous(values, self._objects) for name, values in grid.ranges.items()}
+            settings = self._settings(model, ranges, metric, calibrate="winner")
             built[family] = build_problem(settings, features, target, [scope], self._objects, self.classes)
         settings, problem = _as_families(built) if len(grids) > 1 else built[None]
         return settings, replace(problem, metric=metric, other_metrics=other_metrics)
@@ -144,6 +149,7 @@ class EstimatorJob(Job):
                 searched=list(grid.ranges),
                 may_compile=may_compile,
                 raises_failures=search.error_score == "raise" and not search.address,
+                copies_callbacks=effective_n_jobs(search.n_jobs) > 1,
             )
 
         forms = possible_forms(grid.variants(), self.data, search.prepare, asks_to_prepare)

@@ -33,10 +33,13 @@ def possible_forms(estimators: list[Any], data: UserData, prepare: bool | str, a
     parts = list(parts_of(estimators))
     prepares_itself = any(map(_prepares_itself, parts))
     is_stock = all(map(is_from_scikit_learn, parts))
+    must_prepare = prepare is True or asks_to_prepare
     if is_stock and not prepares_itself:
-        return [Form.PREPARED_FOLDS]
+        # A step such as SelectKBest(chi2) or NMF refuses the negative numbers that scaling makes.
+        has_steps = len(parts) > len(estimators)
+        return [Form.PREPARED_FOLDS, Form.AS_GIVEN] if has_steps and not must_prepare else [Form.PREPARED_FOLDS]
     prepared = [Form.PREPARED_FRAME, Form.PREPARED_ARRAY] if is_frame(data.X) else [Form.PREPARED_ARRAY]
-    if prepare is True or asks_to_prepare:
+    if must_prepare:
         return prepared
     # An unknown model may need its numbers scaled. One that takes text or a sparse matrix sees to that itself.
     is_more_than_numbers = issparse(data.X) or not all(dtype.kind == "f" for dtype in data.features.dtypes)

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from copy import deepcopy
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from sklearn import clone
 from sklearn.exceptions import FitFailedWarning
 from sklearn.utils._param_validation import InvalidParameterError
 
+from swarmsift.settings.objects import NONE, PREFIX, PythonObjects
 from swarmsift.trainables.models.model import check_constraints
 
 DRAWS = 200
@@ -64,6 +66,26 @@ def without_invalid_values(grid: Grid) -> Grid:
             for objection in filter(None, objections):
                 warnings.warn(f"A value of {name} is left out. {objection}", FitFailedWarning, stacklevel=2)
     return grid._replace(ranges=ranges)
+
+
+def unambiguous(values: Any, objects: PythonObjects) -> Any:
+    """A list of values, with a label from `objects` in place of each that a study would take for another.
+
+    To a study, 1.0 is the same candidate as 1, though for `max_features` it means all columns. "None" is its None.
+    """
+    if not isinstance(values, list):
+        return values
+    whole_numbers = {value for value in values if isinstance(value, Integral)}
+    labelled = []
+    for value in values:
+        equals_whole_number = isinstance(value, float | np.floating) and value in whole_numbers
+        if equals_whole_number or (isinstance(value, str) and value == NONE):
+            label = f"{PREFIX}{value}"
+            objects[label] = value
+            labelled.append(label)
+        else:
+            labelled.append(value)
+    return labelled
 
 
 def _objection(estimator: Any, name: str, value: Any) -> str | None:

@@ -5,8 +5,9 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from joblib import effective_n_jobs
-from sklearn.pipeline import Pipeline
+from sklearn.base import BaseEstimator
 from sklearn.utils import check_consistent_length, check_random_state
 
 from swarmsift.estimator.columns import kept_names
@@ -54,7 +55,7 @@ class Job(ABC):
         """As the user gave them."""
 
     @abstractmethod
-    def fit(self, candidate: Candidate) -> Pipeline:
+    def fit(self, candidate: Candidate) -> BaseEstimator:
         """On all the rows. It takes all of X."""
 
     def support_of(self, candidate: Candidate) -> np.ndarray:
@@ -70,6 +71,7 @@ class Job(ABC):
     def _settings(self, model: Any, ranges: Any, metric: Metric, calibrate: str) -> Settings:
         search = self._search
         uses_whole_cluster = search.address and search.n_jobs in (None, -1)
+        costs = search.costs.to_dict() if isinstance(search.costs, pd.Series) else search.costs
         options = {name: getattr(search, name) for name in PASSED_ON} | {
             "data": "X",
             "budget": search.budget if search.n_iter is None else search.n_iter,
@@ -79,7 +81,7 @@ class Job(ABC):
             "params": ranges,
             "metric": metric.name,
             "keep": self._kept,
-            "costs": search.costs and read_prices(search.costs, self._names),
+            "costs": read_prices(costs, self._names) if costs else None,
             "seed": self._seed,
             "outer": 0,
             "pack": "auto",

@@ -12,7 +12,6 @@ from sklearn.base import BaseEstimator, MetaEstimatorMixin, is_classifier
 from sklearn.callback import CallbackSupportMixin, with_callbacks
 from sklearn.feature_selection import SelectorMixin
 from sklearn.metrics import check_scoring
-from sklearn.pipeline import Pipeline
 from sklearn.utils import ClassifierTags, RegressorTags, Tags, get_tags
 from sklearn.utils._param_validation import HasMethods, StrOptions
 from sklearn.utils._repr_html.estimator import _VisualBlock
@@ -89,7 +88,7 @@ class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, CallbackSupportMixin, Base
         keep: Names, positions or a mask of the columns that every subset must hold.
         min_features: The fewest columns to choose.
         max_features: The most columns to choose.
-        costs: The columns' prices, as a dict or a file.
+        costs: The columns' prices, as a dict, a Series or a file.
         max_cost: The most that the chosen columns may cost.
         patience: Stop after this many candidates without a better score.
         time_limit: Finish with the best so far after about this long: seconds, or text such as "10m".
@@ -106,8 +105,9 @@ class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, CallbackSupportMixin, Base
 
     Attributes:
         support_: A mask of the chosen columns.
+        n_features_: Their number.
         best_params_: The chosen parameters.
-        best_estimator_: A pipeline that takes all of `X`, fitted on all the rows.
+        best_estimator_: The chosen model, fitted on all the rows. It takes all of `X`.
         best_score_: The chosen candidate's score. It is optimistic: for an estimate on unseen rows, put the search in
             `cross_val_score`.
         best_index_: Its row in `cv_results_`.
@@ -290,6 +290,7 @@ class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, CallbackSupportMixin, Base
         self.scorer_ = job.scorers if is_several(self.scoring) else job.scorers[SCORE]
         self._searched_metric, self._fitted_task = results.searched, job.data.target.task
         self.best_params_ = self.cv_results_["params"][self.best_index_]
+        self.n_features_ = int(self.cv_results_["n_features"][self.best_index_])
         if not callable(self.refit):
             self.best_score_ = self.cv_results_[f"mean_test_{results.searched}"][self.best_index_]
 
@@ -301,7 +302,7 @@ class SiftSearchCV(SelectorMixin, MetaEstimatorMixin, CallbackSupportMixin, Base
         except StudyError as error:
             raise ValueError(str(error)) from None
 
-    def _model(self) -> Pipeline:
+    def _model(self) -> Any:
         check_is_fitted(self)
         return self.best_estimator_
 

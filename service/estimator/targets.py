@@ -16,7 +16,7 @@ from swarmsift.tables.read.options import find_options
 from swarmsift.tables.read.sources import read_grid
 from swarmsift.tables.settings import TableSettings
 from swarmsift.trainables.target import Classes, Quantity, Target
-from swarmsift.trainables.user_data import target_of
+from swarmsift.trainables.user_data import is_survival, target_of
 
 # Parts of the names of scikit-learn's scorers for a quantity.
 REGRESSION_SCORERS = ("r2", "_error", "explained_variance", "_deviance")
@@ -32,13 +32,15 @@ def as_y(y: Any) -> np.ndarray:
     array = y.toarray() if issparse(y) else np.asarray(y)
     if array.ndim != 2 or array.shape[1] < 2:
         array = column_or_1d(array, warn=True)
-    assert_all_finite(array, input_name="y")
+    assert_all_finite(array[array.dtype.names[1]] if is_survival(array) else array, input_name="y")
     return array
 
 
 def estimator_has_classes(estimator: Any, y: np.ndarray) -> bool:
     if is_classifier(estimator) or is_regressor(estimator):
         return is_classifier(estimator)
+    if is_survival(y):
+        return False
     return y.dtype.kind not in "fiu" or type_of_target(y) == "binary"
 
 

@@ -1,5 +1,7 @@
 """With no estimator, the search is a study's."""
 
+import pickle
+
 import numpy as np
 import pytest
 from sklearn import clone, config_context
@@ -30,6 +32,15 @@ def test_it_chooses_as_a_study_does_whatever_the_order_of_the_columns():
         assert (fitted.best_estimator_.predict_proba(X)[:, 1] == probabilities).all()
         backwards = X.iloc[:, ::-1]
         assert (clone(fitted).fit(backwards, Y).predict_proba(backwards)[:, 1] == probabilities).all()
+
+
+@pytest.mark.parametrize("cv", [2, [(np.arange(60), np.arange(60, 120))]])
+def test_the_best_estimator_learns_anew_when_it_is_fitted_again(cv):
+    fitted = SiftSearchCV("logistic", budget=2, cv=cv, keep=["glucose"], max_features=2, random_state=0).fit(X, Y)
+    best = pickle.loads(pickle.dumps(fitted.best_estimator_))
+    assert cross_val_score(best, X, ~Y, cv=2, scoring="roc_auc").min() > 0.7
+    assert best.fit(X[:80], ~Y[:80]).score(X, ~Y) > 0.7
+    assert sorted(best.pipeline_[0].get_feature_names_out()) == sorted(fitted.get_feature_names_out())
 
 
 def test_the_target_shows_the_task():

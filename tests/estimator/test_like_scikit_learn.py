@@ -7,14 +7,16 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from lightgbm import LGBMClassifier, early_stopping, record_evaluation
 from scipy import stats
 from sklearn import config_context
 from sklearn.datasets import make_classification, make_regression
 from sklearn.exceptions import FitFailedWarning, UnsetMetadataPassedError
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import accuracy_score, get_scorer, make_scorer
 from sklearn.model_selection import GridSearchCV, GroupKFold, StratifiedKFold, cross_val_score
-from sklearn.neighbors import KNeighborsClassifier, LocalOutlierFactor
+from sklearn.neighbors import KNeighborsClassifier, LocalOutlierFactor, RadiusNeighborsClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
@@ -57,10 +59,50 @@ def two_scores(model, X, y):
         (LogisticRegression(), {"scoring": ["f1", "neg_log_loss", "roc_auc"], "refit": "roc_auc"}, {}),
         (LogisticRegression(), {"scoring": two_scores, "refit": "called", "return_train_score": True}, {}),
         (LogisticRegression(), {"cv": GroupKFold(3)}, {"groups": GROUPS}),
+        (RadiusNeighborsClassifier(outlier_label=-1), {}, {}),
+        (RadiusNeighborsClassifier(outlier_label=9), {"scoring": "balanced_accuracy"}, {}),
     ],
 )
 def test_results_equal_those_of_a_grid_search(estimator, options, params):
     assert_same_as_grid_search(estimator, options, params)
+
+
+def test_a_regressor_takes_a_target_of_true_and_false():
+    fitted = search(Ridge(), min_features=4, budget=1, prepare=False).fit(X, Y == 1)
+    assert fitted.best_score_ == pytest.approx(cross_val_score(Ridge(), X, Y == 1, cv=3).mean())
+
+
+def test_a_survival_model_finds_the_column_that_bears_on_the_hazard():
+    survival = pytest.importorskip("sksurv.linear_model")
+    event_times, censoring_times = np.random.default_rng(0).exponential([np.exp(-2 * X[:, 2]), np.full(90, 2)])
+    y = np.rec.fromarrays([event_times < censoring_times, np.minimum(event_times, censoring_times)], names="died,days")
+    fitted = search(survival.CoxPHSurvivalAnalysis(), max_features=1, budget=1).fit(X, y)
+    assert (fitted.get_support(indices=True).tolist(), fitted.n_features_) == ([2], 1)
+    assert fitted.score(X, y) > 0.7
+
+
+def test_listed_values_that_look_alike_stay_apart():
+    tree, options = DecisionTreeClassifier(random_state=0), {"searcher": "random", "budget": 6, "min_features": 4}
+    results = search(tree, {"max_features": [1, 1.0]}, prepare=False, **options).fit(X, Y).cv_results_
+    assert {type(params["max_features"]) for params in results["params"]} == {int, float}
+    for params, score in zip(results["params"], results["mean_test_score"], strict=True):
+        assert score == pytest.approx(cross_val_score(tree.set_params(**params), X, Y, cv=3).mean())
+    filled = make_pipeline(SimpleImputer(), tree)
+    ranges = {"simpleimputer__fill_value": ["None"]}
+    assert search(filled, ranges, budget=1).fit(X, Y).best_params_ == {"simpleimputer__fill_value": "None"}
+
+
+def test_fits_on_threads_do_not_share_the_state_of_early_stopping():
+    def scores(n_jobs):
+        record = {}
+        callbacks = [early_stopping(3, verbose=False), record_evaluation(record)]
+        model = LGBMClassifier(learning_rate=0.3, min_child_samples=3, verbose=-1, n_jobs=1)
+        fitted = search(model, scoring="neg_log_loss", searcher="random", budget=12, n_jobs=n_jobs)
+        fitted.fit(X[:60], Y[:60], eval_X=X[60:], eval_y=Y[60:], callbacks=callbacks)
+        assert record == fitted.best_estimator_.evals_result_
+        return fitted.cv_results_["mean_test_score"].tolist()
+
+    assert scores(n_jobs=4) == scores(n_jobs=1)
 
 
 def test_several_outputs_work_too():

@@ -13,6 +13,7 @@ from sklearn.compose import ColumnTransformer, make_column_selector, make_column
 from sklearn.decomposition import PCA
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.feature_selection import SelectKBest, chi2
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
@@ -233,6 +234,24 @@ def test_an_estimator_that_cannot_take_text_gets_it_encoded(estimator):
     fitted = search(estimator, min_features=5, budget=1).fit(X, Y)
     assert "smoker_yes" in fitted.best_estimator_["prepare"].get_feature_names_out()
     assert fitted.score(X, Y) > 0.8
+
+
+def test_a_step_that_refuses_scaled_columns_gets_them_as_given():
+    model = make_pipeline(SelectKBest(chi2, k=1), LogisticRegression())
+    fitted = search(model, min_features=8, budget=1).fit(COUNTS, Y)
+    assert fitted.best_score_ == pytest.approx(cross_val_score(model, COUNTS, Y, cv=2).mean())
+
+
+def test_a_category_may_spell_the_name_of_another_column():
+    table = X[["smoker", "glucose"]].rename(columns={"glucose": "smoker_yes"})
+    fitted = search(LogisticRegression(), min_features=2, budget=1).fit(table, Y)
+    assert list(fitted.best_estimator_[:-1].get_feature_names_out()) == ["smoker_no", "smoker_yes_", "smoker_yes"]
+
+
+def test_kept_columns_may_be_a_set_and_prices_a_series():
+    prices = pd.Series(1, X.columns)
+    fitted = search(SVC(), keep={"ward", "smoker"}, costs=prices, max_cost=2, budget=1).fit(X, Y)
+    assert list(fitted.get_feature_names_out()) == ["ward", "smoker"]
 
 
 def test_a_step_may_read_columns_by_name():
