@@ -26,7 +26,7 @@ from swarmsift.tables.settings import TableSettings
 from swarmsift.tables.sites import number_within_sites, read_sites
 from swarmsift.trainables.target import Target
 
-MOST_FAULTS = 5
+MAX_FAULTS = 5
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def load_dataset(data: Data, settings: TableSettings, doubt_stops: bool = True) 
     covariates = sorted(options.by | options.reference)
     used = {*table.named(*FEATURES), *covariates}
     if faults := [str(fault) for name, fault in table.faults.items() if name in used]:
-        raise InputError("\n".join(faults[:MOST_FAULTS]))
+        raise InputError("\n".join(faults[:MAX_FAULTS]))
     sites = read_sites(grid, table, options.sites) if options.sites else None
     grouping = _group(table, labels, sites, options, settings.independent)
     if grouping.doubt and doubt_stops:
@@ -97,7 +97,8 @@ def load_dataset(data: Data, settings: TableSettings, doubt_stops: bool = True) 
     )
     names = table.named(*FEATURES)
     schema.notes = grid.notes + table.notes(set(names)) + grouping.notes + target.notes
-    schema.notes += [Note(grouping.doubt)] if grouping.doubt else []
+    if grouping.doubt:
+        schema.notes.append(Note(grouping.doubt))
     if options.target:
         _flag_leaks(schema, table, labels, grouping.groups)
     times = _read_times(grid, table.columns[options.time]) if options.time else None
@@ -110,7 +111,7 @@ def load_dataset(data: Data, settings: TableSettings, doubt_stops: bool = True) 
     pa.default_memory_pool().release_unused()
     return Dataset(
         schema=schema,
-        features=_typed(table, names),
+        features=feature_frame({name: table.values[name] for name in names}, table.rows),
         labels=labels,
         groups=grouping.groups,
         times=times,
@@ -119,7 +120,7 @@ def load_dataset(data: Data, settings: TableSettings, doubt_stops: bool = True) 
         weights=outcomes.weights,
         durations=outcomes.durations,
         sites=sites,
-        covariates=_typed(table, covariates),
+        covariates=feature_frame({name: table.values[name] for name in covariates}, table.rows),
     )
 
 
@@ -134,11 +135,7 @@ def _check_event(target: TargetColumn) -> None:
 
 
 def _group(
-    table: Table,
-    labels: np.ndarray,
-    sites: np.ndarray | None,
-    options: ColumnOptions,
-    independent: bool,
+    table: Table, labels: np.ndarray, sites: np.ndarray | None, options: ColumnOptions, independent: bool
 ) -> Grouping:
     """A site, a weight or a duration names no subject, however alike its rows are."""
     others = (options.sites, options.weights, options.duration)
@@ -152,18 +149,11 @@ def _group(
     return grouping
 
 
-def _typed(table: Table, names: list[str]) -> pd.DataFrame:
-    return feature_frame({name: table.values[name] for name in names}, table.rows)
-
-
 def _read_times(grid: Grid, column: Column) -> np.ndarray:
     cells = grid.cells(column.name, column.missing)
     times = read_numbers(grid, column.model_copy(update={"words_are_gaps": True}), cells)
-    if (unknown := np.isnan(times)).any():
-        raise InputError(
-            f"{grid.locate(column.name, unknown)}, but --time needs a {'date' if column.date_order else 'number'} in "
-            f"every row. Correct it, or use --skip-lines {grid.lines[unknown.argmax()]}."
-        )
+    needed = "date" if column.date_order else "number"
+    grid.refuse(column.name, np.isnan(times), f"--time needs a {needed} in every row")
     return times
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from swarmsift.tables.read.categories import by_value, category_key
+from swarmsift.tables.read.categories import canonical_number, category_key
 from swarmsift.tables.read.grid import Grid
 from swarmsift.tables.schema import Schema
 
@@ -18,7 +18,7 @@ def respell(grid: Grid, schema: Schema) -> Grid:
         known = set(map(category_key, schema.labels if column.kind == "target" else column.categories))
         if known and column.name in grid:
             cells = grid.cells(column.name)
-            texts = [_stored_spelling(by_value(text, cells.decimal), known) for text in cells.texts]
+            texts = [_stored_spelling(canonical_number(text, cells.decimal), known) for text in cells.texts]
             grid.columns[grid.position(column.name)] = pa.chunked_array([texts], pa.string()).take(cells.codes)
     return grid
 

@@ -9,7 +9,7 @@ from swarmsift.tables.schema import Note
 from swarmsift.trainables.follow_up import FollowUp
 
 # Each fold needs a few rows on both sides.
-FEWEST_ROWS = 10
+MIN_ROWS = 10
 # Where few are still followed, each such row stands in for so many that it takes many to be steady.
 MANY_ROWS = 100
 
@@ -27,7 +27,7 @@ def check_horizon(horizon: float | None, durations: np.ndarray, events: np.ndarr
     span = f"{name!r} runs from {durations.min():g} to {durations.max():g}"
     if horizon is None:
         raise InputError(f"--duration needs --horizon, the time by which the risk is predicted. {span}. {advice}")
-    if with_event < FEWEST_ROWS:
+    if with_event < MIN_ROWS:
         fault = f"only {with_event} of {len(durations):,} rows have the event by then"
     else:
         fault = f"only {free} of {len(durations):,} rows are followed for that long without the event"
@@ -39,7 +39,7 @@ def _works(follow_up: FollowUp, horizons: np.ndarray) -> np.ndarray:
     with_event = event_times.searchsorted(horizons, "right")
     free = len(follow_up) - with_event - censoring_times.searchsorted(horizons)
     is_steady = ~follow_up.is_too_brief(horizons, free, MANY_ROWS)
-    return (with_event >= FEWEST_ROWS) & (free >= FEWEST_ROWS) & is_steady
+    return (with_event >= MIN_ROWS) & (free >= MIN_ROWS) & is_steady
 
 
 def _advice(follow_up: FollowUp) -> str:
@@ -47,6 +47,7 @@ def _advice(follow_up: FollowUp) -> str:
     times = np.unique(follow_up.durations[follow_up.durations > 0])
     for digits in (2, 3, 15):
         horizons = np.unique([float(f"{time:.{digits}g}") for time in times[:: len(times) // 10_000 + 1]])
-        if len(working := horizons[_works(follow_up, horizons)]):
+        working = horizons[_works(follow_up, horizons)]
+        if len(working):
             return f"--horizon {working[np.abs(working - follow_up.horizon).argmin()]:.15g} works."
-    return f"No horizon works: it takes {FEWEST_ROWS} events, and {FEWEST_ROWS} rows that are followed beyond them."
+    return f"No horizon works: it takes {MIN_ROWS} events, and {MIN_ROWS} rows that are followed beyond them."

@@ -12,7 +12,7 @@ from swarmsift.tables import format_1
 from swarmsift.tables.features import feature_frame
 from swarmsift.tables.names import caseless, tidy
 from swarmsift.tables.outcomes import Outcomes, read_outcomes
-from swarmsift.tables.read.categories import EXACT, UNTICKED, category_key
+from swarmsift.tables.read.categories import MAX_EXACT_FLOAT, UNTICKED, category_key
 from swarmsift.tables.read.cells import Cells, texts_of
 from swarmsift.tables.read.columns import read_numbers
 from swarmsift.tables.read.frames import raw_column
@@ -58,7 +58,8 @@ def read_new_rows(
         grid = format_1.respell(grid, schema)
     if absent := [name for name in names if name not in grid]:
         raise InputError(f"{grid.source} lacks columns that the model needs: {listing(absent, 20)}.")
-    if empty := listing([str(line) for line in grid.empty_lines]):
+    if grid.empty_lines:
+        empty = listing([str(line) for line in grid.empty_lines])
         # In a file of only the model's columns this can be a case without results, and the rows must stay aligned.
         if len(grid.names) == len(names):
             grid = grid.with_empty_rows()
@@ -104,7 +105,7 @@ def identifier_keys(identifiers: pd.DataFrame, schema: Schema, decimal: str) -> 
         if column.name in identifiers:
             cells = Cells.read(raw_column(identifiers[column.name]), decimal).without(column.missing)
             hashes = pd.util.hash_array(cells.values + 0.0) | np.uint64(1)  # That of 0 would be `NO_KEY`.
-            spelt = np.flatnonzero(~(np.abs(cells.values) < EXACT))
+            spelt = np.flatnonzero(~(np.abs(cells.values) < MAX_EXACT_FLOAT))
             words = [category_key(tidy(text)) for text in texts_of(cells.distinct.take(spelt))]
             hashes[spelt] = pd.util.hash_array(np.array(words, object), categorize=False)
             hashes[cells.is_gap] = NO_KEY
@@ -121,7 +122,8 @@ def _labelled_rows(grid: Grid, schema: Schema) -> tuple[Grid, Outcomes]:
         labels = read_numbers(grid, target, cells, REMEDY)
     else:
         labels = pd.Series(cells.categories(schema.labels)).map(schema.labels).to_numpy(float)[cells.codes]
-        if (unknown := np.isnan(labels) & ~cells.is_gap[cells.codes]).any():
+        unknown = np.isnan(labels) & ~cells.is_gap[cells.codes]
+        if unknown.any():
             known = listing([repr(label) for label in schema.labels], 20)
             raise InputError(f"{grid.locate(target.name, unknown)}, which is none of the study's labels: {known}.")
     weights, duration = schema.column_for("weights"), schema.column_for("duration")

@@ -33,12 +33,13 @@ def read_outcomes(
     """Rows with no label (NaN), no duration or a weight of 0 are left out, and counted in a note."""
     grid, outcomes = _leave_out(grid, Outcomes(labels), np.isnan(labels), f"have no {target}")
     if duration:
-        times = _durations(grid, duration)
-        grid, outcomes = _leave_out(
-            grid, outcomes._replace(durations=times), np.isnan(times), f"have no {duration.name}"
-        )
+        times = _option_numbers(grid, duration, "--duration")
+        grid.refuse(duration.name, times < 0, "--duration cannot be negative")
+        outcomes = outcomes._replace(durations=times)
+        grid, outcomes = _leave_out(grid, outcomes, np.isnan(times), f"have no {duration.name}")
     if weights:
-        amounts = _weights(grid, weights)
+        amounts = _option_numbers(grid, weights, "--weights")
+        grid.refuse(weights.name, ~(amounts >= 0), "--weights needs a number of 0 or more in every row")
         grid, outcomes = _leave_out(grid, outcomes._replace(weights=amounts), amounts == 0, "have a weight of 0")
     return grid, outcomes._replace(labels=outcomes.labels.astype(int if are_classes else float))
 
@@ -52,27 +53,9 @@ def _leave_out(grid: Grid, outcomes: Outcomes, unwanted: np.ndarray, reason: str
     return grid.rows(~unwanted), Outcomes._make(None if part is None else part[~unwanted] for part in outcomes)
 
 
-def _weights(grid: Grid, column: Column) -> np.ndarray:
-    weights = _amounts(grid, column, "--weights")
-    _refuse(grid, column, ~(weights >= 0), "--weights needs a number of 0 or more in every row")
-    return weights
-
-
-def _durations(grid: Grid, column: Column) -> np.ndarray:
-    durations = _amounts(grid, column, "--duration")
-    _refuse(grid, column, durations < 0, "--duration cannot be negative")
-    return durations
-
-
-def _amounts(grid: Grid, column: Column, option: str) -> np.ndarray:
+def _option_numbers(grid: Grid, column: Column, option: str) -> np.ndarray:
     column, cells = column.model_copy(), grid.cells(column.name, column.missing)
     detect_type(grid, column, cells, "number")
     if column.date_order:
         raise InputError(f"{option} needs numbers, and column {column.name!r} holds dates.")
     return read_numbers(grid, column, cells, f"{option} needs numbers. Correct it, or see --missing and --skip-lines.")
-
-
-def _refuse(grid: Grid, column: Column, faulty: np.ndarray, rule: str) -> None:
-    if faulty.any():
-        line = grid.lines[faulty.argmax()]
-        raise InputError(f"{grid.locate(column.name, faulty)}, but {rule}. Correct it, or use --skip-lines {line}.")

@@ -7,23 +7,10 @@ from pydantic import BaseModel, BeforeValidator
 
 from swarmsift.tables.settings import DateOrder
 
-Kind = Literal[
-    "number",
-    "category",
-    "target",
-    "groups",
-    "time",
-    "weights",
-    "duration",
-    "sites",
-    "identifier",
-    "text",
-    "date",
-    "constant",
-    "empty",
-    "dropped",
-]
-Type = Literal["number", "category", "text"]  # What a source or an option can declare a column to be.
+# The options that each give one column a role, in which it is no feature.
+Role = Literal["target", "groups", "time", "sites", "weights", "duration"]
+Kind = Literal["number", "category", Role, "identifier", "text", "date", "constant", "empty", "dropped"]
+DeclaredType = Literal["number", "category", "text"]  # What a source or an option can declare a column to be.
 TargetKind = Literal["classification", "regression"]
 READER = 2
 FEATURES: tuple[Kind, ...] = ("number", "category")

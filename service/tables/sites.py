@@ -8,7 +8,7 @@ from swarmsift.tables.read.grid import Grid
 from swarmsift.tables.read.table import Table
 from swarmsift.tables.schema import Note
 
-MOST_SITES = 100
+MAX_SITES = 100
 # A few subjects are seen at two sites. Beyond this share of the rows, the sites must be using the same numbers.
 SHARED_BY_CHANCE = 0.2
 
@@ -16,14 +16,10 @@ SHARED_BY_CHANCE = 0.2
 def read_sites(grid: Grid, table: Table, name: str) -> np.ndarray:
     """Each row's site, by its name."""
     sites = table.values[name]
-    if (unknown := sites.ranks < 0).any():
+    grid.refuse(name, sites.ranks < 0, "--sites needs a site in every row")
+    if not 2 <= len(sites.distinct) <= MAX_SITES:
         raise InputError(
-            f"{grid.locate(name, unknown)}, but --sites needs a site in every row. "
-            f"Correct it, or use --skip-lines {grid.lines[unknown.argmax()]}."
-        )
-    if not 2 <= len(sites.distinct) <= MOST_SITES:
-        raise InputError(
-            f"--sites leaves out one site at a time, which takes 2 to {MOST_SITES}, and {name!r} has "
+            f"--sites leaves out one site at a time, which takes 2 to {MAX_SITES}, and {name!r} has "
             f"{len(sites.distinct):,}. To keep each of many within one fold, use --groups."
         )
     return np.asarray(sites).astype(object)
@@ -35,7 +31,7 @@ def number_within_sites(identifiers: dict[str, np.ndarray], sites: np.ndarray) -
     for name, codes in identifiers.items():
         is_shared = (pd.Series(site).groupby(codes).transform("nunique") > 1) & (codes >= 0)
         if is_shared.mean() > SHARED_BY_CHANCE:
-            within = np.unique(codes.astype(np.int64) * MOST_SITES + site, return_inverse=True)[1]
+            within = np.unique(codes.astype(np.int64) * MAX_SITES + site, return_inverse=True)[1]
             renumbered[name] = np.where(codes < 0, -1, within)
             text = f"The same values of {name!r} occur at several sites, and were taken for different cases."
             notes.append(Note(f"{text} If they are the same, name it in --groups."))

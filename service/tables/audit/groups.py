@@ -18,7 +18,7 @@ from swarmsift.tables.read.options import ColumnOptions
 from swarmsift.tables.read.table import Table
 from swarmsift.tables.schema import FEATURES, Note
 
-MOST_ROWS, MOST_FEATURES = 50_000, 100  # That the search for subjects looks at.
+SAMPLE_ROWS, SAMPLE_FEATURES = 50_000, 100  # That the search for subjects looks at.
 
 NAME_THEM = "name a column that marks them in --groups"
 DOUBT = (
@@ -46,9 +46,10 @@ def group_rows(
 ) -> Grouping:
     """By identifiers, by copies, and then by what the rows show. A column found to name subjects is no feature."""
     grouping = Grouping(np.arange(len(labels)))
-    named = [] if independent else table.named("identifier")
-    named = [name for name in named if name != table.row_names] + table.named("groups")  # Stacked tables repeat those.
-    for name in _compatible({name: ranks[name] for name in named}, options.groups, grouping.notes):
+    identifiers = [] if independent else table.named("identifier")
+    named = [name for name in identifiers if name != table.row_names]  # Stacked tables repeat their row names.
+    keys = {name: ranks[name] for name in named + table.named("groups")}
+    for name in _compatible(keys, options.groups, grouping.notes):
         grouping.link(ranks[name], f"share a value of column {name!r}", name)
     features = [ranks[name] for name in table.named(*FEATURES)]
     grouping.link(find_copies(row_hashes(features, len(labels)), features), "are copies")
@@ -66,11 +67,12 @@ def group_rows(
 
 def _sample(grouping: Grouping, table: Table, ranks: dict[str, np.ndarray], labels: np.ndarray) -> Sample:
     """One row of each group, since rows that are linked already prove nothing. A file may be sorted by its target."""
-    rows = np.random.default_rng(0).permutation(np.unique(grouping.groups, return_index=True)[1])[:MOST_ROWS]
-    names = np.random.default_rng(0).permutation(table.named(*FEATURES))[:MOST_FEATURES].tolist()
-    features = {
-        name: Variable(ranks[name][rows], table.columns[name].kind == "number", ranks[name][rows] < 0) for name in names
-    }
+    rows = np.random.default_rng(0).permutation(np.unique(grouping.groups, return_index=True)[1])[:SAMPLE_ROWS]
+    names = np.random.default_rng(0).permutation(table.named(*FEATURES))[:SAMPLE_FEATURES].tolist()
+    features = {}
+    for name in names:
+        values = ranks[name][rows]
+        features[name] = Variable(values, is_ordered=table.columns[name].kind == "number", gaps=values < 0)
     return Sample(rows, Variable(labels[rows], labels.dtype.kind == "f"), features)
 
 
@@ -89,7 +91,7 @@ def _link_by_key(
         grouping.doubt = DOUBT.format(f"Rows that share a value of {described}", remedy)
         return False
     grouping.link(key.codes, f"look like repeats of one subject, by {described} (see --independent)", *key.columns)
-    _leave_out(table, key, options)
+    _mark_as_identifier(table, key, options)
     return True
 
 
@@ -105,7 +107,7 @@ def _link_near_copies(grouping: Grouping, sample: Sample) -> None:
     grouping.link(codes, "nearly copy one another, as repeats of one subject do (see --independent)")
 
 
-def _leave_out(table: Table, key: Key, options: ColumnOptions) -> None:
+def _mark_as_identifier(table: Table, key: Key, options: ColumnOptions) -> None:
     """A subject's name or serial number predicts nothing for new subjects. Its height does, and stays."""
     column, values = table.columns[key.columns[0]], table.values[key.columns[0]]
     if len(key.columns) > 1 or column.name in options.keep or column.kind in ("date", "groups"):

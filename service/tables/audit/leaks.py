@@ -11,14 +11,14 @@ import numpy as np
 from scipy.special import gammaln
 
 from swarmsift.tables.audit.identifiers import words_of
-from swarmsift.tables.audit.likeness import EVIDENCE, Variable
+from swarmsift.tables.audit.likeness import CLEAR_Z, Variable
 from swarmsift.tables.read.ranked import Ranked
 
 # The share of the target's variation that a leak explains. With two even classes, 0.85 is about 96% correct.
 TWO_CLASSES, MANY_CLASSES, QUANTITY = 0.85, 0.93, 0.95
 FALSE_ALARMS = 0.002  # The chance that some column of a table without leaks is flagged.
-MAX_ROWS = 50_000
-FEW_VALUES = 20
+SAMPLE_ROWS = 50_000
+MAX_LEVELS = 20
 FOLLOW_UP_TIME = "it looks like a follow-up time (see --duration and --horizon), known only once the outcome is"
 _UNIT = r"(time|days|weeks?|months|years|duration)"
 _FOLLOW_UP = (
@@ -33,30 +33,33 @@ def find_leaks(
 ) -> dict[str, str]:
     """Each leaking column, with the reason. `ranks` order each column's values, with -1 for a gap."""
     # Shuffled, because a file may be sorted by its target.
-    rows = np.random.default_rng(0).permutation(len(labels))[:MAX_ROWS]
+    rows = np.random.default_rng(0).permutation(len(labels))[:SAMPLE_ROWS]
     target = _Target(labels[rows], groups[rows], math.log(max(len(ranks), 1) / FALSE_ALARMS))
     leaks = {}
     for name, column in ranks.items():
         column = column[rows]
-        if target.follows_gaps(column < 0):
+        if target.is_predicted_by_gaps(column < 0):
             leaks[name] = "its gaps alone predict the target almost perfectly"
-        elif target.follows_values(column, name in categories):
+        elif target.is_predicted_by_values(column, name in categories):
             leaks[name] = "its values alone predict the target almost perfectly"
     return leaks
 
 
 def follow_up_times(numbers: dict[str, Ranked], labels: np.ndarray) -> dict[str, str]:
     """Columns that seem to say when each row's event came or its follow-up ended."""
-    rows = np.random.default_rng(0).permutation(len(labels))[:MAX_ROWS]
+    rows = np.random.default_rng(0).permutation(len(labels))[:SAMPLE_ROWS]
     found, is_event = {}, labels[rows] == 1
     for name, values in numbers.items():
-        times, words = values.take(rows), "" if name[-1].isdigit() else words_of(name)
-        is_named, may_be_named = re.fullmatch(_FOLLOW_UP, words), re.fullmatch(_LENGTH, words)
+        times = values.take(rows)
+        words = "" if name[-1].isdigit() else words_of(name)
+        is_named = re.fullmatch(_FOLLOW_UP, words)
+        may_be_named = re.fullmatch(_LENGTH, words)
         is_shaped = _is_cut_short(times, is_event)
-        if not (is_named or may_be_named or is_shaped) or len(np.unique(times)) <= FEW_VALUES:
+        if not (is_named or may_be_named or is_shaped) or len(np.unique(times)) <= MAX_LEVELS:
             continue
         # A length of time may as well be an age or a loan's term. But an event cuts follow-up short.
-        if is_named or _shortening(times, is_event) > (2.5 if may_be_named else EVIDENCE):
+        needed = 2.5 if may_be_named else CLEAR_Z
+        if is_named or _shortening_z_score(times, is_event) > needed:
             found[name] = FOLLOW_UP_TIME
     return found
 
@@ -79,7 +82,7 @@ def _is_cut_short(times: np.ndarray, is_event: np.ndarray) -> bool:
     return bool(has_end and early < usual / 3 and late > 0.55 and (shares == 0).mean() < 0.03 and not is_uniform)
 
 
-def _shortening(times: np.ndarray, is_event: np.ndarray) -> float:
+def _shortening_z_score(times: np.ndarray, is_event: np.ndarray) -> float:
     """By how many standard errors the times of events rank below the others."""
     known = ~np.isnan(times)
     with np.errstate(invalid="ignore"):
@@ -87,44 +90,44 @@ def _shortening(times: np.ndarray, is_event: np.ndarray) -> float:
 
 
 class _Target(Variable):
-    def __init__(self, labels: np.ndarray, groups: np.ndarray, needed: float) -> None:
-        """`needed` is how unlikely a finding must be by chance, as a negative logarithm."""
+    def __init__(self, labels: np.ndarray, groups: np.ndarray, min_evidence: float) -> None:
+        """Evidence is how unlikely a finding is by chance, as a negative logarithm."""
         super().__init__(labels, is_ordered=labels.dtype.kind == "f")
-        self.groups, self.group_count, self.needed = groups, len(np.unique(groups)), needed
-        self.bar = TWO_CLASSES if len(self.counts) == 2 else MANY_CLASSES
-        self.bar = QUANTITY if self.is_ordered else self.bar
-        self.most_loss = (1 - self.bar) * self.chance()
+        self.groups, self.group_count, self.min_evidence = groups, len(np.unique(groups)), min_evidence
+        explained = TWO_CLASSES if len(self.counts) == 2 else MANY_CLASSES
+        self.max_unexplained = 1 - (QUANTITY if self.is_ordered else explained)
+        self.max_loss = self.max_unexplained * self.expected_difference()
 
-    def follows_values(self, ranks: np.ndarray, is_category: bool) -> bool:
+    def is_predicted_by_values(self, ranks: np.ndarray, is_category: bool) -> bool:
         order = ranks.argsort(kind="stable")
-        steps = self.differences(order[1:], order[:-1])
+        differences = self.differences(order[1:], order[:-1])
         # Rows of one patient agree whatever the column is.
         compared = self.groups[order[1:]] != self.groups[order[:-1]]
-        if is_category or ranks[order[-1]] < FEW_VALUES:
+        if is_category or ranks[order[-1]] < MAX_LEVELS:
             alike = compared & (ranks[order[1:]] == ranks[order[:-1]])
             rows = order[np.r_[alike, False] | np.r_[False, alike]]
-            if alike.sum() >= max(compared.sum() / 2, 1) and self._explains(steps[alike], rows, 0):
+            if alike.sum() >= max(compared.sum() / 2, 1) and self._explains(differences[alike], rows, 0):
                 return True
         if is_category or not compared.any():
             return False
         # Even in a perfect order, each class has to end somewhere.
         borders = 0 if self.is_ordered else len(self.counts) - 1
-        return self._explains(steps[compared], order, borders)
+        return self._explains(differences[compared], order, borders)
 
-    def _explains(self, steps: np.ndarray, rows: np.ndarray, borders: int) -> bool:
-        pairs, total = len(steps), steps.sum()
+    def _explains(self, differences: np.ndarray, rows: np.ndarray, borders: int) -> bool:
+        pairs, total = len(differences), differences.sum()
         loss = (total - borders) / pairs
-        if loss > self.most_loss or loss >= (1 - self.bar) * (chance := self.chance(rows)):
+        if loss > self.max_loss or loss >= self.max_unexplained * self.expected_difference(rows):
             return False
-        counts = np.bincount(self.codes[rows])
-        # How many orders of these labels there are, against how many are this tidy.
-        evidence = (gammaln(len(rows) + 1) - gammaln(counts + 1).sum()) * pairs / len(rows)
+        # How many orders of these labels there are, against how many are this well sorted. Both are logarithms.
+        orders = (gammaln(len(rows) + 1) - gammaln(np.bincount(self.codes[rows]) + 1).sum()) * pairs / len(rows)
         if self.is_ordered:
-            by_closeness = pairs / 2 * math.log(chance / loss) if loss else math.inf
-            return min(evidence - math.log(pairs), by_closeness) > self.needed
-        return evidence - _log_choose(pairs, total) - total * math.log(max(len(self.counts) - 1, 1)) > self.needed
+            by_closeness = pairs / 2 * math.log(self.expected_difference(rows) / loss) if loss else math.inf
+            return min(orders - math.log(pairs), by_closeness) > self.min_evidence
+        sorted_orders = _log_choose(pairs, total) + total * math.log(max(len(self.counts) - 1, 1))
+        return orders - sorted_orders > self.min_evidence
 
-    def follows_gaps(self, gaps: np.ndarray) -> bool:
+    def is_predicted_by_gaps(self, gaps: np.ndarray) -> bool:
         """Whether the gaps mark one class, or the quantities on one side of some value."""
         if not gaps.any():
             return False
@@ -134,13 +137,14 @@ class _Target(Variable):
         rows, count = float(len(gaps)), float(gaps.sum())
         spread = count * (rows - count) * sizes * (rows - sizes)
         explained = (hits * rows - sizes * count) ** 2 / np.maximum(spread, 1)
-        if explained[best := explained.argmax()] < TWO_CLASSES:
+        best = explained.argmax()
+        if explained[best] < TWO_CLASSES:
             return False
         size, hit = sizes[best], hits[best]
         evidence = _log_choose(rows, count) - _log_choose(size, hit) - _log_choose(rows - size, count - hit)
         # Repeated rows of a few patients are little evidence. A few large groups, such as sites, are no such repeats.
         independent = max(self.group_count / rows, 1 / 5)
-        return evidence * independent - math.log(2 * min(len(sizes), 10)) > self.needed
+        return evidence * independent - math.log(2 * min(len(sizes), 10)) > self.min_evidence
 
 
 def _log_choose(count: float, chosen: float) -> float:

@@ -12,12 +12,12 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import pdist, squareform
 
-from swarmsift.tables.audit.likeness import FAIR_EVIDENCE, SOME_EVIDENCE, Sample, even_count
+from swarmsift.tables.audit.likeness import FAIR_Z, WEAK_Z, Sample, effective_count
 
-MOST_EXAMINED, CUTS = 2000, 24
-FEWEST_ROWS, FEWEST_FEATURES = 30, 3
-FEWEST_CLUSTERS, MANY_CLUSTERS = 6, 10
-STRONG_EVIDENCE = 7
+MAX_EXAMINED, CUTS = 2000, 24
+MIN_ROWS, MIN_FEATURES = 30, 3
+MIN_CLUSTERS, MANY_CLUSTERS = 6, 10
+STRONG_Z = 7
 # A row's distance to the rest of its cluster, as a share of that to the nearest row outside. Nine rows in
 # ten must be under these.
 TIGHT, APART, BLURRED = 0.5, 0.9, 1.3
@@ -33,26 +33,26 @@ def find_near_copies(sample: Sample) -> NearCopies | None:
     # Where one value is common, rows are close by coincidence.
     count, everyone = len(sample.rows), np.arange(len(sample.rows))
     axes = [each for each in sample.features.values() if each.is_ordered and each.counts.max() <= count / 4]
-    if len(axes) < max(FEWEST_FEATURES, len(sample.features) / 3) or count < FEWEST_ROWS:
+    if len(axes) < max(MIN_FEATURES, len(sample.features) / 3) or count < MIN_ROWS:
         return None
     points = np.hstack([each.encoded(everyone) for each in axes])
     # In a long table, the rows around one point still have their copies beside them, as a random sample would not.
-    rows = np.sort(np.linalg.norm(points - points[0], axis=1).argsort(kind="stable")[:MOST_EXAMINED])
-    points = points * _steadiness(points[rows])
+    rows = np.sort(np.linalg.norm(points - points[0], axis=1).argsort(kind="stable")[:MAX_EXAMINED])
+    points = points * _axis_weights(points[rows])
     condensed = pdist(points[rows])
     joins, distances = linkage(condensed, "ward"), squareform(condensed.astype(np.float32))
-    lowest, highest = joins[len(joins) // 20, 2], joins[-FEWEST_CLUSTERS, 2]
+    lowest, highest = joins[len(joins) // 20, 2], joins[-MIN_CLUSTERS, 2]
     heights = np.geomspace(max(lowest, highest / 100), highest, CUTS) if highest else np.array([])
-    cuts = (_judge(fcluster(joins, height, "distance"), distances, rows, sample) for height in heights[::-1])
+    cuts = (_judge_cut(fcluster(joins, height, "distance"), distances, rows, sample) for height in heights[::-1])
     best = max(filter(None, cuts), key=lambda cut: cut.is_certain, default=None)  # The coarsest, to split no subject.
-    if best is None or not best.is_certain or count <= MOST_EXAMINED:
+    if best is None or not best.is_certain or count <= MAX_EXAMINED:
         return best
     from sklearn.neighbors import radius_neighbors_graph  # It takes longer to import than most tables to read.
 
     return best._replace(clusters=connected_components(radius_neighbors_graph(points, best.reach), directed=False)[1])
 
 
-def _steadiness(points: np.ndarray) -> np.ndarray:
+def _axis_weights(points: np.ndarray) -> np.ndarray:
     """A weight for each axis: high where nearest neighbours agree, as in a height, and low for noise."""
     weights = np.ones(points.shape[1])
     for _ in range(2):
@@ -64,36 +64,36 @@ def _steadiness(points: np.ndarray) -> np.ndarray:
     return weights
 
 
-def _judge(clusters: np.ndarray, distances: np.ndarray, rows: np.ndarray, sample: Sample) -> NearCopies | None:
+def _judge_cut(clusters: np.ndarray, distances: np.ndarray, rows: np.ndarray, sample: Sample) -> NearCopies | None:
     """The cut, if keeping its clusters whole would change the estimate."""
     target, sizes = sample.target, np.bincount(clusters)
-    members, count = np.flatnonzero(sizes[clusters] > 1), even_count(sizes)
-    fewest = max(FEWEST_CLUSTERS, np.count_nonzero(sizes > 1) / 3, 0 if target.is_ordered else 2 * len(target.counts))
-    if count < fewest or not target.chance(rows):
+    members, count = np.flatnonzero(sizes[clusters] > 1), effective_count(sizes)
+    fewest = max(MIN_CLUSTERS, np.count_nonzero(sizes > 1) / 3, 0 if target.is_ordered else 2 * len(target.counts))
+    if count < fewest or not target.expected_difference(rows):
         return None
     is_mate, mates = clusters[members, None] == clusters, sizes[clusters[members]] - 1
     outside = np.where(is_mate, np.float32(np.inf), distances[members])
     nearest = outside.argmin(axis=1)
     # How much labels differ, as shares of chance.
-    far = target.differences(rows[members], rows[nearest]).mean() / target.chance(rows)
+    far = target.differences(rows[members], rows[nearest]).mean() / target.expected_difference(rows)
     first, second = np.divmod(np.flatnonzero(is_mate), len(rows))
     within = (target.differences(rows[members[first]], rows[second]) / mates[first]).sum() / len(members)
-    within /= target.chance(rows)
-    gap, evidence = min(far, 1) - within, target.evidence(within, far, pairs=len(rows) - clusters.max())
-    if gap < 0.3 or evidence < SOME_EVIDENCE:
+    within /= target.expected_difference(rows)
+    gap, z_score = min(far, 1) - within, target.z_score(within, far, pairs=len(rows) - clusters.max())
+    if gap < 0.3 or z_score < WEAK_Z:
         return None
 
     to_outside = outside.min(axis=1)
     to_mates = np.bincount(first, distances[members[first], second]) / mates
     looseness = np.quantile(to_mates / np.maximum(to_outside, 1e-6), 0.9)
-    predicted, holds_most_rows = sample.predicted_across(clusters, rows), len(members) >= 0.8 * len(rows)
+    predicted, holds_most_rows = sample.cross_validated_correlation(clusters, rows), len(members) >= 0.8 * len(rows)
     is_many = count >= MANY_CLUSTERS
     # The looser the clusters, the more they could be the structure that a model is meant to learn.
     if looseness < TIGHT:
-        is_found = predicted < 0.85 and (holds_most_rows or (evidence > FAIR_EVIDENCE and is_many))
+        is_found = predicted < 0.85 and (holds_most_rows or (z_score > FAIR_Z and is_many))
     elif looseness < APART:
-        is_found = predicted < 0.7 and holds_most_rows and evidence > FAIR_EVIDENCE
+        is_found = predicted < 0.7 and holds_most_rows and z_score > FAIR_Z
     else:
-        is_found = predicted < 0.25 and holds_most_rows and evidence > STRONG_EVIDENCE and looseness < BLURRED
+        is_found = predicted < 0.25 and holds_most_rows and z_score > STRONG_Z and looseness < BLURRED
     reach = min(np.quantile(to_outside, 0.02), 1.5 * np.quantile(to_mates, 0.9) + 1e-6)
     return NearCopies(clusters, is_many and looseness < APART, reach) if is_found else None

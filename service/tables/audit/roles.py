@@ -4,7 +4,7 @@ import numpy as np
 
 from swarmsift.errors import InputError
 from swarmsift.tables.audit.identifiers import is_identifier
-from swarmsift.tables.audit.impossible import blank_impossible
+from swarmsift.tables.audit.missing_codes import blank_missing_codes
 from swarmsift.tables.read.columns import FEW_VALUES, MANY_VALUES
 from swarmsift.tables.read.options import ColumnOptions
 from swarmsift.tables.read.table import Table
@@ -16,7 +16,7 @@ def assign_roles(table: Table, options: ColumnOptions) -> None:
     for name, column in table.columns.items():
         column.kind = _role(table, column, options)
         if column.kind == "number":
-            blank_impossible(table, name, options.not_missing[name])
+            blank_missing_codes(table, name, options.not_missing[name])
         values = table.values[name]
         column.gaps, column.distinct = int(np.count_nonzero(values.ranks < 0)), len(values.distinct)
         column.categories = values.distinct.tolist() if column.kind == "category" else []

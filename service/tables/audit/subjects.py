@@ -15,19 +15,19 @@ import pandas as pd
 
 from swarmsift.tables.audit.identifiers import name_hint
 from swarmsift.tables.audit.likeness import (
-    EVIDENCE,
-    FAIR_EVIDENCE,
-    FEWEST_SUBJECTS,
+    CLEAR_Z,
+    FAIR_Z,
     MANY_SUBJECTS,
-    SOME_EVIDENCE,
+    MIN_SUBJECTS,
+    WEAK_Z,
     Sample,
     Variable,
-    even_count,
+    effective_count,
 )
 from swarmsift.tables.read.ranked import Ranked
 
 WEEKDAYS = 7  # Up to this many values that fix the target are more likely a leak, and are flagged as one.
-MOST_COMPARED = 8
+MAX_COMPARED = 8
 _VISIT = {"end": r"[\W_]+[^\W_]+$|(?<=\d)[^\W\d]+\d*$", "start": r"^[^\W_]+[\W_]+"}
 
 
@@ -70,14 +70,14 @@ class _Pairs:
         tied = np.flatnonzero(codes[1:] == codes[:-1])
         self.key, self.sizes, self.rows, self.twins = key, np.bincount(codes), order[tied], order[tied + 1]
         self.neighbours = order[(tied + self.sizes[codes[tied]]) % max(len(order), 1)]
-        self.evidence = 0.0
-        if even_count(self.sizes) >= FEWEST_SUBJECTS and len(target.counts) > 1:
-            found, expected = np.divide(self.differences(target), target.chance())
-            self.evidence = target.evidence(found, expected, len(tied))
+        self.z_score = 0.0
+        if effective_count(self.sizes) >= MIN_SUBJECTS and len(target.counts) > 1:
+            found, expected = np.divide(self.differences(target), target.expected_difference())
+            self.z_score = target.z_score(found, expected, len(tied))
 
     def differences(self, variable: Variable) -> tuple[float, float]:
         """How much twins differ, and how much they would if an equal value meant nothing of its own."""
-        expected = variable.chance(np.r_[self.rows, self.twins])
+        expected = variable.expected_difference(np.r_[self.rows, self.twins])
         if self.key.is_ordered:
             expected = min(expected, variable.differences(self.rows, self.neighbours).mean())
         return variable.differences(self.rows, self.twins).mean(), expected
@@ -91,10 +91,10 @@ class _Pairs:
 def find_subjects(keys: Iterable[Key], sample: Sample) -> Finding | None:
     """The key with the best evidence."""
     tried = (_Pairs(key, sample.rows, sample.target) for key in keys)
-    best = nlargest(MOST_COMPARED, tried, key=lambda pairs: pairs.evidence)
-    findings = [_judge(pairs, sample) for pairs in best if pairs.evidence > SOME_EVIDENCE]
+    best = nlargest(MAX_COMPARED, tried, key=lambda pairs: pairs.z_score)
+    findings = [_judge_key(pairs, sample) for pairs in best if pairs.z_score > WEAK_Z]
     if not any(findings):
-        return _find_together([pairs for pairs in best if pairs.evidence > 1 and not pairs.key.derivation], sample)
+        return _find_together([pairs for pairs in best if pairs.z_score > 1 and not pairs.key.derivation], sample)
     return max(filter(None, findings), key=lambda finding: finding.is_certain)
 
 
@@ -104,15 +104,15 @@ def _find_together(parts: list[_Pairs], sample: Sample) -> Finding | None:
         return None
     together, keys = parts[0], [parts[0].key]
     for part in parts[1:]:
-        pairs = _Pairs(_joined([together.key, part.key], sample.rows), sample.rows, sample.target)
-        if pairs.evidence > together.evidence:
+        pairs = _Pairs(_combined_key([together.key, part.key], sample.rows), sample.rows, sample.target)
+        if pairs.z_score > together.z_score:
             together, keys = pairs, [*keys, part.key]
-    if len(keys) == 1 or len(together.rows) < len(sample.rows) / 3 or together.evidence < EVIDENCE:
+    if len(keys) == 1 or len(together.rows) < len(sample.rows) / 3 or together.z_score < CLEAR_Z:
         return None
-    return _judge(_Pairs(_joined(keys, slice(None)), sample.rows, sample.target), sample)
+    return _judge_key(_Pairs(_combined_key(keys, slice(None)), sample.rows, sample.target), sample)
 
 
-def _joined(keys: list[Key], rows: np.ndarray | slice) -> Key:
+def _combined_key(keys: list[Key], rows: np.ndarray | slice) -> Key:
     """A number for each combination of the keys, in their order. Only these rows get one."""
     joined = keys[0].codes[rows]
     codes = np.full(len(keys[0].codes), -1)
@@ -123,40 +123,43 @@ def _joined(keys: list[Key], rows: np.ndarray | slice) -> Key:
     return Key(columns, codes, True, " together", any(key.has_fractions for key in keys))
 
 
-def _judge(pairs: _Pairs, sample: Sample) -> Finding | None:
-    """The table of these bars is in docs/tables.md, and benchmarks/subjects.py measures what they cost."""
+def _judge_key(pairs: _Pairs, sample: Sample) -> Finding | None:
+    """The table of these thresholds is in docs/tables.md, and benchmarks/subjects.py measures what they cost."""
     key, target, sizes = pairs.key, sample.target, pairs.sizes[pairs.sizes > 0]
-    subjects, in_target, repeats = even_count(sizes), pairs.likeness(target), sizes[sizes > 1]
+    subjects, target_likeness, repeats = effective_count(sizes), pairs.likeness(target), sizes[sizes > 1]
     most_repeat, is_named = repeats.sum() >= 0.6 * sizes.sum(), bool(name_hint(key.columns[0]))
     # A column of fractions is a measurement, unless each subject has one of its own.
-    if in_target < 0.25 or (key.has_fractions and not (in_target >= 0.9 and most_repeat)):
+    if target_likeness < 0.25 or (key.has_fractions and not (target_likeness >= 0.9 and most_repeat)):
         return None
-    others = [each for name, each in sample.features.items() if name not in key.columns and each.chance()]
-    in_features = float(np.mean([pairs.likeness(each) for each in others] or [0]))
+    others = [each for name, each in sample.features.items() if name not in key.columns and each.expected_difference()]
+    feature_likeness = float(np.mean([pairs.likeness(each) for each in others] or [0]))
     rows = np.flatnonzero(key.codes[sample.rows] >= 0)
     # Where the other features cannot tell the target, a model could only learn it by heart.
-    predicted = sample.predicted_across(key.codes[sample.rows[rows]], rows, key.columns)
+    predicted = sample.cross_validated_correlation(key.codes[sample.rows[rows]], rows, key.columns)
     if predicted > 0.25 and not is_named and key.is_ordered and _is_measurement(key.codes[sample.rows], others):
         return None
-    if predicted > 0.25 and len(key.columns) > 1 and in_target < 0.9:  # Any useful features sort rows into such sets.
+    # Any useful features sort rows into such sets.
+    if predicted > 0.25 and len(key.columns) > 1 and target_likeness < 0.9:
         return None
-    is_alike = in_features >= 0.7 or (pairs.evidence > EVIDENCE and in_target >= 0.5 and in_features >= 0.4)
-    if subjects >= MANY_SUBJECTS and (is_alike or (is_named and in_target >= 0.5) or _fixes_target(pairs, target)):
+    agrees_in_target = target_likeness >= 0.5
+    is_alike = feature_likeness >= 0.7 or (pairs.z_score > CLEAR_Z and agrees_in_target and feature_likeness >= 0.4)
+    if subjects >= MANY_SUBJECTS and (is_alike or (is_named and agrees_in_target) or _fixes_target(pairs, target)):
         return Finding(key, is_certain=True)
 
     # Other subjects look like categories, except that a study gives each about as many rows, and nature does not.
     if subjects < 0.7 * len(repeats) or not most_repeat:
         return None
-    is_clear = is_alike and pairs.evidence > FAIR_EVIDENCE
-    if (is_clear and in_target >= 0.95) or (is_named and (is_alike or in_target >= 0.75)):
+    is_clear = is_alike and pairs.z_score > FAIR_Z
+    if (is_clear and target_likeness >= 0.95) or (is_named and (is_alike or target_likeness >= 0.75)):
         return Finding(key, is_certain=True)
-    if subjects <= FEWEST_SUBJECTS + 1:
+    if subjects <= MIN_SUBJECTS + 1:
         return None
     by_chance = 4 / np.sqrt(len(pairs.rows) * np.clip(len(others), 1, 10))
-    if in_target >= 0.45 and in_features >= max(0.2, by_chance) and predicted < 0.5:
-        return Finding(key, is_certain=len(sizes) >= MANY_SUBJECTS and in_features >= 0.35)
-    is_fixed = subjects > max(WEEKDAYS, 0.7 * len(sizes)) and _fixes_target(pairs, target, FEWEST_SUBJECTS)
-    return Finding(key, is_certain=False) if (is_fixed and in_target == 1) or (is_clear and in_target >= 0.5) else None
+    if target_likeness >= 0.45 and feature_likeness >= max(0.2, by_chance) and predicted < 0.5:
+        return Finding(key, is_certain=len(sizes) >= MANY_SUBJECTS and feature_likeness >= 0.35)
+    is_fixed = subjects > max(WEEKDAYS, 0.7 * len(sizes)) and _fixes_target(pairs, target, MIN_SUBJECTS)
+    is_possible = (is_fixed and target_likeness == 1) or (is_clear and agrees_in_target)
+    return Finding(key, is_certain=False) if is_possible else None
 
 
 def _is_measurement(ranks: np.ndarray, features: list[Variable]) -> bool:
@@ -168,6 +171,6 @@ def _is_measurement(ranks: np.ndarray, features: list[Variable]) -> bool:
 def _fixes_target(pairs: _Pairs, target: Variable, fewest: int = MANY_SUBJECTS) -> bool:
     """Whether each value has a label of its own, which neighbouring values do not share."""
     found, expected = pairs.differences(target)
-    if pairs.evidence <= EVIDENCE or even_count(pairs.sizes) < max(fewest, np.count_nonzero(pairs.sizes > 1) / 3):
+    if pairs.z_score <= CLEAR_Z or effective_count(pairs.sizes) < max(fewest, np.count_nonzero(pairs.sizes > 1) / 3):
         return False
-    return found <= expected / 8 and expected >= 0.75 * target.chance()
+    return found <= expected / 8 and expected >= 0.75 * target.expected_difference()

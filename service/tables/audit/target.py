@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from swarmsift.errors import InputError, listing, suggest
-from swarmsift.tables.audit.impossible import blank_impossible
+from swarmsift.tables.audit.missing_codes import blank_missing_codes
 from swarmsift.tables.names import caseless, natural_order, split_entries
-from swarmsift.tables.read.categories import YES_AND_NO, Vocabulary, by_value
+from swarmsift.tables.read.categories import YES_AND_NO, Vocabulary, canonical_number
 from swarmsift.tables.read.cells import Cells
 from swarmsift.tables.read.columns import CODES, TEXT_AS_CATEGORIES, read_numbers
 from swarmsift.tables.read.grid import Grid
@@ -44,9 +44,11 @@ def read_target(grid: Grid, options: ColumnOptions, settings: TableSettings) -> 
     table = type_columns(grid, options._replace(not_missing={name: known}), [name])
     column, notes = table.columns[name], list[Note]()
     if column.kind == "number":
-        blank_impossible(table, name, known)
-    cells = grid.cells(name, column.missing, [*known, *_categories(table, name)])
-    kind = settings.task or ("classification" if settings.positive else _detect_kind(table, name, cells, notes))
+        blank_missing_codes(table, name, known)
+    elif column.kind == "category":
+        known += table.values[name].distinct.tolist()
+    cells = grid.cells(name, column.missing, known)
+    kind = settings.task or ("classification" if settings.positive else _detect_task(table, name, cells, notes))
     classes: list[list[str]] = []
     if kind == "regression":
         labels = read_numbers(grid, column, cells, "Correct it, make it a gap with --missing COL=VALUE, or see --task.")
@@ -64,10 +66,6 @@ def read_target(grid: Grid, options: ColumnOptions, settings: TableSettings) -> 
     for remark in (CODES, TEXT_AS_CATEGORIES):  # The task says whether the target holds categories.
         table.remarks.pop(remark, None)
     return TargetColumn(column, kind, classes, labels, table.notes([name]) + notes)
-
-
-def _categories(table: Table, name: str) -> list[str]:
-    return table.values[name].distinct.tolist() if table.columns[name].kind == "category" else []
 
 
 def _written_labels(table: Table, column: Column, cells: Cells) -> Ranked:
@@ -104,7 +102,7 @@ def _find_classes(name: str, counts: pd.Series, positive: list[str], notes: list
 
 def _negates(no: str, yes: str) -> bool:
     """As notckd does ckd, 0 does 1, and ER- does ER+. Words that both labels hold do not count."""
-    no, yes = (caseless(by_value(label)).replace("\N{MINUS SIGN}", "-") for label in (no, yes))
+    no, yes = (caseless(canonical_number(label)).replace("\N{MINUS SIGN}", "-") for label in (no, yes))
     no_words, yes_words = (set(re.findall(r"^-\d+|[^\W_]+|[+-]$", label)) for label in (no, yes))
     own_no, own_yes = " ".join(sorted(no_words - yes_words)), " ".join(sorted(yes_words - no_words))
     if (own_yes, own_no) in (*YES_AND_NO, ("+", "-")) or re.fullmatch(_NEGATION + re.escape(own_yes), own_no):
@@ -115,15 +113,16 @@ def _negates(no: str, yes: str) -> bool:
 def _split_by_positive(name: str, labels: list[str], positive: list[str]) -> list[list[str]]:
     vocabulary, wanted = Vocabulary(labels), set()
     for entry in split_entries(positive, set(map(caseless, labels))):
-        wanted.add(vocabulary.find(entry, is_number=True))
-        if None in wanted:
+        label = vocabulary.find(entry, is_typed=True)
+        if label is None:
             raise InputError(f"--positive: the target {name!r} has no label {entry!r}. {suggest(entry, labels)}")
+        wanted.add(label)
     if len(wanted) in (0, len(labels)):
         raise InputError(f"--positive must name some labels of {name!r}, and leave some for the negative class.")
     return [[label for label in labels if (label in wanted) == side] for side in (False, True)]
 
 
-def _detect_kind(table: Table, name: str, cells: Cells, notes: list[Note]) -> TargetKind:
+def _detect_task(table: Table, name: str, cells: Cells, notes: list[Note]) -> TargetKind:
     """Whether the values name classes or measure a quantity. A close call gets a note."""
     column = table.columns[name]
     if column.kind != "number":

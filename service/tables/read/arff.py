@@ -9,13 +9,13 @@ import arff
 from swarmsift.errors import InputError, listing
 from swarmsift.tables.read.limits import check_size
 from swarmsift.tables.read.rows import Row
-from swarmsift.tables.schema import Note, Type
+from swarmsift.tables.schema import DeclaredType, Note
 
 _DATE_TYPE = re.compile(r"""(@attribute\s+(?:'.*?'|".*?"|\S+)\s+)date\b.*""", re.IGNORECASE)
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _BEFORE_COMMENT = re.compile(rf"(?:{_QUOTED}|(?!\s%).)*")
 _FIELD = re.compile(rf"(?:{_QUOTED}|[^,\t])+")
-TYPES: dict[str, Type] = {"STRING": "text", "NUMERIC": "number", "REAL": "number", "INTEGER": "number"}
+TYPES: dict[str, DeclaredType] = {"STRING": "text", "NUMERIC": "number", "REAL": "number", "INTEGER": "number"}
 
 
 class ArffFile:

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from swarmsift.tables.names import caseless, tidy
 from swarmsift.tables.read.numbers import to_number
 
-EXACT = 1e15  # Past 15 digits a float would merge different identifiers.
+MAX_EXACT_FLOAT = 1e15  # Past 15 digits a float would merge different identifiers.
 DASHES = frozenset({"-", "--", "\N{EN DASH}", "\N{EM DASH}"})
 TICKS = frozenset({"1", "x", "y", "yes", "true", "checked", "+", "positive", "present", "\N{CHECK MARK}"})
 UNTICKED = "(blank)"
@@ -25,10 +25,10 @@ def category_key(text: str) -> str:
     return text if is_genotype else caseless(text).removesuffix(".")
 
 
-def by_value(text: str, decimal: str = ".") -> str:
+def canonical_number(text: str, decimal: str = ".") -> str:
     """The same text for 1, 1.0 and 01."""
     number = to_number(text, decimal)
-    return tidy(text) if math.isnan(number) or abs(number) >= EXACT else f"{number + 0.0:.15g}"
+    return tidy(text) if math.isnan(number) or abs(number) >= MAX_EXACT_FLOAT else f"{number + 0.0:.15g}"
 
 
 class Vocabulary:
@@ -37,17 +37,17 @@ class Vocabulary:
     def __init__(self, known: Collection[str], decimal: str = ".") -> None:
         self._decimal = decimal
         self._exact = {category_key(category): category for category in known}
-        values = [caseless(by_value(category, decimal)) for category in known]
+        values = [caseless(canonical_number(category, decimal)) for category in known]
         counts = Counter(values)
         unique = {value: category for value, category in zip(values, known, strict=True) if counts[value] == 1}
         self._loose = _synonyms(unique) | unique
 
-    def find(self, text: str, is_number: bool = False) -> str | None:
+    def find(self, text: str, is_typed: bool = False) -> str | None:
         """1.0 is a known 1, but the code 250.00 is not a known 250.0. A typed number has no spelling to compare."""
         if exact := self._exact.get(category_key(text)):
             return exact
-        loose = self._loose.get(category_key(by_value(text, self._decimal)))
-        if loose and not is_number and self._decimal in text and self._decimal in loose:
+        loose = self._loose.get(category_key(canonical_number(text, self._decimal)))
+        if loose and not is_typed and self._decimal in text and self._decimal in loose:
             return None
         return loose
 

@@ -15,16 +15,16 @@ from swarmsift.tables.names import caseless, tidy
 from swarmsift.tables.read.categories import DASHES, UNTICKED, Vocabulary, category_key
 from swarmsift.tables.read.numbers import (
     MANY_TEXTS,
-    Marks,
+    DecimalMarks,
     is_number,
     to_number,
     to_numbers,
     to_other_numbers,
     to_quantities,
 )
-from swarmsift.tables.read.texts import holds, is_plain
+from swarmsift.tables.read.texts import contains, is_visible_ascii
 
-Raw: TypeAlias = pa.ChunkedArray | np.ndarray  # A column as its source has it: text, or floats with NaN for gaps.
+RawColumn: TypeAlias = pa.ChunkedArray | np.ndarray  # A column as its source has it: text, or floats with NaN for gaps.
 
 # "none" and "unknown" are answers, and stay categories. Among numbers they are reported.
 GAPS = frozenset(
@@ -46,7 +46,7 @@ class Cells:
     decimal: str
 
     @classmethod
-    def read(cls, column: Raw, decimal: str, known: Collection[str] = ()) -> "Cells":
+    def read(cls, column: RawColumn, decimal: str, known: Collection[str] = ()) -> "Cells":
         """`known` are categories, even if they look like gaps."""
         if isinstance(column, np.ndarray):
             codes, distinct = pd.factorize(column, use_na_sentinel=False)
@@ -54,7 +54,8 @@ class Cells:
         encoded = column.dictionary_encode().combine_chunks()
         distinct = encoded.dictionary
         values, is_gap = to_numbers(distinct, decimal), np.zeros(len(distinct), bool)
-        if len(rest := np.flatnonzero(np.isnan(values))):
+        rest = np.flatnonzero(np.isnan(values))
+        if len(rest):
             texts = _pick(distinct, rest)
             if any("," in text or (decimal == "," and "." in text) for text in texts):
                 decimal = _own_decimal(distinct, decimal)
@@ -114,21 +115,20 @@ class Cells:
             return np.where(self.is_gap, categories, self.texts)
         order = np.argsort(-self.counts, kind="stable")
         order = order[~self.is_gap[order]]
-        categories[order] = [
-            (vocabulary.find(text, is_typed) if known else None) or commonest.setdefault(category_key(text), text)
-            for text in map(tidy, self.texts[order])
-        ]
+        for place, text in zip(order.tolist(), map(tidy, self.texts[order]), strict=True):
+            found = vocabulary.find(text, is_typed) if known else None
+            categories[place] = found or commonest.setdefault(category_key(text), text)
         if UNTICKED in known:
             categories[self.texts == ""] = UNTICKED
         return categories
 
 
-def joined(columns: Iterable[pa.ChunkedArray]) -> pa.ChunkedArray:
+def concatenate(columns: Iterable[pa.ChunkedArray]) -> pa.ChunkedArray:
     """One below the other."""
     return pa.chunked_array([chunk for column in columns for chunk in column.chunks], pa.string())
 
 
-def texts_of(column: Raw | pa.Array) -> np.ndarray:
+def texts_of(column: RawColumn | pa.Array) -> np.ndarray:
     if isinstance(column, np.ndarray):
         return np.array([repr(number).removesuffix(".0").replace("nan", "") for number in column.tolist()], object)
     return column.to_numpy(zero_copy_only=False)
@@ -142,7 +142,8 @@ def _pick(column: pa.Array | np.ndarray, indices: np.ndarray) -> list[str]:
 
 def _are_one_spelling_each(texts: pa.Array) -> bool:
     """As most identifiers are: they have nothing that `tidy` changes, or that `category_key` overlooks."""
-    return is_plain(texts) and not holds(texts, ".") and not (holds(texts, "a", "z") and holds(texts, "A", "Z"))
+    has_both_cases = contains(texts, "a", "z") and contains(texts, "A", "Z")
+    return is_visible_ascii(texts) and not contains(texts, ".") and not has_both_cases
 
 
 def _gap_marks(words: list[str], known: Collection[str]) -> frozenset[str]:
@@ -164,8 +165,8 @@ def _read_negatives(texts: pa.Array, values: np.ndarray, is_gap: np.ndarray, dec
 
 def _own_decimal(texts: pa.Array, usual: str) -> str:
     """The file's mark, unless this column clearly has the other, as one pasted in from elsewhere can."""
-    marks = Marks.of(texts)
+    marks = DecimalMarks.of(texts)
     own, other = (marks.points, marks.commas) if usual == "." else (marks.commas, marks.points)
-    if own or other * 3 < max(len(marks.either), 1):
+    if own or other * 3 < max(len(marks.ambiguous), 1):
         return usual
     return "," if usual == "." else "."

@@ -8,12 +8,12 @@ import pyarrow.compute as pc
 
 from swarmsift.errors import InputError
 from swarmsift.tables.names import caseless
-from swarmsift.tables.read.categories import DASHES, EXACT, TICKS, UNTICKED, by_value
+from swarmsift.tables.read.categories import DASHES, MAX_EXACT_FLOAT, TICKS, UNTICKED, canonical_number
 from swarmsift.tables.read.cells import Cells
 from swarmsift.tables.read.dates import looks_like_dates, read_dates
 from swarmsift.tables.read.grid import Grid
 from swarmsift.tables.read.numbers import is_number, to_number
-from swarmsift.tables.schema import Column, Note, Type
+from swarmsift.tables.schema import Column, DeclaredType, Note
 
 LARGEST_NUMBER = 1e100  # Its square is still a float, so a column's variance is too.
 FEW_VALUES, MANY_VALUES = 10, 30
@@ -29,7 +29,7 @@ TEXT_AS_CATEGORIES = Note("Read as categories, since their type is text: {}. See
 TEXT_AS_NUMBERS = Note("Read as the numbers that they hold, though their type is text: {}. See --categorical.")
 
 
-def detect_type(grid: Grid, column: Column, cells: Cells, declared: Type | None) -> Note | None:
+def detect_type(grid: Grid, column: Column, cells: Cells, declared: DeclaredType | None) -> Note | None:
     """Fill in how a column is to be read. If that was a close call, the note for it."""
     if declared != "category" and looks_like_dates(cells):
         column.kind = "number" if declared == "number" else "date"
@@ -55,11 +55,11 @@ def detect_type(grid: Grid, column: Column, cells: Cells, declared: Type | None)
     return None
 
 
-def _is_tick_box(cells: Cells, declared: Type | None) -> bool:
+def _is_tick_box(cells: Cells, declared: DeclaredType | None) -> bool:
     """One mark for yes, and many rows left blank for no. A declared column may hold nothing else."""
     if len(cells.values) > (2 if declared else 8) or not cells.is_gap.any():
         return False
-    marks = {caseless(by_value(text, cells.decimal)) for text in cells.texts[~cells.is_gap]}
+    marks = {caseless(canonical_number(text, cells.decimal)) for text in cells.texts[~cells.is_gap]}
     return len(marks) == 1 and marks <= TICKS and (cells.texts == "")[cells.codes].mean() >= 0.1
 
 
@@ -74,7 +74,7 @@ def _holds_codes(cells: Cells) -> bool:
     numbers = cells.values[np.isfinite(cells.values)]
     if not len(numbers) or numbers.min() < 0:
         return False
-    if numbers.max() >= EXACT and len(np.unique(numbers)) < len(numbers):
+    if numbers.max() >= MAX_EXACT_FLOAT and len(np.unique(numbers)) < len(numbers):
         return True
     # Instruments pad their measurements too. Those are short, and mostly different.
     if numbers.max() < 10_000 and not cells.words and _mostly_differ(cells):
@@ -158,9 +158,10 @@ def distinct_numbers(grid: Grid, column: Column, cells: Cells, remedy: str = REM
         values = _amounts(grid, column, cells)
     if column.dash_is_zero:
         values = np.where(np.isin(cells.texts, list(DASHES - set(column.missing))), 0, values)
-    if (stray := np.isnan(values) & ~cells.is_gap).any() and not column.words_are_gaps:
+    stray, huge = np.isnan(values) & ~cells.is_gap, np.abs(values) > LARGEST_NUMBER
+    if stray.any() and not column.words_are_gaps:
         raise _stray_word(grid, column, stray[cells.codes], remedy)
-    if (huge := np.abs(values) > LARGEST_NUMBER).any():
+    if huge.any():
         where = grid.locate(column.name, huge[cells.codes])
         raise InputError(f"{where}, which is too large. Is it a mark for --missing?")
     if column.unit and column.missing:

@@ -64,8 +64,8 @@ def read_dates(cells: Cells, order: DateOrder | None, usual: DateOrder | None = 
 
 def _read(texts: pa.Array, order: DateOrder | None, usual: DateOrder | None) -> Dates:
     codes, spelt = extract(texts, _DATE, "day")
-    tidy = [re.sub(r"([a-z]{3})[a-z]*|(\d)(?:st|nd|rd|th)", r"\1\2", text.lower()) for text in spelt]
-    fields = pd.Index([" ".join(re.findall(r"\d+|[a-z]+", text)) for text in tidy], dtype=object)
+    shortened = [re.sub(r"([a-z]{3})[a-z]*|(\d)(?:st|nd|rd|th)", r"\1\2", text.lower()) for text in spelt]
+    fields = pd.Index([" ".join(re.findall(r"\d+|[a-z]+", text)) for text in shortened], dtype=object)
     plain = _parse(fields, _PLAIN_FORMATS, np.full(len(fields), np.nan))
     readings = {each: _parse(fields, _FORMATS[each], plain) for each in ([order] if order else get_args(DateOrder))}
     most = max(np.isfinite(days).sum() for days in readings.values())
@@ -85,7 +85,8 @@ def _read(texts: pa.Array, order: DateOrder | None, usual: DateOrder | None) -> 
 def _parse(fields: pd.Index, formats: list[str], found: np.ndarray) -> np.ndarray:
     days = found.copy()
     for spelling in formats:
-        if not (rest := np.isnan(days) & (fields != "")).any():
+        rest = np.isnan(days) & (fields != "")
+        if not rest.any():
             break
         dates = pd.to_datetime(fields[rest], format=spelling, errors="coerce")
         if "%y" in spelling:
@@ -96,9 +97,8 @@ def _parse(fields: pd.Index, formats: list[str], found: np.ndarray) -> np.ndarra
 
 def _times_of_day(texts: pa.Array) -> np.ndarray:
     codes, spelt = extract(texts, _DATE, "time")
-    stamps = "1970-01-01 " + pd.Index([time or "00:00" for time in spelt]).str.upper().str.replace(
-        r"^(\d):", r"0\1:", regex=True
-    )
+    times = pd.Index([time.upper() or "00:00" for time in spelt])
+    stamps = "1970-01-01 " + times.str.replace(r"^(\d):", r"0\1:", regex=True)
     return _days(pd.to_datetime(stamps, format="mixed", errors="coerce", utc=True))[codes]
 
 

@@ -20,7 +20,7 @@ from swarmsift.tables.schema import Note
 
 DELIMITERS = "\t;|, "
 SAMPLE_LINES, SAMPLE_CHARACTERS = 200, 500_000
-FEWEST_LINES, BATCH_LINES, BATCH_CHARACTERS = 200, 4000, 4_000_000
+MIN_LINES, BATCH_LINES, BATCH_CHARACTERS = 200, 4000, 4_000_000
 OTHER_FORMATS = {
     "JSON": re.compile(r'\s*(\[\s*)*(\{\s*"|\[\s*\[)'),
     "a web page (HTML) or XML": re.compile(r"\s*<(!doctype|\?xml|html|head|meta|body|style|div|table)\b", re.I),
@@ -29,13 +29,10 @@ OTHER_FORMATS = {
 
 def text_lines(data: bytes, source: str, skipped: Collection[int], notes: list[Note]) -> Iterator[str]:
     """Each line with its ending. A skipped line is blank, so that the others keep their numbers."""
-    evidence = data[:SAMPLE_CHARACTERS] if data.isascii() else data  # All that it is given is decoded at once.
-    encoding = UnicodeDammit(evidence or b"\n", user_encodings=["utf-8", "windows-1252"]).original_encoding
-    unreadable = InputError(f"{source} is not delimited text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8 CSV.")
-    if encoding == "windows-1252":
-        notes.append(Note("The file is not UTF-8, and was read as Windows-1252. If letters look wrong, save it anew."))
-    elif not str(encoding).startswith("utf"):
-        raise unreadable
+    encoding = UnicodeDammit(data or b"\n", user_encodings=["utf-8", "windows-1252"]).original_encoding
+    unreadable = InputError(f"{source} is not delimited text. Save it as UTF-8 CSV.")
+    if not str(encoding).startswith("utf"):
+        notes.append(Note(f"The file was read as {str(encoding).title()}. If letters look wrong, save it as UTF-8."))
     try:
         for number, line in enumerate(io.TextIOWrapper(io.BytesIO(data), encoding, newline=""), start=1):
             if "\0" in line and number not in skipped:
@@ -50,13 +47,14 @@ def text_lines(data: bytes, source: str, skipped: Collection[int], notes: list[N
 
 def read_delimited(lines: Iterator[str], source: str, delimiter: str | None) -> tuple[Iterator[Row | Block], str]:
     """The rows, and the delimiter that was given or found."""
-    sample = _take(lines, SAMPLE_LINES, SAMPLE_CHARACTERS)
+    sample = _next_lines(lines, SAMPLE_LINES, SAMPLE_CHARACTERS)
     for name, opening in OTHER_FORMATS.items():
         if opening.match("".join(sample)):
             raise InputError(f"{source} holds {name}, which is not read. Save the table as CSV, .xlsx or Parquet.")
-    single, double = (sum(_has_quoted_cell(line, quote) for line in sample) for quote in "'\"")
-    quote = "'" if single > len(sample) / 2 and not double else '"'
-    delimiter = delimiter or max(DELIMITERS, key=lambda delimiter: _fit(sample, delimiter, quote))
+    single_quoted = sum(_has_quoted_cell(line, "'") for line in sample)
+    is_double_quoted = any(_has_quoted_cell(line, '"') for line in sample)
+    quote = "'" if single_quoted > len(sample) / 2 and not is_double_quoted else '"'
+    delimiter = delimiter or max(DELIMITERS, key=lambda delimiter: _delimiter_score(sample, delimiter, quote))
     return _rows(chain(sample, lines), source, delimiter, quote), delimiter
 
 
@@ -66,7 +64,7 @@ def _has_quoted_cell(line: str, quote: str) -> bool:
 
 def _rows(lines: Iterator[str], source: str, delimiter: str, quote: str) -> Iterator[Row | Block]:
     line = 1
-    while batch := _take(lines, BATCH_LINES, BATCH_CHARACTERS):
+    while batch := _next_lines(lines, BATCH_LINES, BATCH_CHARACTERS):
         first, table = line, _regular_table(batch, delimiter, quote)
         if table:
             yield Block(first, table)
@@ -90,7 +88,7 @@ def _split(lines: Iterable[str], delimiter: str, quote: str) -> Any:
     return csv.reader(lines, delimiter=delimiter, quotechar=quote, skipinitialspace=True)
 
 
-def _take(lines: Iterator[str], count: int, characters: int) -> list[str]:
+def _next_lines(lines: Iterator[str], count: int, characters: int) -> list[str]:
     """About so many lines, or fewer if they are long."""
     taken = list(islice(lines, 6))
     return taken + list(islice(lines, min(count, characters // max([1, *map(len, taken)]))))
@@ -100,12 +98,8 @@ def _regular_table(lines: list[str], delimiter: str, quote: str) -> pa.Table | N
     """Many lines that are each one row of the same width. Arrow splits those several times as fast."""
     text = "".join(lines)
     # Arrow knows nothing of padding with spaces, between cells or before a quote.
-    if (
-        len(lines) < FEWEST_LINES
-        or delimiter == " "
-        or not delimiter.isascii()
-        or (quote in text and f" {quote}" in text)
-    ):
+    is_padded = delimiter == " " or (quote in text and f" {quote}" in text)
+    if len(lines) < MIN_LINES or is_padded or not delimiter.isascii():
         return None
     try:
         names = [str(position) for position in range(len(next(_split(lines, delimiter, quote))))]
@@ -129,7 +123,7 @@ def _swallows_rows(cells: list[str], delimiter: str) -> bool:
     return like_rows > len(below) / 2 and (never_closed or like_rows > 1)
 
 
-def _fit(lines: list[str], delimiter: str, quote: str) -> float:
+def _delimiter_score(lines: list[str], delimiter: str, quote: str) -> float:
     """High when the delimiter splits rows into equally many cells, two or more, that hold no other delimiter."""
     if not any(delimiter in line for line in lines):
         return 0.0
@@ -137,10 +131,11 @@ def _fit(lines: list[str], delimiter: str, quote: str) -> float:
         rows = list(filter(any, _split(lines, delimiter, quote)))
     except csv.Error:
         return 0.0
-    width, count = max(Counter(map(len, rows)).items(), key=lambda item: item[::-1], default=(0, 0))
+    widths = Counter(map(len, rows))
+    width = max(widths, key=lambda width: (widths[width], width), default=0)
     if width < 2:
         return 0.0
     cells = [cell.strip() for row in rows[-20:] for cell in row[:20]]
-    whole = sum(is_number(cell) or set(cell).isdisjoint(DELIMITERS[:-1]) for cell in cells) / len(cells)
+    clean_share = sum(is_number(cell) or set(cell).isdisjoint(DELIMITERS[:-1]) for cell in cells) / len(cells)
     # Spaces also occur inside names and values, so they only count when nothing else fits.
-    return count / len(rows) * (1 + whole) / (10 if delimiter == " " else 1)
+    return widths[width] / len(rows) * (1 + clean_share) / (10 if delimiter == " " else 1)

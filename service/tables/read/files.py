@@ -6,8 +6,9 @@ import lzma
 import re
 import zipfile
 import zlib
-from collections import Counter, deque
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,6 @@ SIGNATURES = {
     "SAS": rb"\x00{12}\xc2\xea\x81\x60",
     "SAS transport": rb"HEADER RECORD\*{7}LIB",
 }
-OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 BLOCK = 2**22
 
 
@@ -36,7 +36,8 @@ def read_file(source: str) -> tuple[bytes, str]:
     try:
         if path.is_file():
             check_size(source, size=path.stat().st_size)
-            deque(_blocks(path, source), maxlen=0)  # An oversized file is refused before any of it is held.
+            for _ in _blocks(path, source):  # An oversized file is refused before any of it is held.
+                pass
             with _open(path) as file:
                 data = file.read()
         else:  # A pipe can be read only once.
@@ -65,21 +66,19 @@ def _only_member(path: Path) -> Any:
 
 
 def _open(path: Path) -> Any:
-    if path.suffix.lower() == ".zst":
-        return pa.input_stream(path, compression="zstd")
-    if path.suffix.lower() == ".zip":
-        return _only_member(path)
-    return OPENERS.get(path.suffix.lower(), open)(path, "rb")
+    zstd_open = partial(pa.input_stream, compression="zstd")
+    openers: dict = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zst": zstd_open, ".zip": _only_member}
+    return openers.get(path.suffix.lower(), partial(open, mode="rb"))(path)
 
 
 def _blocks(path: Path, source: str) -> Iterator[bytes]:
-    size, is_text, marks = 0, True, Counter[int]()
+    size, is_text, separators = 0, True, Counter[int]()
     with _open(path) as file:
         while block := file.read(BLOCK):
             is_text = is_text and (size > 0 or not _binary_format(block))
             size += len(block)
             if is_text:
-                marks.update({mark: block.count(mark) for mark in b"\n\r,;\t|" if mark in block})
-            lines = max(marks[mark] for mark in b"\n\r")
-            check_size(source, size=size, rows=lines - 1, cells=max(marks.values(), default=0))
+                separators.update({byte: block.count(byte) for byte in b"\n\r,;\t|" if byte in block})
+            lines = max(separators[byte] for byte in b"\n\r")
+            check_size(source, size=size, rows=lines - 1, cells=max(separators.values(), default=0))
             yield block

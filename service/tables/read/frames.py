@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from swarmsift.errors import InputError
-from swarmsift.tables.read.cells import Raw
+from swarmsift.tables.read.cells import RawColumn
 from swarmsift.tables.read.limits import check_size
 from swarmsift.tables.read.texts import BLANKS
-from swarmsift.tables.schema import Type
+from swarmsift.tables.schema import DeclaredType
 
 BATCH_ROWS = 10_000
 EXACT_INTEGERS = 2**53
@@ -32,14 +32,15 @@ def read_parquet(data: bytes, source: str) -> pd.DataFrame:
         batches, size = [], 0
         for batch in file.iter_batches(BATCH_ROWS, use_threads=False):
             batches.append(batch)
-            check_size(source, size := size + batch.get_total_buffer_size())
+            size += batch.get_total_buffer_size()
+            check_size(source, size)
         table = pa.Table.from_batches(batches, file.schema_arrow)
         return table.to_pandas(types_mapper=_WHOLE_NUMBERS.get, use_threads=False)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"Cannot read {source} as Parquet: {error}") from None
 
 
-def to_frame(table: object, source: str = "the table") -> pd.DataFrame:
+def to_frame(table: object, source: str) -> pd.DataFrame:
     """A named index becomes columns, since it usually holds an identifier or a date."""
     data = as_table(table)
     if isinstance(data, np.ndarray):
@@ -50,7 +51,8 @@ def to_frame(table: object, source: str = "the table") -> pd.DataFrame:
     check_size(source, rows=len(data), columns=data.shape[1])
     if isinstance(data.columns, pd.MultiIndex):
         data = data.set_axis([" ".join(map(str, name)) for name in data.columns], axis=1)
-    return data.reset_index(levels) if (levels := index_columns(data)) else data
+    levels = index_columns(data)
+    return data.reset_index(levels) if levels else data
 
 
 def index_columns(frame: pd.DataFrame) -> list[Hashable]:
@@ -74,7 +76,7 @@ def as_table(data: object) -> pd.DataFrame | np.ndarray:
     )
 
 
-def declared_type(column: pd.Series) -> Type | None:
+def declared_type(column: pd.Series) -> DeclaredType | None:
     """None for a mixture of Python objects, which is read as its CSV would be."""
     if isinstance(column.dtype, pd.CategoricalDtype) or str(column.dtype).startswith("dictionary"):
         return "category"
@@ -83,7 +85,7 @@ def declared_type(column: pd.Series) -> Type | None:
     return "text" if pd.api.types.infer_dtype(column) == "string" else None
 
 
-def raw_column(column: pd.Series) -> Raw:
+def raw_column(column: pd.Series) -> RawColumn:
     """Floats for numbers and durations, and text for all else."""
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.to_timestamp()

@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from swarmsift.errors import InputError, suggest
 from swarmsift.tables.names import caseless, split_entries
-from swarmsift.tables.read.cells import Cells, Raw, joined, texts_of
-from swarmsift.tables.schema import Note, Type
+from swarmsift.tables.read.cells import Cells, RawColumn, concatenate, texts_of
+from swarmsift.tables.schema import DeclaredType, Note
 from swarmsift.tables.settings import DateOrder
 
 
@@ -19,13 +19,13 @@ from swarmsift.tables.settings import DateOrder
 class Grid:
     source: str
     names: list[str]
-    columns: list[Raw]
+    columns: list[RawColumn]
     lines: np.ndarray  # Of each row in the file. A typed source's rows count from 1.
     header: list[str]  # As written, and empty where a column has no name.
     notes: list[Note]
     line_word: str
     empty_lines: list[int] = field(default_factory=list)  # Rows of nothing but separators, which are not in `columns`.
-    types: dict[str, Type] = field(default_factory=dict)  # Those that the source declares.
+    types: dict[str, DeclaredType] = field(default_factory=dict)  # Those that the source declares.
     value_labels: dict[int, dict[Any, str]] = field(default_factory=dict)  # By a column's position.
     decimal: str = "."
     date_order: DateOrder | None = None
@@ -45,7 +45,7 @@ class Grid:
 
     def with_empty_rows(self) -> "Grid":
         lines, blanks = np.concatenate([self.lines, self.empty_lines]), pa.chunked_array([[""] * len(self.empty_lines)])
-        columns = [joined([column, blanks]).take(lines.argsort()) for column in self.columns]
+        columns = [concatenate([column, blanks]).take(lines.argsort()) for column in self.columns]
         return replace(self, columns=columns, lines=np.sort(lines), empty_lines=[])
 
     def label_values(self, value_labels: list[dict[Any, str]]) -> None:
@@ -61,12 +61,12 @@ class Grid:
 
     def text_frame(self, names: Iterable[str]) -> pd.DataFrame:
         """These columns as they are written. It shares no memory with the grid, and so keeps none of it alive."""
-        columns = {name: self.columns[self.position(name)] for name in names}
-        texts = {
-            name: texts_of(column) if isinstance(column, np.ndarray) else pa.concat_arrays(column.chunks)
-            for name, column in columns.items()
-        }
-        return pd.DataFrame({name: pd.array(text, "str") for name, text in texts.items()}, range(len(self.lines)))
+        texts = {}
+        for name in names:
+            column = self.columns[self.position(name)]
+            copy = texts_of(column) if isinstance(column, np.ndarray) else pa.concat_arrays(column.chunks)
+            texts[name] = pd.array(copy, "str")
+        return pd.DataFrame(texts, range(len(self.lines)))
 
     def row(self, index: int) -> list[str]:
         return [texts_of(column[index : index + 1])[0] for column in self.columns]
@@ -97,3 +97,9 @@ class Grid:
         row = int(rows.argmax())
         text = texts_of(self.columns[self.position(name)][row : row + 1])[0]
         return f"{self.source}, {self.line_word} {self.lines[row]}: column {name!r} holds {text[:80]!r}"
+
+    def refuse(self, name: str, faulty: np.ndarray, rule: str) -> None:
+        """Stop at the first of the marked rows, if there is one."""
+        if faulty.any():
+            line = self.lines[faulty.argmax()]
+            raise InputError(f"{self.locate(name, faulty)}, but {rule}. Correct it, or use --skip-lines {line}.")

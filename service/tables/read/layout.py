@@ -66,9 +66,9 @@ def _commonest(widths: np.ndarray) -> int:
 
 def _named_row(rows: Rows, width: int, wanted: set[str]) -> int | None:
     """The header, if it can be known by its names. Of several names it needs two: "smoker" can also be a value."""
-    for index in np.flatnonzero(rows.filled[:HEADER_ROWS] > width / 2).tolist() if wanted else []:
+    for index in np.flatnonzero(rows.filled[:HEADER_ROWS] > width / 2).tolist():
         cells = rows.row(index)
-        if len(cells) >= width - 1 and len(wanted.intersection(map(caseless, cells))) >= min(len(wanted), 2):
+        if len(cells) >= width - 1 and len(wanted.intersection(map(caseless, cells))) >= np.clip(len(wanted), 1, 2):
             return index
     return None
 
@@ -94,18 +94,15 @@ def _trim(rows: Rows, width: int, header: int | None, notes: list[Note]) -> Rows
         return not is_category and all(is_quantity(cell) for cell in rows.row(index)[position + 1 :] if cell)
 
     def is_footnote(index: int) -> bool:
-        """A sentence that a spreadsheet has padded to the table's width."""
+        if rows.widths[index] < width and is_remark(index, min(2, max(1, width // 2))):
+            return True
+        # A sentence that a spreadsheet has padded to the table's width.
         return rows.lengths[index] == 1 and typical > 2 and rows.row(index)[0].count(" ") >= 2
 
     start, end = header or 0, len(rows)
     while header is None and start < end - 1 and (is_remark(start, max(2, width // 2)) or is_comment(start)):
         start += 1
-    while end - 1 > start and (
-        (rows.widths[end - 1] < width and is_remark(end - 1, min(2, max(1, width // 2))))
-        or is_comment(end - 1)
-        or is_footnote(end - 1)
-        or is_total(end - 1)
-    ):
+    while end - 1 > start and (is_footnote(end - 1) or is_comment(end - 1) or is_total(end - 1)):
         end -= 1
     if skipped := [str(line) for line in (*rows.lines[:start], *rows.lines[end:])]:
         notes.append(Note(f"Skipped text outside the table, on line {listing(skipped)}."))
@@ -121,7 +118,8 @@ def _lacks_first_name(rows: Rows, width: int) -> bool:
 
 
 def _check_widths(rows: Rows, width: int, usual: int, source: str) -> None:
-    if (odd := (rows.widths < width) | (rows.lengths > width)).any():
+    odd = (rows.widths < width) | (rows.lengths > width)
+    if odd.any():
         line, fields = rows.lines[odd.argmax()], rows.widths[odd.argmax()]
         fault = "a missing" if fields < width else "an extra"
         raise InputError(
@@ -134,7 +132,8 @@ def _without_repeats(body: Rows, header: list[str], notes: list[Note]) -> Rows:
     """Files that were joined end to end repeat their header."""
     repeats = np.arange(len(body))
     for position, name in enumerate(header):
-        if not len(repeats := repeats[np.asarray(pc.equal(body[repeats].column(position), name))]):
+        repeats = repeats[np.asarray(pc.equal(body[repeats].column(position), name))]
+        if not len(repeats):
             return body
     notes.append(Note(f"Skipped {len(repeats)} repeats of the header."))
     return body[np.delete(np.arange(len(body)), repeats)]

@@ -37,7 +37,7 @@ _MAY_BE_NUMBER = r"[^ -~]|^ *[+-]?[\d.,' ]+([eE][+-]?\d+)? *$"
 _MAY_BE_QUANTITY = rf"[^ -~]|\(|^({_QUANTITY.pattern}|{_NIL.pattern})$"
 # A number that holds a mark, with a unit or without.
 _MARKED = r"^[^\d.,]{0,5}\d*[\d '\x{a0}\x{202f}]*[.,][\d.,]*\d([eE][+-]?\d+)?[^\d.,]{0,12}$"
-_EITHER = r"^[^\d.,$£]{0,5}[1-9]\d{0,2}[.,]\d{3}[^\d.,]{0,12}$"
+_AMBIGUOUS = r"^[^\d.,$£]{0,5}[1-9]\d{0,2}[.,]\d{3}[^\d.,]{0,12}$"
 _COMMA_LAST = r"^[^,]*,\d+[^.,]*$|^[^,]*(\.\d{3}){2}[^.,]*$"
 _POUNDS_OR_DOLLARS = r"^[(+-]?[$£][ +-]?[1-9]\d{0,2},\d{3}\)?$"
 
@@ -112,7 +112,8 @@ def to_quantity(text: str, decimal: str) -> tuple[float, str]:
     bracketed = _BRACKETED.fullmatch(text)
     if _NIL.fullmatch(text):
         text = text.replace("-", "0")
-    if not (match := _QUANTITY.fullmatch("".join(bracketed.groups("")) if bracketed else text)):
+    match = _QUANTITY.fullmatch("".join(bracketed.groups("")) if bracketed else text)
+    if not match:
         return math.nan, ""
     sign, before, digits, after = match.groups("")
     unit = (before + after).replace(" ", "").lower()
@@ -126,31 +127,27 @@ def is_quantity(text: str) -> bool:
     return is_number(text) or any(not math.isnan(to_quantity(text, decimal)[0]) for decimal in ".,")
 
 
-class Marks(NamedTuple):
+class DecimalMarks(NamedTuple):
     """What some texts show of their decimal mark."""
 
     points: int
     commas: int
-    either: list[str]  # Texts such as 1,234 and 1.234, of which the mark could also separate thousands.
+    ambiguous: list[str]  # Texts such as 1,234 and 1.234, of which the mark could also separate thousands.
 
     @classmethod
-    def of(cls, texts: pa.Array) -> "Marks":
+    def of(cls, texts: pa.Array) -> "DecimalMarks":
         texts = texts.filter(pc.or_(pc.match_substring(texts, "."), pc.match_substring(texts, ",")))  # Far faster.
         marked = texts.filter(pc.match_substring_regex(texts, _MARKED))
-        either = pc.match_substring_regex(marked, _EITHER)
-        telling = marked.filter(pc.invert(either))
+        ambiguous = pc.match_substring_regex(marked, _AMBIGUOUS)
+        telling = marked.filter(pc.invert(ambiguous))
         comma_last = pc.and_not(
             pc.match_substring_regex(telling, _COMMA_LAST), pc.match_substring_regex(telling, _POUNDS_OR_DOLLARS)
         )
-        points, commas = (_estimate(telling.filter(side)) for side in (pc.invert(comma_last), comma_last))
-        return cls(points, commas, _quantities(marked.filter(either)[:100].to_pylist()))
+        points, commas = (_count_numbers(telling.filter(side)) for side in (pc.invert(comma_last), comma_last))
+        return cls(points, commas, list(filter(is_quantity, marked.filter(ambiguous)[:100].to_pylist())))
 
 
-def _quantities(texts: Iterable[str]) -> list[str]:
-    return [text for text in texts if is_quantity(text)]
-
-
-def _estimate(texts: pa.Array) -> int:
+def _count_numbers(texts: pa.Array) -> int:
     """How many are numbers and not codes such as E11.9, going by a sample."""
     sample = texts.take(np.arange(0, len(texts), len(texts) // 50 + 1)).to_pylist()
-    return math.ceil(len(texts) * len(_quantities(sample)) / max(len(sample), 1))
+    return math.ceil(len(texts) * sum(map(is_quantity, sample)) / max(len(sample), 1))

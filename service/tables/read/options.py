@@ -1,21 +1,25 @@
 """The options that name columns, checked against a table."""
 
 from collections import defaultdict
-from typing import Any, NamedTuple
+from itertools import combinations, product
+from typing import Any, NamedTuple, get_args
 
 from swarmsift.errors import InputError
 from swarmsift.tables.read.grid import Grid
-from swarmsift.tables.schema import Kind
+from swarmsift.tables.schema import Role
 from swarmsift.tables.settings import TableSettings
 
-# The options that each give one column a role, in which it is no feature.
-ROLES: tuple[Kind, ...] = ("target", "groups", "time", "sites", "weights", "duration")
+ROLES: tuple[Role, ...] = get_args(Role)
 LISTS = ("drop", "keep", "categorical", "numeric", "by", "reference")
-CONFLICTS: dict[str, tuple[str, ...]] = {role: (*ROLES[place + 1 :], "keep") for place, role in enumerate(ROLES)}
-CONFLICTS["target"] += ("drop", "by", "reference")
-CONFLICTS["duration"] += ("by", "reference")
-CONFLICTS["sites"] += ("numeric", "reference")
-CONFLICTS |= {"keep": ("drop",), "categorical": ("numeric",)}
+# Pairs of options that cannot name the same column.
+CONFLICTS = [
+    *combinations((*ROLES, "keep"), 2),
+    *product(["target"], ["drop", "by", "reference"]),
+    *product(["duration"], ["by", "reference"]),
+    *product(["sites"], ["numeric", "reference"]),
+    ("keep", "drop"),
+    ("categorical", "numeric"),
+]
 
 
 class ColumnOptions(NamedTuple):
@@ -36,22 +40,18 @@ class ColumnOptions(NamedTuple):
     missing: dict[str, list[str]]
     not_missing: dict[str, list[str]]
 
-    def role_of(self, name: str) -> Kind | None:
+    def role_of(self, name: str) -> Role | None:
         return next((role for role in ROLES if getattr(self, role) == name), None)
 
 
 def find_options(grid: Grid, settings: TableSettings) -> ColumnOptions:
-    named: dict[str, set[str]] = {}
-    for key in (*ROLES, *LISTS):
-        given = getattr(settings, key)
-        if key in LISTS:
-            named[key] = set(grid.find_all(given, f"--{key}"))
-        else:
-            named[key] = {grid.find(given, f"--{key}")} if given else set()
-    for one, others in CONFLICTS.items():
-        for other in others:
-            if both := named[one] & named[other]:
-                raise InputError(f"Column {min(both)!r} is named by both --{one} and --{other}.")
+    named = {option: set(grid.find_all(getattr(settings, option), f"--{option}")) for option in LISTS}
+    for role in ROLES:
+        given = getattr(settings, role)
+        named[role] = {grid.find(given, f"--{role}")} if given else set()
+    for one, other in CONFLICTS:
+        if both := named[one] & named[other]:
+            raise InputError(f"Column {min(both)!r} is named by both --{one} and --{other}.")
     named["categorical"] |= named["sites"]
     columns: dict[str, Any] = named | {role: min(named[role], default=None) for role in ROLES}
     missing = _find_values(grid, settings.missing, "--missing")

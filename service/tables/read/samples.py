@@ -1,22 +1,17 @@
 """Tables that come with scikit-learn, to try swarmsift on."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, NamedTuple
-
-if TYPE_CHECKING:
-    from swarmsift.tables.read.rows import Row
+from typing import NamedTuple
 
 
-class Sample(NamedTuple):
+class BundledTable(NamedTuple):
     loader: str
     target: str
-    options: tuple[tuple[str, bool], ...] = ()
+    options: dict[str, bool]
 
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[tuple[int, list[str]]]:
         from sklearn import datasets
 
-        table = getattr(datasets, self.loader)(**dict(self.options))
+        table = getattr(datasets, self.loader)(**self.options)
         rows = [[*map(str, table.feature_names), self.target]]
         for values, label in zip(table.data.tolist(), table.target, strict=True):
             rows.append([*map(repr, values), str(table.target_names[label] if "target_names" in table else label)])
@@ -24,8 +19,8 @@ class Sample(NamedTuple):
 
 
 SAMPLES = {
-    "wdbc": Sample("load_breast_cancer", "diagnosis"),
-    "wine": Sample("load_wine", "cultivar"),
-    "iris": Sample("load_iris", "species"),
-    "diabetes": Sample("load_diabetes", "progression", (("scaled", False),)),
+    "wdbc": BundledTable("load_breast_cancer", "diagnosis", {}),
+    "wine": BundledTable("load_wine", "cultivar", {}),
+    "iris": BundledTable("load_iris", "species", {}),
+    "diabetes": BundledTable("load_diabetes", "progression", {"scaled": False}),
 }

@@ -1,5 +1,6 @@
 """From a file, a sample, a frame or an array to a grid."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import TypeAlias
@@ -9,16 +10,16 @@ import pandas as pd
 
 from swarmsift.errors import InputError, listing
 from swarmsift.tables.names import caseless, split_entries, tidy
-from swarmsift.tables.read.cells import joined
+from swarmsift.tables.read.cells import concatenate
 from swarmsift.tables.read.files import read_file
 from swarmsift.tables.read.frames import declared_type, raw_column, read_parquet, to_frame
 from swarmsift.tables.read.grid import Grid
 from swarmsift.tables.read.layout import find_layout
-from swarmsift.tables.read.numbers import Marks
+from swarmsift.tables.read.numbers import DecimalMarks
 from swarmsift.tables.read.rows import Block, Row, Rows
 from swarmsift.tables.read.samples import SAMPLES
 from swarmsift.tables.read.statistics import READERS, read_statistics
-from swarmsift.tables.read.texts import holds
+from swarmsift.tables.read.texts import contains
 from swarmsift.tables.schema import Note
 from swarmsift.tables.settings import FileSettings
 
@@ -37,7 +38,7 @@ def read_grid(
     if isinstance(data, str | Path):
         grid, delimiter = _file_grid(data, settings, expected)
     else:
-        grid, delimiter = _frame_grid(to_frame(data), "the table", settings), None
+        grid, delimiter = _frame_grid(data, "the table", settings), None
     grid.decimal = settings.decimal or _decimal(grid, usual_decimal, delimiter)
     grid.date_order = settings.date_order
     return grid
@@ -55,10 +56,10 @@ def _file_grid(data: str | Path, settings: FileSettings, expected: Collection[st
     if settings.sheet and kind != "workbook":
         raise InputError(f"--sheet: {source} is not a workbook.")
     if kind == "Parquet":
-        return _frame_grid(to_frame(read_parquet(content, source), source), source, settings), None
+        return _frame_grid(read_parquet(content, source), source, settings), None
     if kind in READERS:
         frame, value_labels = read_statistics(content, source, kind)
-        grid = _frame_grid(to_frame(frame, source), source, settings)
+        grid = _frame_grid(frame, source, settings)
         grid.label_values(value_labels)
         return grid, None
     found: Iterable[Row | Block]
@@ -85,11 +86,13 @@ def _file_grid(data: str | Path, settings: FileSettings, expected: Collection[st
     return grid, delimiter
 
 
-def _frame_grid(frame: pd.DataFrame, source: str, settings: FileSettings) -> Grid:
+def _frame_grid(table: pd.DataFrame | np.ndarray, source: str, settings: FileSettings) -> Grid:
+    frame = to_frame(table, source)
     if frame.empty:
         raise InputError(f"There are no {'columns' if len(frame) else 'rows'} in {source}.")
     header, notes = [str(name) for name in frame.columns], list[Note]()
-    names, series = _names(header, settings.names, source, notes), [column for _, column in frame.items()]
+    names = _names(header, settings.names, source, notes)
+    series = [column for _, column in frame.items()]
     grid = Grid(source, names, list(map(raw_column, series)), np.arange(len(frame)) + 1, header, notes, "row")
     grid.types = {name: kind for name, kind in zip(names, map(declared_type, series), strict=True) if kind}
     return grid.rows(~np.isin(grid.lines, list(settings.skipped_lines()))) if settings.skip_lines else grid
@@ -98,14 +101,15 @@ def _frame_grid(frame: pd.DataFrame, source: str, settings: FileSettings) -> Gri
 def _names(header: list[str], given: list[str], place: str, notes: list[Note]) -> list[str]:
     """A column without a name goes by its position. One whose name is taken gets (2), (3) and so on."""
     if given:
-        width, header = len(header), given if len(given) == len(header) > 1 else split_entries(given)
+        width = len(header)
+        header = given if len(given) == width > 1 else split_entries(given)
         if len(header) != width:
             raise InputError(f"--names gives {len(header)} names, but {place} has {width} columns.")
     names = [tidy(name) or str(position + 1) for position, name in enumerate(header)]
-    written, uses, renamed = set(map(caseless, names)), dict[str, int](), []
+    written, uses, renamed = set(map(caseless, names)), Counter[str](), []
     for position in sorted(range(len(names)), key=lambda position: not header[position]):
         name, key = names[position], caseless(names[position])
-        uses[key] = uses.get(key, 0) + 1
+        uses[key] += 1
         if uses[key] > 1:
             while f"{key} ({uses[key]})" in written:
                 uses[key] += 1
@@ -121,16 +125,16 @@ def _decimal(grid: Grid, usual: str | None, delimiter: str | None) -> str:
     texts = [column for column in grid.columns if not isinstance(column, np.ndarray)]
     # Semicolons are what a spreadsheet saves where the comma is the decimal mark.
     doubtful = ",." if delimiter == ";" or usual == "," else ","
-    if not any(holds(chunk, mark) for chunk in joined(texts).chunks for mark in doubtful):
+    if not any(contains(chunk, mark) for chunk in concatenate(texts).chunks for mark in doubtful):
         return "."
     has_fractions = any(isinstance(column, np.ndarray) and (column % 1 > 0).any() for column in grid.columns)
     step, example = max(SAMPLE_CELLS // len(texts), 20), None
     for start in range(0, len(grid.lines), step):
-        marks = Marks.of(joined(column[start : start + step] for column in texts).combine_chunks())
+        marks = DecimalMarks.of(concatenate(column[start : start + step] for column in texts).combine_chunks())
         if marks.points or marks.commas:
             shows_point = has_fractions or (marks.points > 0 and delimiter == ",")
             return "," if marks.commas > marks.points and not shows_point else "."
-        example = example or next((text for text in marks.either if not set(text).isdisjoint(doubtful)), None)
+        example = example or next((text for text in marks.ambiguous if not set(text).isdisjoint(doubtful)), None)
     if usual or example is None or has_fractions:
         return usual or "."
     name = next(name for name in grid.names if example in grid.text(name))

@@ -60,13 +60,17 @@ class Table:
 
 def type_columns(grid: Grid, options: ColumnOptions, names: list[str]) -> Table:
     """Each named column as its declared type, or else as the type that its cells show."""
-    table, with_na, marks_among_numbers = Table(len(grid.lines)), {}, set()
+    table = Table(len(grid.lines))
+    with_na, marks_among_numbers = {}, set()
     for name in names:
         missing, known = options.missing[name], options.not_missing[name]
-        column = Column(name=name, kind="number", missing=missing, words_are_gaps=name in options.numeric)
-        table.columns[name], cells = column, grid.cells(name, missing)
-        declared = "category" if name in options.categorical else grid.types.get(name)
-        if remark := detect_type(grid, column, cells, "number" if column.words_are_gaps else declared):
+        column = table.columns[name] = Column(name=name, kind="number", missing=missing)
+        cells, declared = grid.cells(name, missing), grid.types.get(name)
+        if name in options.numeric:
+            declared, column.words_are_gaps = "number", True
+        elif name in options.categorical:
+            declared = "category"
+        if remark := detect_type(grid, column, cells, declared):
             table.remarks[remark][name] = name
         if column.kind != "category":
             if not cells.is_gap.all():

@@ -17,16 +17,16 @@ def bytes_of(texts: pa.StringArray) -> np.ndarray:
     return np.frombuffer(letters, np.int8)[ends[0] : ends[-1]]
 
 
-def is_plain(texts: pa.StringArray) -> bool:
+def is_visible_ascii(texts: pa.StringArray) -> bool:
     """Whether they are ASCII, without spaces and control characters."""
     return bool(bytes_of(texts).min(initial=ord("!")) > ord(" "))
 
 
 def trimmed(texts: pa.StringArray) -> pa.StringArray:
-    return texts if is_plain(texts) else pc.utf8_trim(texts, BLANKS)
+    return texts if is_visible_ascii(texts) else pc.utf8_trim(texts, BLANKS)
 
 
-def holds(texts: pa.StringArray, first: str, last: str | None = None) -> bool:
+def contains(texts: pa.StringArray, first: str, last: str | None = None) -> bool:
     """Whether any has this ASCII character, or one from it up to `last`."""
     letters = bytes_of(texts)
     return bool(((letters >= ord(first)) & (letters <= ord(last or first))).any())

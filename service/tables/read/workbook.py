@@ -71,7 +71,8 @@ def _check_archive(data: bytes, source: str) -> None:
             with archive.open(name) as sheet:
                 block = sheet.read(BLOCK)
                 # The stated dimension also counts cells that only have a format.
-                if (stated := _DIMENSION.search(block)) and _column_number(stated[1]) * int(stated[2]) <= MAX_CELLS:
+                stated = _DIMENSION.search(block)
+                if stated and _column_number(stated[1]) * int(stated[2]) <= MAX_CELLS:
                     continue
                 rows = columns = 0
                 while block:

@@ -70,7 +70,7 @@ LINE = st.tuples(FIELD, st.just(","), FIELD, st.sampled_from(["\n", "\n", "\r\n"
 def test_the_batches_of_a_long_file_are_split_as_a_short_file_is(parts):
     lines = "".join(parts).splitlines(keepends=True)
     expected = split_or_refuse(lines)
-    with patch.multiple(delimited, FEWEST_LINES=1, BATCH_LINES=0), patch("swarmsift.tables.read.rows.CHUNK_ROWS", 0):
+    with patch.multiple(delimited, MIN_LINES=1, BATCH_LINES=0), patch("swarmsift.tables.read.rows.CHUNK_ROWS", 0):
         assert split_or_refuse(lines) == expected
 
 

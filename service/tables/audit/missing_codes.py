@@ -9,50 +9,53 @@ from swarmsift.tables.read.ranked import Ranked
 from swarmsift.tables.read.table import Table
 from swarmsift.tables.schema import Note
 
-MOST_CODES = 3  # Surveys have several, such as -9, -8 and -7.
+MAX_CODES = 3  # Surveys have several, such as -9, -8 and -7.
 SCALE_STEPS = 20
-IMPOSSIBLE = Note(
+MISSING_CODES = Note(
     "Read as gaps, since they repeat and lie far from all other values: {}. To keep one, use --not-missing COL=VALUE.",
     quotes_cells=True,
 )
 
 
-def blank_impossible(table: Table, name: str, kept: list[str]) -> None:
+def blank_missing_codes(table: Table, name: str, kept: list[str]) -> None:
     """Make them gaps in a numeric column, and in its new rows."""
     column, values = table.columns[name], table.values[name]
     if column.date_order or name in table.faults:
         return
-    found = [value for value in _impossible_values(values) if value not in map(to_number, kept)]
+    found = [value for value in _missing_codes(values) if value not in map(to_number, kept)]
     if found:
         marks = [f"{value:.15g}" for value in found]
         column.missing = [*column.missing, *marks]
-        table.remarks[IMPOSSIBLE][name] = f"{' and '.join(marks)} in {name}"
+        table.remarks[MISSING_CODES][name] = f"{' and '.join(marks)} in {name}"
         numbers = np.where(np.isin(values.distinct, found), np.nan, values.distinct)
         table.values[name] = Ranked.of_numbers(np.append(numbers, np.nan), values.ranks)
 
 
-def _impossible_values(numbers: Ranked) -> list[float]:
+def _missing_codes(numbers: Ranked) -> list[float]:
     """Repeated values that lie apart from all the others."""
     values = numbers.distinct
     if not len(values) or not (values[0] < 0 or _is_nines(values[-1])):
         return []
     counts = numbers.counts()
     high = _high_codes(values[values >= 0]) if counts[-1] > 1 and _is_nines(values[-1]) else 0
-    low = 0
-    for code, count in zip(values[:MOST_CODES], counts, strict=False):
+    low, measured = 0, values[: len(values) - high]
+    for code, count in zip(values[:MAX_CODES], counts, strict=False):
         if code >= 0 or count < 2 or (code % 1 and not _is_nines(-code)):
             break
-        others = values[values > code][: -high or None]
+        others = measured[measured > code]
+        if len(others) < 2:
+            continue
         # Where nothing else is negative, a clear step is enough. Else it must be far from the whole range.
-        if len(others) > 1 and others[0] - code > (_clear_step(others) if others[0] >= 0 else 2 * np.ptp(others)):
+        far = _clear_step(others) if others[0] >= 0 else 2 * np.ptp(others)
+        if others[0] - code > far:
             low = int((values <= code).sum())
-    return [*values[:low].tolist(), *values[len(values) - high :].tolist()]
+    return [*values[:low].tolist(), *values[len(measured) :].tolist()]
 
 
 def _high_codes(values: np.ndarray) -> int:
     """How many of the highest values are codes. Beside 999, surveys also use 998 and 997, or 888 and 777."""
     found = 0
-    for count in range(1, min(MOST_CODES, len(values) - 2) + 1):
+    for count in range(1, min(MAX_CODES, len(values) - 2) + 1):
         code, others = values[-count], values[:-count]
         if not _is_nines(code) and not re.fullmatch(r"9+[78]|77+|88+", f"{code:.15g}"):
             break
