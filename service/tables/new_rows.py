@@ -11,7 +11,7 @@ from swarmsift.errors import InputError, listing
 from swarmsift.tables import format_1
 from swarmsift.tables.features import feature_frame
 from swarmsift.tables.names import caseless, tidy
-from swarmsift.tables.outcomes import Outcomes, read_outcomes
+from swarmsift.tables.outcomes import Outcomes, read_outcomes, refuse_total
 from swarmsift.tables.read.categories import MAX_EXACT_FLOAT, UNTICKED, category_key
 from swarmsift.tables.read.cells import Cells, texts_of
 from swarmsift.tables.read.columns import read_numbers
@@ -119,6 +119,7 @@ def _labelled_rows(grid: Grid, schema: Schema) -> tuple[Grid, Outcomes]:
         raise InputError(f"{grid.source} lacks the target column {target.name!r}.")
     cells = grid.cells(target.name, target.missing, schema.labels)
     if schema.task == "regression":
+        refuse_total(grid, target.name, cells)
         labels = read_numbers(grid, target, cells, REMEDY)
     else:
         labels = pd.Series(cells.categories(schema.labels)).map(schema.labels).to_numpy(float)[cells.codes]

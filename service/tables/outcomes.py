@@ -5,11 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from swarmsift.errors import InputError
+from swarmsift.tables.read.cells import Cells
 from swarmsift.tables.read.columns import detect_type, read_numbers
 from swarmsift.tables.read.grid import Grid
 from swarmsift.tables.schema import Column, Note, Schema
 from swarmsift.trainables.follow_up import FollowUp
 from swarmsift.trainables.target import Classes, Quantity, Target
+
+MIN_SUMMED = 20  # Among fewer, one value may equal the sum of the others by chance.
 
 
 class Outcomes(NamedTuple):
@@ -44,6 +47,15 @@ def read_outcomes(
     return grid, outcomes._replace(labels=outcomes.labels.astype(int if are_classes else float))
 
 
+def refuse_total(grid: Grid, target: str, cells: Cells) -> None:
+    """A row of totals that has no label, or an unusual one, would outweigh all the cases."""
+    amounts = np.where(cells.is_word, cells.quantities[0], cells.values)
+    values = np.nan_to_num(amounts)[cells.codes]
+    is_total = np.isclose(values, values.sum() - values, rtol=1e-3, atol=0) & (values > 0)
+    if values.min() >= 0 and np.count_nonzero(values) > MIN_SUMMED:
+        grid.refuse(target, is_total, "that is the sum of the other rows, as in a row of totals")
+
+
 def _leave_out(grid: Grid, outcomes: Outcomes, unwanted: np.ndarray, reason: str) -> tuple[Grid, Outcomes]:
     if unwanted.all():
         raise InputError(f"{grid.source} has no row left: all {reason}.")
@@ -55,7 +67,8 @@ def _leave_out(grid: Grid, outcomes: Outcomes, unwanted: np.ndarray, reason: str
 
 def _option_numbers(grid: Grid, column: Column, option: str) -> np.ndarray:
     column, cells = column.model_copy(), grid.cells(column.name, column.missing)
-    detect_type(grid, column, cells, "number")
+    if not column.unit:  # New rows must have the study's.
+        detect_type(grid, column, cells, "number")
     if column.date_order:
         raise InputError(f"{option} needs numbers, and column {column.name!r} holds dates.")
     return read_numbers(grid, column, cells, f"{option} needs numbers. Correct it, or see --missing and --skip-lines.")

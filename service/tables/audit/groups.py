@@ -51,6 +51,9 @@ def group_rows(
     keys = {name: ranks[name] for name in named + table.named("groups")}
     for name in _compatible(keys, options.groups, grouping.notes):
         grouping.link(ranks[name], f"share a value of column {name!r}", name)
+    if options.groups and not repeated_rows(keys[options.groups]):  # It may name only each subject's first row.
+        filled = np.cumsum(keys[options.groups] >= 0) - 1
+        grouping.link(filled, f"share a value of column {options.groups!r} filled downwards", options.groups)
     features = [ranks[name] for name in table.named(*FEATURES)]
     grouping.link(find_copies(row_hashes(features, len(labels)), features), "are copies")
     if independent or not np.ptp(labels):

@@ -9,6 +9,7 @@ import pandas as pd
 from swarmsift.errors import InputError, listing, suggest
 from swarmsift.tables.audit.missing_codes import blank_missing_codes
 from swarmsift.tables.names import caseless, natural_order, split_entries
+from swarmsift.tables.outcomes import refuse_total
 from swarmsift.tables.read.categories import YES_AND_NO, Vocabulary, canonical_number
 from swarmsift.tables.read.cells import Cells
 from swarmsift.tables.read.columns import CODES, TEXT_AS_CATEGORIES, read_numbers
@@ -48,6 +49,7 @@ def read_target(grid: Grid, options: ColumnOptions, settings: TableSettings) -> 
     elif column.kind == "category":
         known += table.values[name].distinct.tolist()
     cells = grid.cells(name, column.missing, known)
+    refuse_total(grid, name, cells)
     kind = settings.task or ("classification" if settings.positive else _detect_task(table, name, cells, notes))
     classes: list[list[str]] = []
     if kind == "regression":

@@ -17,6 +17,7 @@ from swarmsift.tables.read.numbers import (
     MANY_TEXTS,
     DecimalMarks,
     is_number,
+    stray_points,
     to_number,
     to_numbers,
     to_other_numbers,
@@ -60,6 +61,8 @@ class Cells:
             if any("," in text or (decimal == "," and "." in text) for text in texts):
                 decimal = _own_decimal(distinct, decimal)
             values[rest] = to_other_numbers(texts, decimal)
+            if decimal == ",":
+                values[rest[stray_points(texts)]] = np.nan
             marks = _gap_marks(texts, known)
             is_gap[rest] = [caseless(text) in marks for text in texts]
             _read_negatives(distinct, values, is_gap, decimal)

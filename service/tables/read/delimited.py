@@ -13,6 +13,7 @@ import pyarrow.csv
 from bs4 import UnicodeDammit
 
 from swarmsift.errors import InputError
+from swarmsift.tables.names import caseless
 from swarmsift.tables.read.limits import MAX_LINE
 from swarmsift.tables.read.numbers import is_number
 from swarmsift.tables.read.rows import Block, Row
@@ -45,7 +46,9 @@ def text_lines(data: bytes, source: str, skipped: Collection[int], notes: list[N
         raise unreadable from None
 
 
-def read_delimited(lines: Iterator[str], source: str, delimiter: str | None) -> tuple[Iterator[Row | Block], str]:
+def read_delimited(
+    lines: Iterator[str], source: str, delimiter: str | None, expected: Collection[str] = ()
+) -> tuple[Iterator[Row | Block], str]:
     """The rows, and the delimiter that was given or found."""
     sample = _next_lines(lines, SAMPLE_LINES, SAMPLE_CHARACTERS)
     for name, opening in OTHER_FORMATS.items():
@@ -54,8 +57,17 @@ def read_delimited(lines: Iterator[str], source: str, delimiter: str | None) -> 
     single_quoted = sum(_has_quoted_cell(line, "'") for line in sample)
     is_double_quoted = any(_has_quoted_cell(line, '"') for line in sample)
     quote = "'" if single_quoted > len(sample) / 2 and not is_double_quoted else '"'
+    if not delimiter and _is_one_column(sample, expected):
+        delimiter = ";"  # A spreadsheet that saves 5,5 without quotes has this one.
     delimiter = delimiter or max(DELIMITERS, key=lambda delimiter: _delimiter_score(sample, delimiter, quote))
     return _rows(chain(sample, lines), source, delimiter, quote), delimiter
+
+
+def _is_one_column(lines: list[str], expected: Collection[str]) -> bool:
+    """Whether the first line is a column's name, and no title above the header."""
+    first, *below = map(caseless, lines or [""])
+    names = set(map(caseless, expected))
+    return first in names and not any(name in line for name in names for line in below)
 
 
 def _has_quoted_cell(line: str, quote: str) -> bool:

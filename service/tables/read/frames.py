@@ -108,5 +108,10 @@ def raw_column(column: pd.Series) -> RawColumn:
 
 
 def _texts(column: pd.Series) -> pa.ChunkedArray:
+    if column.dtype == object and pd.api.types.infer_dtype(column) == "bytes":
+        try:
+            column = column.str.decode("utf-8")
+        except UnicodeDecodeError:  # Such as binary identifiers.
+            column = column.map(bytes.hex, na_action="ignore")
     texts = column if isinstance(column.dtype, pd.StringDtype) else column.astype(object).astype("str")
     return pc.utf8_trim(pa.chunked_array(pa.array(texts)).cast(pa.string()).fill_null(""), BLANKS)

@@ -1,6 +1,7 @@
 """Finds the table in a file's rows: where it starts and ends, and whether it has a header."""
 
 import math
+import re
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -18,7 +19,9 @@ from swarmsift.tables.schema import Note
 
 SAMPLE_ROWS, SAMPLE_COLUMNS = 200, 200
 HEADER_ROWS = 30  # How far down a header is looked for by its names.
-TOTALS = {"total", "totals", "grand total", "sum", "mean", "average", "summe", "gesamt"}
+TOTALS = re.compile(r"(grand |sub)?(totals?|sum|mean|average|summe|gesamt\w*)\W*(\(.*\))?")
+# A short file's last row is more likely a case with such a value.
+STATISTICS = re.compile(r"(overall|median|min|max|minimum|maximum|count|sd|std|std?\.? ?dev|standard deviation)\W*")
 
 
 class Layout(NamedTuple):
@@ -87,11 +90,12 @@ def _trim(rows: Rows, width: int, header: int | None, notes: list[Note]) -> Rows
 
     def is_total(index: int) -> bool:
         position, word = next((position, cell) for position, cell in enumerate(rows.row(index)) if cell)
-        if caseless(word).rstrip(": ") not in TOTALS or index < 2:
+        is_statistic = index > HEADER_ROWS and STATISTICS.fullmatch(caseless(word))
+        if index < 2 or not (is_statistic or TOTALS.fullmatch(caseless(word))):
             return False
-        above = rows[:index]
+        above, figures = rows[:index], rows.row(index)[position + 1 :]
         is_category = pc.any(pc.equal(above[above.widths > position].column(position), word)).as_py()
-        return not is_category and all(is_quantity(cell) for cell in rows.row(index)[position + 1 :] if cell)
+        return not is_category and all(is_quantity(cell) or caseless(cell) in GAPS | DASHES for cell in figures)
 
     def is_footnote(index: int) -> bool:
         if rows.widths[index] < width and is_remark(index, min(2, max(1, width // 2))):
@@ -143,7 +147,8 @@ def _has_header(first: list[str], body: Rows, expected: Collection[str]) -> bool
     folded, wanted = [caseless(cell) for cell in first], {caseless(name) for name in expected}
     if len(set(folded)) == len(folded) > 1 and wanted.issuperset(folded):
         return True
-    if sum(name in wanted and not is_number(name) for name in set(folded)) >= (1 if len(wanted) == 1 else 2):
+    needed = 1 if len(wanted) == 1 or len(first) == 1 else 2
+    if sum(name in wanted and not is_number(name) for name in set(folded)) >= needed:
         return True
     counting = [str(number) for number in range(len(folded) + 1)]
     if len(folded) > 3 and folded in (counting[1:], counting[:-1], ["", *counting[:-2]]):

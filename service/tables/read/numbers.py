@@ -81,6 +81,13 @@ def to_other_numbers(texts: list[str], decimal: str) -> np.ndarray:
     return numbers
 
 
+def stray_points(texts: list[str]) -> list[int]:
+    """Beside decimal commas, 1.25 is a harmless slip, unless the column's 1.234 is being read as a thousand."""
+    with_point = [place for place, text in enumerate(texts) if "." in text]
+    strays = [place for place in with_point if not _GROUPED[","].fullmatch(texts[place])]
+    return strays if len(strays) < len(with_point) else []
+
+
 def to_quantities(texts: list[str], decimal: str) -> tuple[np.ndarray, np.ndarray]:
     """`to_quantity` for each."""
     amounts, units = np.full(len(texts), np.nan), np.full(len(texts), "", object)

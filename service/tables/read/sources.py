@@ -72,7 +72,8 @@ def _file_grid(data: str | Path, settings: FileSettings, expected: Collection[st
         file = ArffFile(text_lines(content, source, skipped, notes), source, notes)
         found, types, has_header = file.rows(), file.types, True
     else:
-        found, delimiter = read_delimited(text_lines(content, source, skipped, notes), source, settings.separator)
+        lines = text_lines(content, source, skipped, notes)
+        found, delimiter = read_delimited(lines, source, settings.separator, expected)
     del content  # The reader lets go of it at the last row.
     rows = Rows.pack(found, source)
     rows = rows[~np.isin(rows.lines, list(skipped))]
@@ -135,7 +136,9 @@ def _decimal(grid: Grid, usual: str | None, delimiter: str | None) -> str:
             shows_point = has_fractions or (marks.points > 0 and delimiter == ",")
             return "," if marks.commas > marks.points and not shows_point else "."
         example = example or next((text for text in marks.ambiguous if not set(text).isdisjoint(doubtful)), None)
-    if usual or example is None or has_fractions:
+    # 1,025 between semicolons is no thousand because the study's file had decimal points, nor the other way round.
+    is_contradicted = (usual, delimiter) in ((".", ";"), (",", ",")) and str(usual) not in str(example)
+    if example is None or has_fractions or (usual and not is_contradicted):
         return usual or "."
     name = next(name for name in grid.names if example in grid.text(name))
     raise InputError(

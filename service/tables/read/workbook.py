@@ -4,8 +4,10 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
+from typing import Any
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
@@ -32,7 +34,8 @@ def read_workbook(
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         visible = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
         names = visible if sheet is None else [_find_sheet(book.sheet_names, sheet, source)]
-        loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+        is_open_document = b"content.xml" in data  # The library cannot tell which of its cells are merged.
+        loaded = (book.get_sheet_by_name(name, load_merged_cells=not is_open_document) for name in names)
         sheets = [each for each in loaded if each.height]
     except (CalamineError, zipfile.BadZipFile, zlib.error, OSError, RuntimeError) as error:
         raise InputError(f"Cannot read {source} as a workbook: {error}. Save it as .xlsx or CSV.") from None
@@ -43,7 +46,7 @@ def read_workbook(
     check_size(source, rows=chosen.height - 1, columns=chosen.width)
     if others := [repr(each.name) for each in sheets if each is not chosen]:
         notes.append(Note(f"Read sheet {chosen.name!r}, and not {listing(others)}. See --sheet.", quotes_cells=True))
-    return _rows(chosen), chosen.name
+    return _rows(chosen, () if is_open_document else chosen.merged_cell_ranges), chosen.name
 
 
 def _find_sheet(names: list[str], sheet: str, source: str) -> str:
@@ -58,9 +61,21 @@ def _names_found(sheet: CalamineSheet, wanted: set[str]) -> int:
     return max((len(wanted.intersection(map(caseless, cells))) for cells in top), default=0)
 
 
-def _rows(sheet: CalamineSheet) -> Iterator[Row]:
-    for line, values in enumerate(sheet.iter_rows(), start=1):
-        yield line, [number_text(value) if isinstance(value, float) else str(value) for value in values]
+def _rows(sheet: CalamineSheet, merged_ranges: Iterable[Any] = ()) -> Iterator[Row]:
+    """A cell that is merged down several rows is in each of them."""
+    continued = defaultdict(list)
+    for (top, left), (bottom, right) in merged_ranges:
+        if left == right and sheet.start:
+            for row in range(top + 1, bottom + 1):
+                continued[row].append(left - sheet.start[1])
+    above: list[str] = []
+    for row, values in enumerate(sheet.iter_rows()):
+        cells = [number_text(value) if isinstance(value, float) else str(value) for value in values]
+        for position in continued.pop(row, ()):
+            if 0 <= position < len(above):
+                cells[position] = above[position]
+        above = cells
+        yield row + 1, cells
 
 
 def _check_archive(data: bytes, source: str) -> None:
