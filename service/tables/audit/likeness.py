@@ -8,7 +8,6 @@ import numpy as np
 CLEAR_Z = 4.5  # In standard errors: beyond what any of thousands of columns reaches by chance.
 FAIR_Z = 3.25  # Enough where other signs agree.
 WEAK_Z = 2  # Enough where the features leave no doubt.
-MIN_SUBJECTS, MANY_SUBJECTS = 5, 20
 MAX_FITTED, MAX_LEVELS, FOLDS = 5000, 10, 5
 
 

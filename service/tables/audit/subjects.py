@@ -14,19 +14,11 @@ import numpy as np
 import pandas as pd
 
 from swarmsift.tables.audit.identifiers import name_hint
-from swarmsift.tables.audit.likeness import (
-    CLEAR_Z,
-    FAIR_Z,
-    MANY_SUBJECTS,
-    MIN_SUBJECTS,
-    WEAK_Z,
-    Sample,
-    Variable,
-    effective_count,
-)
+from swarmsift.tables.audit.likeness import CLEAR_Z, FAIR_Z, WEAK_Z, Sample, Variable, effective_count
 from swarmsift.tables.read.ranked import Ranked
 
 WEEKDAYS = 7  # Up to this many values that fix the target are more likely a leak, and are flagged as one.
+MIN_SUBJECTS, MANY_SUBJECTS = 5, 20
 MAX_COMPARED = 8
 _VISIT = {"end": r"[\W_]+[^\W_]+$|(?<=\d)[^\W\d]+\d*$", "start": r"^[^\W_]+[\W_]+"}
 

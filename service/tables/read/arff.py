@@ -22,12 +22,10 @@ class ArffFile:
     """The library splits the values. They stay text, to be read as the types that the header declares."""
 
     def __init__(self, lines: Iterable[str], source: str, notes: list[Note]) -> None:
-        self._lines, self._source, self._notes = enumerate(lines, start=1), source, notes
+        self._lines, self._source, self._notes = enumerate(list(lines), start=1), source, notes
         self._line, self._mended = 0, list[str]()
         try:
             self._attributes = arff.load(self._header(), return_type=arff.DENSE_GEN)["attributes"]
-        except InputError:
-            raise
         except (arff.ArffException, ValueError):
             raise InputError(f"{source}, line {self._line}: this is not a valid ARFF header.") from None
         self.types = [TYPES.get(str(kind), "category") for _, kind in self._attributes]
@@ -46,8 +44,6 @@ class ArffFile:
             for values in arff.load(chain(as_text, [first], lines), return_type=layout)["data"]:
                 values = map(values.get, range(width), omitted) if is_sparse else values
                 yield self._line, [value or "" for value in values]
-        except InputError:
-            raise
         except (arff.ArffException, ValueError):
             raise InputError(
                 f"{self._source}, line {self._line}: not the {width} values that the header declares. Look for "

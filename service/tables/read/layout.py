@@ -38,7 +38,8 @@ def find_layout(
     empty, rows = rows[rows.filled == 0], rows[rows.filled > 0]
     if not len(rows):
         raise InputError(f"{source} is empty.")
-    usual_width = _commonest(rows.widths)
+    counts = np.bincount(rows.widths)
+    usual_width = int(np.flatnonzero(counts == counts.max())[-1])
     width = int(rows.lengths[rows.widths == usual_width].max())
     wanted = {name for name in map(caseless, expected) if not is_number(name)} if has_header is not False else set()
     named = _named_row(rows, width, wanted)
@@ -60,11 +61,6 @@ def find_layout(
     if not len(rows):
         raise InputError(f"{source} has a header and no rows.")
     return Layout(rows, width, first if has_header else None, first_line, empty_lines)
-
-
-def _commonest(widths: np.ndarray) -> int:
-    counts = np.bincount(widths)
-    return int(np.flatnonzero(counts == counts.max())[-1])
 
 
 def _named_row(rows: Rows, width: int, wanted: set[str]) -> int | None:

@@ -14,12 +14,12 @@ from swarmsift.errors import InputError, listing
 from swarmsift.tables.names import natural_order
 from swarmsift.tables.read.cells import Cells
 from swarmsift.tables.read.columns import detect_type, distinct_numbers
-from swarmsift.tables.read.gaps import na_categories
 from swarmsift.tables.read.grid import Grid
 from swarmsift.tables.read.options import ColumnOptions
 from swarmsift.tables.read.ranked import Ranked
 from swarmsift.tables.schema import Column, Kind, Note
 
+COMMON_NA = 0.1
 UNITS = Note("Read without their units: {}.")
 DAYS = Note("Dates read as days since 1970: {}.")
 ZEROS = Note("A dash is 0, as in accounts, in {}. If it is a gap, use --missing COL=-.")
@@ -85,7 +85,7 @@ def type_columns(grid: Grid, options: ColumnOptions, names: list[str]) -> Table:
             with_na[name] = cells
         table.values[name] = categorical(table, column, grid.cells(name, missing, known) if known else cells)
     if "na" not in marks_among_numbers:
-        kept = na_categories(with_na, marks_among_numbers)
+        kept = _na_categories(with_na, marks_among_numbers)
         for name in with_na:
             table.remarks[NA_IS_CATEGORY if name in kept else NA_IS_GAP][name] = name
         for name in kept:
@@ -123,3 +123,22 @@ def _numbers(table: Table, grid: Grid, column: Column, cells: Cells) -> Ranked:
     except InputError as fault:
         table.faults[name] = InputError(str(fault))  # Its traceback would keep the grid in memory.
         return categorical(table, column, cells)
+
+
+def _na_categories(doubtful: dict[str, Cells], marks_among_numbers: Collection[str]) -> list[str]:
+    """Those of the categorical columns with `NA` in which it is a category, as for "no alley" or North America.
+
+    A program writes every gap in one way, and the numeric columns show which.
+    """
+    # If it is rare in every column, it was more likely typed by hand for a gap.
+    shares = [cells.counts[cells.texts == "NA"].sum() / len(cells.codes) for cells in doubtful.values()]
+    if marks_among_numbers and max(shares, default=0) >= COMMON_NA:
+        return list(doubtful)
+    return [name for name, cells in doubtful.items() if _holds_capitals(cells)]
+
+
+def _holds_capitals(cells: Cells) -> bool:
+    """Such as EU and APAC, but not answers, blood groups or genotypes."""
+    texts = set(cells.texts[~cells.is_gap])
+    is_code = all(text.isalpha() and text.isupper() and 2 <= len(text) <= 5 for text in texts)
+    return is_code and len(texts) > 1 and any(len(text) == 2 and text != "NO" and text.strip("ABCGT") for text in texts)
