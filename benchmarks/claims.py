@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 
 import swarmsift
 from benchmarks.quality import frames
-from swarmsift.study.references import BASELINE_BUDGET
+from swarmsift.study.baselines import BASELINE_BUDGET
 
 TABLES = [
     "AER/HMDA",

@@ -125,7 +125,7 @@ class Evaluator:
     def _fit(self, task: Task, fold_id: FoldId) -> Fit:
         problem, candidate = self._problem, task.candidate
         if task.linear:
-            members = [Member(problem.target.reference_model, problem.linear_model, candidate.params)]
+            members = [Member(problem.target.linear_family, problem.linear_model, candidate.params)]
         else:
             members = problem.members(candidate)
         fit_type, mask = members[0].model.fit_type or Fit, self._folds.mask(fold_id, candidate)

@@ -56,7 +56,7 @@ class Problem:
 
     @property
     def linear_model(self) -> Model:
-        return models_for(self.target)[self.target.reference_model]
+        return models_for(self.target)[self.target.linear_family]
 
     def members(self, candidate: Candidate) -> list[Member]:
         if family := self.space.family_of(candidate):

@@ -28,7 +28,7 @@ class Target(ABC):
     description: ClassVar[str]
     default_metric: ClassVar[str]
     # The linear model that every study is compared with.
-    reference_model: ClassVar[str]
+    linear_family: ClassVar[str]
 
     @staticmethod
     def of(task: str | None, labels: np.ndarray) -> Target:
@@ -119,7 +119,7 @@ class Classes(Target):
     task = "classification"
     description = "classes"
     default_metric = "roc_auc"
-    reference_model = "logistic"
+    linear_family = "logistic"
 
     @classmethod
     def numbered(cls, labels: np.ndarray, n_classes: int | None = None) -> Classes:
@@ -181,7 +181,7 @@ class Quantity(Target):
     task = "regression"
     description = "a quantity"
     default_metric = "r2"
-    reference_model = "ridge"
+    linear_family = "ridge"
 
     @property
     def is_learnable(self) -> bool:

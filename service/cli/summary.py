@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from swarmsift.cli.advice import reference_command
+from swarmsift.cli.advice import baseline_command
 from swarmsift.errors import listing
 from swarmsift.paths import shell_path
 from swarmsift.report import families, panels, standings, words
@@ -141,7 +141,7 @@ def _next_commands(result: SavedResult) -> list[str]:
     commands = {
         "Report": shell_path(result.folder / "report.html"),
         "Predict": f"swarmsift predict {folder} NEW_ROWS.csv",
-        **reference_command(result),
+        **baseline_command(result),
     }
     if smaller := [place for place in map(panels.place, _shown_points(result)) if place < result.price]:
         label, option = ("Fewer columns", "--max-features") if result.cost is None else ("Lower cost", "--max-cost")

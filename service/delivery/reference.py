@@ -13,9 +13,9 @@ from swarmsift.errors import StudyError
 from swarmsift.settings import Settings
 from swarmsift.spaces import Candidate
 from swarmsift.storage.study_folder import StudyFolder
+from swarmsift.study.baselines import linear_space
 from swarmsift.study.journal import Journal
 from swarmsift.study.reference_model import on_columns
-from swarmsift.study.references import linear_space
 from swarmsift.trainables.calibration import Calibration
 from swarmsift.trainables.evaluator import Evaluator
 from swarmsift.trainables.metrics import METRICS

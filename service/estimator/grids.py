@@ -12,7 +12,8 @@ from sklearn import clone
 from sklearn.exceptions import FitFailedWarning
 from sklearn.utils._param_validation import InvalidParameterError
 
-from swarmsift.settings.objects import NONE, PREFIX, PythonObjects
+from swarmsift.settings.objects import NONE, PythonObjects
+from swarmsift.trainables.metrics import OBJECT_PREFIX
 from swarmsift.trainables.models.model import check_constraints
 
 DRAWS = 200
@@ -80,7 +81,7 @@ def unambiguous(values: Any, objects: PythonObjects) -> Any:
     for value in values:
         equals_whole_number = isinstance(value, float | np.floating) and value in whole_numbers
         if equals_whole_number or (isinstance(value, str) and value == NONE):
-            label = f"{PREFIX}{value}"
+            label = f"{OBJECT_PREFIX}{value}"
             objects[label] = value
             labelled.append(label)
         else:

@@ -132,7 +132,7 @@ def subgroups_section(record: Appraised) -> Section | None:
 
 def _breakdowns(record: Appraised, title: str, breakdowns: list[Breakdown], noun: str, lead: str = "") -> Section:
     from swarmsift.report import appraisal_figures
-    from swarmsift.study.partition import FEW_SUBJECTS, FEWEST_ROWS
+    from swarmsift.study.subgrouping import FEW_SUBJECTS, FEWEST_ROWS
 
     groups = [group for breakdown in breakdowns for group in breakdown.groups]
     values = {
@@ -167,7 +167,7 @@ def calibration_methods(record: Appraised) -> str:
 
 
 def breakdown_methods(record: Appraised) -> str:
-    from swarmsift.study.partition import FEW_SUBJECTS, FEWEST_ROWS
+    from swarmsift.study.subgrouping import FEW_SUBJECTS, FEWEST_ROWS
 
     columns = [one.column for one in [record.sites, *(record.subgroups or [])] if one]
     if not columns:

@@ -13,8 +13,8 @@ from swarmsift.report.pages import render, render_section, table_name
 from swarmsift.report.reading import class_sizes, named_classes
 from swarmsift.report.words import capital, paragraph
 from swarmsift.study.intervals import MOST_RESAMPLED_ROWS, RESAMPLES
-from swarmsift.study.partition import FEWEST_ROWS
 from swarmsift.study.result import Evaluation, Result
+from swarmsift.study.subgrouping import FEWEST_ROWS
 from swarmsift.study.tested_rows import TestedRows
 from swarmsift.tables.schema import Note
 

@@ -9,7 +9,7 @@ from swarmsift.report.evidence import read_budgets, read_sample_sizes
 from swarmsift.report.topic import FinishedStudy
 from swarmsift.report.words import joined, paragraph
 from swarmsift.settings import Settings
-from swarmsift.study.references import BASELINE_BUDGET
+from swarmsift.study.baselines import BASELINE_BUDGET
 
 LIBRARIES = {"scikit-learn": " (Pedregosa et al., 2011)", "NumPy": "", "SciPy": "", "Numba": ""}
 

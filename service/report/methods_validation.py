@@ -7,7 +7,7 @@ from swarmsift.report import words
 from swarmsift.report.names import inline
 from swarmsift.report.words import count, paragraph
 from swarmsift.settings import Settings
-from swarmsift.study.references import BASELINE_BUDGET
+from swarmsift.study.baselines import BASELINE_BUDGET
 from swarmsift.study.result import Result
 from swarmsift.tables.dataset import Dataset
 from swarmsift.trainables.folds import HELD_OUT_BLOCKS

@@ -6,7 +6,7 @@ from typing import Any
 
 from swarmsift.report.names import short
 from swarmsift.study import conclusions
-from swarmsift.study.conclusions import Reference, Skipping, StabilityBand
+from swarmsift.study.conclusions import Baseline, Skipping, StabilityBand
 from swarmsift.study.result import Interval, Result
 from swarmsift.trainables.metrics import ALIASES, OBJECT_PREFIX, describe
 
@@ -164,7 +164,7 @@ def against_linear(result: Result) -> str:
         return f"The model beat {rival}, by {scale.amount(difference.mean)}."
     if difference.verdict == "worse":
         return f"The model did worse than {rival}, by {scale.amount(difference.mean)}: consider that instead."
-    if conclusions.beat_ours(result, Reference.LINEAR):
+    if conclusions.beat_ours(result, Baseline.LINEAR):
         behind = f"The model scored {_behind(scale)} than {rival}, by {scale.amount(difference.mean)}."
         return f"{behind} That may be chance, but consider that model too."
     return f"The model is not clearly better or worse than {rival}."
@@ -176,7 +176,7 @@ def _behind(scale: Scale) -> str:
 
 def lost_to_linear(result: Result) -> str:
     """For a short answer, which speaks of the linear model only if that won."""
-    return against_linear(result) if conclusions.beat_ours(result, Reference.LINEAR) else ""
+    return against_linear(result) if conclusions.beat_ours(result, Baseline.LINEAR) else ""
 
 
 def own_score(result: Result) -> str:
@@ -307,7 +307,7 @@ def _against_all_columns(result: Result, baseline: Interval, difference: Interva
     spare = conclusions.spare_columns(result)
     others = f"the other {spare:,}" if spare > 1 else "the other one"
     loss, skipping = scale.amount(difference.low), conclusions.skipping(result, scale.decimals)
-    if conclusions.beat_ours(result, Reference.BASELINE):
+    if conclusions.beat_ours(result, Baseline.TUNED):
         lower = f"Selection scored {_behind(scale)} than using {everything}, by {gap}, though that may be chance"
         return f"{lower}." if skipping is Skipping.NOT_ASKED else f"{lower}: skipping {others} may cost up to {loss}."
     match skipping:

@@ -16,7 +16,6 @@ from swarmsift.settings.params import flat_params
 from swarmsift.spaces import Choice, Range
 from swarmsift.trainables.metrics import OBJECT_PREFIX
 
-PREFIX = OBJECT_PREFIX
 KEYS = ("model", "metric", "params")
 END_MARGIN = 1e-4
 NONE = "None"  # TOML has no null.
@@ -29,8 +28,9 @@ class PythonObjects(dict[str, Any]):
         values = [one for given in settings.params.values() for one in (given if isinstance(given, list) else [given])]
         for label in filter(is_label, [settings.model, settings.metric, *values]):
             if label not in self:
+                described = str(label).removeprefix(OBJECT_PREFIX)
                 raise InputError(
-                    f"This study needs the Python object {str(label).removeprefix(PREFIX)}, which is never stored. "
+                    f"This study needs the Python object {described}, which is never stored. "
                     "Give it from Python, as in swarmsift.resume(FOLDER, model=..., metric=..., params=...)."
                 )
 
@@ -65,7 +65,7 @@ class PythonObjects(dict[str, Any]):
         value = value.item() if isinstance(value, np.generic) else value
         if value is None or isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value)):
             return NONE if value is None else value
-        label = PREFIX + _describe(value)
+        label = OBJECT_PREFIX + _describe(value)
         while self.setdefault(label, value) is not value:
             label += "'"
         return label
@@ -77,7 +77,7 @@ def range_setting(span: Range) -> dict[str, Any]:
 
 
 def is_label(value: Any) -> bool:
-    return isinstance(value, str) and value.startswith(PREFIX)
+    return isinstance(value, str) and value.startswith(OBJECT_PREFIX)
 
 
 def _describe(value: Any) -> str:

@@ -9,8 +9,8 @@ from threadpoolctl import threadpool_limits
 
 from swarmsift.study.calibration_check import check_calibration
 from swarmsift.study.net_benefit import decision_curve
-from swarmsift.study.partition import FEWEST_ROWS, MOST_GROUPS, Partition, partition, singles_out_rows
 from swarmsift.study.result import Breakdown, Evaluation, Result, Subgroup
+from swarmsift.study.subgrouping import FEWEST_ROWS, MOST_GROUPS, Subgrouping, cut_into_subgroups, singles_out_rows
 from swarmsift.study.subgroups import break_down, describe_group
 from swarmsift.study.tested_rows import TestedRows
 
@@ -54,12 +54,12 @@ def _add_breakdowns(
     overall = Subgroup(name=ALL_ROWS, withheld="too small")
     if len(tested) >= FEWEST_ROWS:
         overall = describe_group(ALL_ROWS, tested, record.metric)
-    shown: list[Partition] = []
+    shown: list[Subgrouping] = []
     breakdowns = []
     for column in columns:
         name, most = str(column.name), len(tested) if column is covariates.sites else MOST_GROUPS
         counted = replace(tested, known_subjects=np.arange(len(tested))) if name == covariates.groups else tested
-        parts = partition(column.to_numpy()[rows], counted.subjects, name in covariates.dates, most)
+        parts = cut_into_subgroups(column.to_numpy()[rows], counted.subjects, name in covariates.dates, most)
         if parts.names and singles_out_rows([*shown, parts], counted.subjects):
             breakdowns.append(Breakdown(column=name, overall=overall, groups=[]))
         else:

@@ -8,7 +8,7 @@ from swarmsift.trainables.metrics import METRICS, describe
 
 # Skipping columns is called safe if it can cost at most this share of what all of them gain over chance.
 SMALL_LOSS = 0.15
-# A reference model's lead is named, even if it may be chance, from this share of what it gains over chance.
+# A baseline model's lead is named, even if it may be chance, from this share of what it gains over chance.
 NOTABLE_LEAD = 0.05
 # The bands of Nogueira's index.
 HIGH_STABILITY, FAIR_STABILITY = 0.75, 0.4
@@ -23,10 +23,10 @@ class Skipping(Enum):
     RISKY = auto()
 
 
-class Reference(Enum):
+class Baseline(Enum):
     """A model on all columns that the study's own is compared with."""
 
-    BASELINE = auto()
+    TUNED = auto()
     LINEAR = auto()
 
 
@@ -67,9 +67,9 @@ def skipping(result: Result, decimals: int) -> Skipping:
     return Skipping.SAFE if worst_loss <= SMALL_LOSS * gain_over_chance else Skipping.RISKY
 
 
-def beat_ours(result: Result, reference: Reference) -> bool:
+def beat_ours(result: Result, baseline: Baseline) -> bool:
     """Clearly, or by enough to matter. A short table's intervals are so wide that they leave few losses clear."""
-    is_linear = reference is Reference.LINEAR
+    is_linear = baseline is Baseline.LINEAR
     theirs = result.linear if is_linear else result.baseline
     difference = result.linear_difference if is_linear else result.difference
     if not (theirs and difference):
@@ -82,13 +82,13 @@ def beat_ours(result: Result, reference: Reference) -> bool:
     return -difference.mean > NOTABLE_LEAD * abs(theirs.mean - (chance or 0))
 
 
-def best_reference(result: Result) -> Reference | None:
+def best_baseline(result: Result) -> Baseline | None:
     """Of those that beat the study's model, the one that scored higher. The simpler one wins a tie."""
     if not (result.linear and result.baseline):
         return None
-    means = {Reference.LINEAR: result.linear.mean}
+    means = {Baseline.LINEAR: result.linear.mean}
     if spare_columns(result):
-        means[Reference.BASELINE] = result.baseline.mean
+        means[Baseline.TUNED] = result.baseline.mean
     return max((one for one in means if beat_ours(result, one)), key=means.__getitem__, default=None)
 
 

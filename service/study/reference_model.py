@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from swarmsift.study.baselines import linear_plan, linear_space
 from swarmsift.study.engine import Engine
 from swarmsift.study.estimate import OuterValidation
 from swarmsift.study.journal import Journal
-from swarmsift.study.references import linear_plan, linear_space
 from swarmsift.study.result import Interval, ReferenceModel
 from swarmsift.study.search import Search
 from swarmsift.study.workload import Workload
@@ -35,7 +35,7 @@ def on_columns(problem: Problem, columns: pd.DataFrame) -> Problem:
         features=columns[names],
         scopes=scopes,
         space=linear_space(names, target),
-        models={target.reference_model: problem.linear_model},
+        models={target.linear_family: problem.linear_model},
         preparation=replace(problem.preparation, impute_by=impute_by),
     )
 
@@ -69,7 +69,7 @@ class ReferenceSearches:
         theirs = {name: validation.interval_of(outcomes, metric) for name, metric in metrics.items()}
         return ReferenceModel(
             columns=self._names,
-            model=problem.target.reference_model,
+            model=problem.target.linear_family,
             params=self._whole.best.candidate.params,
             metrics=theirs,
             added={name: validation.difference(ours[name], theirs[name], name) for name in theirs},

@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import cache, cached_property
 
 from swarmsift.search import ALGORITHMS
+from swarmsift.study.baselines import baseline_plan, linear_plan
 from swarmsift.study.estimate import OuterFold, OuterValidation
 from swarmsift.study.journal import BUDGETS, MAIN, MAIN_ONLY, Journal, outer_search
 from swarmsift.study.observer import SearchObserver
 from swarmsift.study.plan import Plan
-from swarmsift.study.references import baseline_plan, linear_plan
 from swarmsift.study.search import UNLIMITED, Search, SearchPlan
 from swarmsift.trainables.calibration import Calibration
 from swarmsift.trainables.problem import Problem
@@ -41,8 +41,8 @@ class Searches:
         self._folds = []
         for fold in range(1, len(problem.scopes)):
             repeated = replace(main, name=outer_search(fold), scope=fold, ending=Purpose.ASSESS)
-            references = (Search(one(problem, fold), journal, warn_once) for one in (baseline_plan, linear_plan))
-            self._folds.append(OuterFold(Search(repeated, journal, warn_once, self.main), *references))
+            baselines = (Search(one(problem, fold), journal, warn_once) for one in (baseline_plan, linear_plan))
+            self._folds.append(OuterFold(Search(repeated, journal, warn_once, self.main), *baselines))
 
     def __iter__(self) -> Iterator[Search]:
         """Fold by fold, so that a worker seldom needs the prepared rows of two at once."""

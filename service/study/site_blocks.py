@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from swarmsift.study.partition import FEWEST_HIDDEN_ROWS, FEWEST_ROWS
+from swarmsift.study.subgrouping import FEWEST_HIDDEN_ROWS, FEWEST_ROWS
 from swarmsift.study.tested_rows import FEW_SUBJECTS
 
 

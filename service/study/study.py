@@ -1,4 +1,4 @@
-"""A study: the main search and, for each outer fold, the same search again and two references."""
+"""A study: the main search and, for each outer fold, the same search again and two baselines."""
 
 from collections.abc import Iterator
 from itertools import islice

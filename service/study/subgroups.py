@@ -6,8 +6,8 @@ from scipy.special import chdtrc
 from swarmsift.study.calibration_check import check_calibration
 from swarmsift.study.influence import has_closed_form, measure
 from swarmsift.study.intervals import NORMAL_QUANTILE
-from swarmsift.study.partition import REST, Partition
 from swarmsift.study.result import Breakdown, Interval, Spread, Subgroup
+from swarmsift.study.subgrouping import REST, Subgrouping
 from swarmsift.study.tested_rows import TestedRows
 from swarmsift.trainables.metrics import METRICS, headline_metrics
 from swarmsift.trainables.target import Classes
@@ -29,7 +29,7 @@ def describe_group(name: str, tested: TestedRows, own_metric: str) -> Subgroup:
     return group
 
 
-def break_down(column: str, parts: Partition, tested: TestedRows, overall: Subgroup, own_metric: str) -> Breakdown:
+def break_down(column: str, parts: Subgrouping, tested: TestedRows, overall: Subgroup, own_metric: str) -> Breakdown:
     groups = [
         describe_group(name, tested.take(np.flatnonzero(parts.of_row == place)), own_metric)
         for place, name in enumerate(parts.names)

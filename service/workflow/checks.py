@@ -90,7 +90,7 @@ def slow_search_warning(problem: Problem, settings: Settings) -> str | None:
     hours = fits * problem.models[slowest].fit_seconds(*shape) / 3600
     if hours < LONG_HOURS or settings.time_limit:
         return None
-    rounded, linear = float(f"{hours:.1g}"), problem.target.reference_model
+    rounded, linear = float(f"{hours:.1g}"), problem.target.linear_family
     return (
         f"This search will take hours: roughly {rounded:,.0f} on one core, since {slowest} is "
         f"slow on a table of this size. --model lightgbm and --model {linear} scale well. "
@@ -112,7 +112,7 @@ def refuse_too_short_a_limit(problem: Problem, settings: Settings, with_final_fi
         raise InputError(
             f"Not one candidate fits in a time limit of {settings.time_limit:,g} seconds: on {len(problem.target):,} "
             f"rows, {quickest} needs roughly {float(f'{needed[quickest]:.1g}'):,.0f}. Give a longer --time-limit, "
-            f"or a model that scales well, such as lightgbm or {problem.target.reference_model}."
+            f"or a model that scales well, such as lightgbm or {problem.target.linear_family}."
         )
 
 

@@ -16,7 +16,7 @@ RNG = np.random.default_rng
 
 
 def measure(table, target, model=None, groups=None, times=None, most_columns=100, **result):
-    name, rows = model or target.reference_model, np.arange(len(table))
+    name, rows = model or target.linear_family, np.arange(len(table))
     member = Member("", models_for(target)[name] if isinstance(name, str) else name, {})
     preparation = Preparation(scaler=AUTO, encoding=AUTO, gaps=AUTO)
     recipe = Recipe(table, list(table), target, [member], preparation, rows, rows if groups is None else groups, times)

@@ -1,4 +1,4 @@
-from swarmsift.study.references import baseline_plan
+from swarmsift.study.baselines import baseline_plan
 from swarmsift.workflow.in_memory import make_study
 from tests.support.tables import clinic
 

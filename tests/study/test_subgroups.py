@@ -9,7 +9,7 @@ from sklearn.metrics import r2_score, roc_auc_score
 
 from swarmsift.engines.inline import InlineEngine
 from swarmsift.study.bands import in_bands
-from swarmsift.study.partition import FEWEST_HIDDEN_ROWS, FEWEST_ROWS, HIDDEN, partition, singles_out_rows
+from swarmsift.study.subgrouping import FEWEST_HIDDEN_ROWS, FEWEST_ROWS, HIDDEN, cut_into_subgroups, singles_out_rows
 from swarmsift.study.subgroups import describe_group
 from swarmsift.study.tested_rows import TestedRows
 from swarmsift.trainables.follow_up import FollowUp
@@ -31,7 +31,7 @@ def by_name(breakdown):
 
 def cut(**sizes):
     values = np.repeat(np.array(list(sizes), object), list(sizes.values()))
-    return partition(values, np.arange(len(values)))
+    return cut_into_subgroups(values, np.arange(len(values)))
 
 
 def test_each_subgroup_has_the_figures_of_its_own_held_out_rows_whether_or_not_it_is_a_feature():
@@ -101,7 +101,7 @@ def test_small_groups_get_no_figures_and_rare_ones_no_name():
     assert cut(common=80, small=12, little=15).names == ["common", "(the rest together)"]
     assert cut(common=80, usual=40, Zzyzx=2).host == 0
     one_patient = np.append(np.arange(50), np.full(30, 50))
-    parts = partition(np.repeat(np.array(["common", "Zzyzx"], object), [50, 30]), one_patient)
+    parts = cut_into_subgroups(np.repeat(np.array(["common", "Zzyzx"], object), [50, 30]), one_patient)
     assert (parts.names, parts.too_small, parts.host) == (["common"], ["(other values)"], 0)
 
 
@@ -119,7 +119,7 @@ def test_a_column_whose_groups_differ_from_an_earlier_ones_by_a_row_is_withheld(
     smoker, smoked, ward = finished(table, by="smoker,smoked,ward")[0].subgroups
     assert smoker.groups and ward.groups
     assert smoked.groups == []
-    nested = [partition((np.arange(200) // size).astype(float), np.arange(200)) for size in (100, 25)]
+    nested = [cut_into_subgroups((np.arange(200) // size).astype(float), np.arange(200)) for size in (100, 25)]
     assert not singles_out_rows(nested, np.arange(200))
 
 

@@ -33,13 +33,13 @@ def baseline_plan(problem: Problem, fold: int) -> SearchPlan:
 
 def linear_space(features: Sequence[str], target: Target) -> SearchSpace:
     """A few penalties, each with all the features."""
-    parameter, penalties = LINEAR_PENALTIES[target.reference_model]
+    parameter, penalties = LINEAR_PENALTIES[target.linear_family]
     return SearchSpace(features, {parameter: Choice(penalties)}, keep=features)
 
 
 def linear_plan(problem: Problem, fold: int) -> SearchPlan:
     """A penalised linear model."""
-    _, penalties = LINEAR_PENALTIES[problem.target.reference_model]
+    _, penalties = LINEAR_PENALTIES[problem.target.linear_family]
     return SearchPlan(
         name=f"linear {fold}",
         scope=fold,

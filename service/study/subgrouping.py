@@ -16,14 +16,16 @@ GAPS, RARE, REST = "(missing)", "(other values)", "(the rest together)"
 HIDDEN = -1
 
 
-class Partition(NamedTuple):
+class Subgrouping(NamedTuple):
     of_row: np.ndarray  # A place in `names`, or `HIDDEN`.
     names: list[str]  # Of the groups that get figures.
     too_small: list[str]
     host: int | None = None  # The group that also holds the small ones, where those are too few to be left over.
 
 
-def partition(values: np.ndarray, subjects: np.ndarray, are_days: bool = False, most: int = MOST_GROUPS) -> Partition:
+def cut_into_subgroups(
+    values: np.ndarray, subjects: np.ndarray, are_days: bool = False, most: int = MOST_GROUPS
+) -> Subgrouping:
     """`values` are floats or text, with NaN for a gap. Beyond the `most` largest, groups count as small ones do."""
     codes, names = _groups(values, are_days)
     rows = np.bincount(codes, minlength=len(names))
@@ -44,31 +46,31 @@ def partition(values: np.ndarray, subjects: np.ndarray, are_days: bool = False, 
 
     is_left = of_row == HIDDEN
     if not is_left.any() or not len(shown):
-        return Partition(of_row, shown_names, too_small)
+        return Subgrouping(of_row, shown_names, too_small)
     has_several = len(np.unique(subjects[is_left])) >= FEW_SUBJECTS
     if has_several and is_left.sum() >= FEWEST_ROWS:
-        return Partition(np.where(is_left, len(shown), of_row), [*shown_names, REST], too_small)
+        return Subgrouping(np.where(is_left, len(shown), of_row), [*shown_names, REST], too_small)
     if has_several and is_left.sum() >= FEWEST_HIDDEN_ROWS:
-        return Partition(of_row, shown_names, too_small)
+        return Subgrouping(of_row, shown_names, too_small)
     host = int(rows[shown].argmax())  # Its figures change least.
-    return Partition(np.where(is_left, host, of_row), shown_names, too_small, host)
+    return Subgrouping(np.where(is_left, host, of_row), shown_names, too_small, host)
 
 
-def singles_out_rows(partitions: list[Partition], subjects: np.ndarray) -> bool:
+def singles_out_rows(subgroupings: list[Subgrouping], subjects: np.ndarray) -> bool:
     """Whether adding and subtracting these columns' groups can leave just a few subjects who share all of them.
 
     The rows that share all their groups are a cell. Its totals follow from the groups' exactly if its leverage is 1,
     in the regression of the cells on the groups.
     """
-    if len(partitions) < 2:
+    if len(subgroupings) < 2:
         return False
     cell_of_row = np.zeros(len(subjects), int)
-    for one in partitions:
+    for one in subgroupings:
         cell_of_row = pd.factorize(cell_of_row * (len(one.names) + 1) + one.of_row - HIDDEN)[0]
     first_rows = np.unique(cell_of_row, return_index=True)[1]
-    sizes = [len(one.names) + 1 for one in partitions]
+    sizes = [len(one.names) + 1 for one in subgroupings]
     starts = np.cumsum([0, *sizes])
-    groups_of_cell = [start + one.of_row[first_rows] - HIDDEN for start, one in zip(starts, partitions, strict=False)]
+    groups_of_cell = [start + one.of_row[first_rows] - HIDDEN for start, one in zip(starts, subgroupings, strict=False)]
     together = np.zeros((starts[-1], starts[-1]))
     for first in groups_of_cell:
         for second in groups_of_cell:
