@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from swarmsift.api import compare, evaluate, explain, pick, predict, resume, run, sync
+    from swarmsift.api import compare, evaluate, explain, inspect, pick, predict, resume, run, sync
     from swarmsift.errors import InputError, Stopped, StudyError
     from swarmsift.estimator.search_cv import SiftSearchCV
     from swarmsift.explanation.record import Explanation
@@ -24,6 +24,7 @@ __all__ = [
     "compare",
     "evaluate",
     "explain",
+    "inspect",
     "pick",
     "predict",
     "resume",

@@ -19,19 +19,22 @@ from swarmsift.errors import InputError
 from swarmsift.explanation.record import Explanation
 from swarmsift.keywords import checking_keywords, given_keywords
 from swarmsift.observer import FaultWarner, Observer
-from swarmsift.report.readable import ReadableComparison, ReadableEvaluation, ReadableExplanation
+from swarmsift.report.readable import ReadableComparison, ReadableEvaluation, ReadableExplanation, ReadableSchema
 from swarmsift.settings import RunSettings
 from swarmsift.settings.objects import KEYS, PythonObjects
 from swarmsift.storage.comparison import Comparison
 from swarmsift.storage.comparison_folder import ComparisonFolder, open_folder
 from swarmsift.storage.study_folder import StudyFolder
 from swarmsift.study.result import Evaluation
+from swarmsift.tables.dataset import load_dataset
 from swarmsift.tables.read.frames import as_table
+from swarmsift.tables.schema import Schema
 from swarmsift.tables.settings import EvaluationSettings, FileSettings
 from swarmsift.workflow import syncing
 from swarmsift.workflow.autolog import without_autologging
 from swarmsift.workflow.comparing import resume_comparison, run_comparison
 from swarmsift.workflow.context import Context
+from swarmsift.workflow.creation import gather_settings
 from swarmsift.workflow.evaluating import evaluate_study
 from swarmsift.workflow.explaining import explain_study
 from swarmsift.workflow.opening import open_model
@@ -43,6 +46,53 @@ Rows: TypeAlias = Table | pd.Series | Mapping[str, Any]
 Name: TypeAlias = str | int
 Names: TypeAlias = Name | Sequence[Name]
 Values: TypeAlias = str | float | Sequence[str | float]
+
+
+@checking_keywords
+def inspect(
+    data: Table,
+    *,
+    target: Name | None = None,
+    task: str | None = None,
+    positive: Values | None = None,
+    duration: Name | None = None,
+    horizon: float | None = None,
+    weights: Name | None = None,
+    drop: Names | None = None,
+    keep: Names | None = None,
+    groups: Name | None = None,
+    independent: bool | None = None,
+    time: Name | None = None,
+    sites: Name | None = None,
+    by: Names | None = None,
+    reference: Names | None = None,
+    sheet: Name | None = None,
+    header: bool | None = None,
+    names: Names | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    skip_lines: Names | None = None,
+    categorical: Names | None = None,
+    numeric: Names | None = None,
+    missing: Values | None = None,
+    not_missing: Values | None = None,
+) -> Schema:
+    """Show how a table is read, before you search it. Nothing is written.
+
+    The other parameters are those of `run`.
+
+    Args:
+        data: A file, a frame, an array, a study TOML, or a sample's name.
+
+    Returns:
+        A record to print. Its `columns` each have a `name`, a `kind`, and counts of `gaps` and `distinct` values.
+        It also has the `rows`, the `classes`, the columns that are `left_out`, any `leaks`, and the `notes`.
+    """
+    options = given_keywords(locals(), but=("data",))
+    settings, frame = gather_settings(data, options, PythonObjects())
+    table = settings.data if frame is None else frame
+    return ReadableSchema(**dict(load_dataset(table, settings, doubt_stops=False).schema))
 
 
 @checking_keywords

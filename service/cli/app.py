@@ -15,13 +15,13 @@ from pydantic import BaseModel
 import swarmsift
 from swarmsift.cli.help import Command, Group
 from swarmsift.cli.options import with_settings
-from swarmsift.cli.table_summary import inspection
 from swarmsift.cli.terminal import TerminalObserver, tell
 from swarmsift.environment import collect_seldom
 from swarmsift.errors import InputError, Stopped, StudyError
 from swarmsift.own_process import own_process
 from swarmsift.paths import output_path, shell_path
 from swarmsift.report.layout import WIDEST
+from swarmsift.report.table_summary import describe_schema, schema_as_json
 from swarmsift.settings import RunSettings, Settings, TrackingSettings
 from swarmsift.settings.tracking_uri import NO_TRACKING, resolve_uri, sqlite_path
 from swarmsift.storage.comparison_folder import ComparisonFolder, open_folder, studies_in
@@ -206,7 +206,7 @@ def inspect(data: Data, as_json: Json = False, **options: Any) -> None:
     from swarmsift.tables.dataset import load_dataset
 
     schema = load_dataset(settings.data, settings, doubt_stops=False).schema
-    print(inspection(schema, as_json))
+    print(schema_as_json(schema) if as_json else printable("\n".join(describe_schema(schema))))
 
 
 @_command("predict studies/wdbc-sift-auto new.csv --out predictions.csv")

@@ -9,9 +9,9 @@ from typing import Self
 from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeRemainingColumn
 
-from swarmsift.cli.table_summary import describe_table
 from swarmsift.observer import Observer
 from swarmsift.paths import shell_path
+from swarmsift.report.table_summary import describe_table
 from swarmsift.report.words import Scale
 from swarmsift.storage.comparison_folder import studies_in
 from swarmsift.tables.schema import Schema

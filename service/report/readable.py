@@ -6,8 +6,10 @@ from swarmsift.explanation.record import Explanation
 from swarmsift.report.evaluation_summary import describe_evaluation
 from swarmsift.report.explanation_summary import describe_explanation
 from swarmsift.report.standings import describe_standings
+from swarmsift.report.table_summary import describe_schema
 from swarmsift.storage.comparison import Comparison
 from swarmsift.study.result import Evaluation
+from swarmsift.tables.schema import Schema
 from swarmsift.text import printable
 
 
@@ -20,6 +22,11 @@ class _Readable:
 
     def _repr_html_(self) -> str:
         return f"<pre>{escape(str(self))}</pre>"
+
+
+class ReadableSchema(_Readable, Schema):
+    def _lines(self) -> list[str]:
+        return describe_schema(self)
 
 
 class ReadableEvaluation(_Readable, Evaluation):

@@ -26,3 +26,10 @@ def test_a_comparison_reads_as_its_standings(cli):
     assert f"The best is {comparison.best}" in str(comparison)
     assert cli("show", "both").stdout.startswith(str(comparison))
     assert str(swarmsift.resume("both")) == str(comparison)
+
+
+def test_a_frame_is_inspected_as_its_file_is(cli):
+    table = clinic()
+    schema = swarmsift.inspect(table, target="outcome", drop=["ward"])
+    assert (schema.rows, schema.left_out["ward"]) == (len(table), "--drop")
+    assert f"{schema}\n" == cli("inspect", save(table), "--target", "outcome", "--drop", "ward").stdout

@@ -9,9 +9,10 @@ from swarmsift.search import tune_searcher
 from swarmsift.sections import fields_by_key
 from swarmsift.settings import RunSettings, Settings, TrackingSettings
 from swarmsift.settings.descriptions import describe_setting
-from swarmsift.tables.settings import EvaluationSettings, FileSettings
+from swarmsift.tables.settings import EvaluationSettings, FileSettings, TableSettings
 
 SECTIONS = {
+    api.inspect: TableSettings,
     api.run: Settings,
     api.compare: Settings,
     api.resume: RunSettings,
@@ -19,6 +20,7 @@ SECTIONS = {
     api.predict: FileSettings,
     api.evaluate: EvaluationSettings,
 }
+AS_IN_RUN = [api.inspect, api.compare]  # Their docstrings refer to its parameters.
 SEARCHERS = [tune_searcher.PSOSearcher, tune_searcher.GASearcher, tune_searcher.GOASearcher]
 FUNCTIONS = [getattr(swarmsift, name) for name in swarmsift.__all__ if name.islower()]
 
@@ -42,8 +44,8 @@ def defaults_of(thing):
 def test_each_parameter_is_in_the_signature_and_the_docstring(thing):
     parameters = inspect.signature(thing).parameters
     assert not any(one.kind == one.VAR_KEYWORD for one in parameters.values())
-    elsewhere = documented(api.run) if thing is api.compare else {}
-    assert documented(thing).keys() | elsewhere.keys() == parameters.keys()
+    elsewhere = documented(api.run).keys() & parameters.keys() if thing in AS_IN_RUN else set()
+    assert documented(thing).keys() | elsewhere == parameters.keys()
 
 
 @pytest.mark.parametrize(("function", "section"), SECTIONS.items())
@@ -62,7 +64,7 @@ def test_run_takes_nothing_but_settings():
     assert defaults_of(api.run).keys() - fields_by_key(Settings).keys() == {"observer"}
 
 
-@pytest.mark.parametrize("function", [function for function in SECTIONS if function is not api.compare])
+@pytest.mark.parametrize("function", [function for function in SECTIONS if function not in AS_IN_RUN])
 def test_a_docstring_describes_a_setting_as_the_model_does(function):
     entries = documented(function)
     for name, field in options_of(SECTIONS[function]).items():

@@ -5,14 +5,15 @@ import json
 from swarmsift.errors import listing
 from swarmsift.report.layout import left_out
 from swarmsift.tables.schema import WHY_LEFT_OUT, Schema
-from swarmsift.text import printable
 
 
-def inspection(schema: Schema, as_json: bool) -> str:
+def describe_schema(schema: Schema) -> list[str]:
     """All that `swarmsift inspect` prints."""
-    if as_json:
-        return json.dumps(schema.model_dump() | {"notes": [note.text for note in schema.notes]}, indent=2)
-    return printable("\n".join([*describe_table(schema), "", *describe_columns(schema)]))
+    return [*describe_table(schema), "", *_columns(schema)]
+
+
+def schema_as_json(schema: Schema) -> str:
+    return json.dumps(schema.model_dump() | {"notes": [note.text for note in schema.notes]}, indent=2)
 
 
 def describe_table(schema: Schema) -> list[str]:
@@ -32,7 +33,7 @@ def describe_table(schema: Schema) -> list[str]:
     return lines + [note.text for note in schema.notes]
 
 
-def describe_columns(schema: Schema) -> list[str]:
+def _columns(schema: Schema) -> list[str]:
     width = min(max(len("column"), *(len(column.name) for column in schema.columns)), 40)
     lines = [f"{'column':{width}}  {'kind':10}  {'gaps':>7}  {'values':>7}"]
     for column in schema.columns:
