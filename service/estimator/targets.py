@@ -32,7 +32,8 @@ def as_y(y: Any) -> np.ndarray:
     array = y.toarray() if issparse(y) else np.asarray(y)
     if array.ndim != 2 or array.shape[1] < 2:
         array = column_or_1d(array, warn=True)
-    assert_all_finite(array[array.dtype.names[1]] if is_survival(array) else array, input_name="y")
+    if not is_survival(array):  # Such a model checks its own.
+        assert_all_finite(array, input_name="y")
     return array
 
 
