@@ -70,7 +70,9 @@ class Sift(Algorithm[SiftConstants]):
         self._parents: list[RatedPoint] = []
         self._recent: deque[Scored] = deque(maxlen=REMEMBERED)
         self._proposed = 0
-        self._is_flexible_due = self.constants.luck > 0
+        # Each is tried once, when all that came before it has been proposed.
+        self._sweeps = deque([self._flexible_points, self._smaller_flexible_points] if self.constants.luck else [])
+        self._flexible: list[Candidate] = []
 
         shift = shift_of(space, self.start) if self.start else 0.0
         ladder = [
@@ -104,12 +106,20 @@ class Sift(Algorithm[SiftConstants]):
         by_parameter = [span.flexible_shifts() if isinstance(span, Range) else [] for span in spans]
         shifts = [np.array(shift) for shift in zip_longest(*by_parameter, fillvalue=0.0)]
         leading = dict.fromkeys(parent.candidate.rule for parent in self._parents)
-        points = []
         for rule, shift, family in product([*filter(None, leading)][:FLEXIBLE_SIZES], shifts, self._families):
             flexible, typical = (self._point(rule.name, int(rule.level), own, family) for own in (shift, 0.0))
             if flexible != typical:
-                points.append(flexible)
-        return points
+                self._flexible.append(flexible)
+        return self._flexible
+
+    def _smaller_flexible_points(self) -> list[Candidate]:
+        """If flexible settings now lead, the ladder has misjudged the smaller sizes, and they get those settings."""
+        leader = self._parents[0].candidate._replace(partition=0)
+        if leader not in self._flexible:
+            return []
+        shift, family = shift_of(self.space, leader), self.space.family_of(leader)
+        sizes = [size for size in spread_sizes(self._sizes) if size < level_of(leader)]
+        return [self._point(name, size, shift, family) for size in sizes for name in self._names]
 
     def _other_kinds(self) -> list[Candidate]:
         """Each value that is not a number, once. Such a list has no order, so small steps may never reach them."""
@@ -143,8 +153,8 @@ class Sift(Algorithm[SiftConstants]):
         failed = np.array([math.isnan(trial.score) for trial in self._recent])
         places = np.array([self._place(trial.candidate) for trial in self._recent]) if failed.any() else None
         children = []
-        if self._is_flexible_due and self._parents and count > 0:
-            children, self._is_flexible_due = self._flexible_points(), False
+        if self._sweeps and self._parents and count > 0:
+            children = [*self._sweeps.popleft()()]
         while len(children) < count:
             for _ in range(REDRAWS):
                 child = self._child()

@@ -89,7 +89,7 @@ class Ridge(Model, regressor="ridge"):
     complexity = 0.0
 
     def parameters(self, n_features: int, max_size: int) -> dict[str, Parameter]:
-        return {"alpha": Range(0.03, 3000, log=True, typical=3)}
+        return {"alpha": Range(1e-4, 3000, log=True, typical=3, flexible=(1e-4,))}
 
     def estimator(self, params: Params, n_rows: int, seed: int) -> Any:
         from sklearn import linear_model

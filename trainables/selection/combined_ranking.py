@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from swarmsift.trainables.selection import forward_ranking, tree_ranking
+from swarmsift.trainables.selection import differences, forward_ranking, tree_ranking
 from swarmsift.trainables.selection.ranks import RankedRows
 
 # Reciprocal rank fusion (Cormack, Clarke and Buettcher, 2009). A small offset lets the first places count most.
@@ -15,7 +15,9 @@ def rank(rows: RankedRows, kept: np.ndarray | None = None) -> np.ndarray:
     forward_places = forward_ranking.rank(rows, kept).argsort()
     tree_places = _with_the_same_twins(tree_ranking.rank(rows, kept).argsort(), forward_places, rows)
     fused = FORWARD_WEIGHT / (OFFSET + forward_places) + 1 / (OFFSET + tree_places)
-    return np.argsort(-fused, kind="stable")
+    order = np.argsort(-fused, kind="stable")
+    always_first = [] if kept is None else order[kept[order]]
+    return np.array(list(dict.fromkeys([*always_first, *differences.leading_features(rows), *order])))
 
 
 def _with_the_same_twins(tree_places: np.ndarray, forward_places: np.ndarray, rows: RankedRows) -> np.ndarray:

@@ -17,7 +17,7 @@ class RankedRows:
 
     def __init__(self, fold: PreparedFold) -> None:
         self.fold, self.rng = fold, np.random.default_rng(fold.seed)
-        rows = sample_rows(fold.target, len(fold.train), self.rng)
+        self.sample = rows = sample_rows(fold.target, len(fold.train), self.rng)
         target = fold.target.take(rows)
         self.weights = weights = relative(target.weights, np.float32)
         blocks = range(0, len(fold.train), BLOCK)
