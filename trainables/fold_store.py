@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
@@ -70,7 +71,7 @@ class FoldStore:
         sample = train[sample_rows(target.take(train), problem.space.n_features, np.random.default_rng(seed))]
         if len(sample) == len(train):
             return self._prepared(fold_id, problem.selection_preparation)
-        return prepare_fold(self._table, target, problem.selection_preparation, sample, sample[:0], seed)
+        return self._prepare(fold_id, problem.selection_preparation, sample, sample[:0])
 
     def _count_scores(self, fold_id: FoldId) -> int:
         """How many a model gives on the fold's test rows."""
@@ -79,10 +80,14 @@ class FoldStore:
     def _prepared(self, fold_id: FoldId, preparation: Preparation) -> PreparedFold:
         def prepare() -> PreparedFold:
             train, test = self.rows(fold_id)
-            target, seed = self.target_in(fold_id.scope), self._problem.seed_of(*fold_id)
-            return prepare_fold(self._table, target, preparation, target.counted(train), test, seed)
+            return self._prepare(fold_id, preparation, self.target_in(fold_id.scope).counted(train), test)
 
         return self._cached((fold_id, preparation), prepare)
+
+    def _prepare(self, fold_id: FoldId, preparation: Preparation, train: np.ndarray, test: np.ndarray) -> PreparedFold:
+        problem, target = self._problem, self.target_in(fold_id.scope)
+        fold = prepare_fold(self._table, target, preparation, train, test, problem.seed_of(*fold_id))
+        return fold if problem.groups is None else replace(fold, subjects=problem.groups[train])
 
     def _cached(self, key: Hashable, make: Callable[[], Any]) -> Any:
         with self._lock:

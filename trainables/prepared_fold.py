@@ -29,6 +29,7 @@ class PreparedFold:
     seed: int
     # Taken from each column that lies so far from 0 that float32 would lose its spread, as raw timestamps do.
     offsets: np.ndarray | float = 0.0
+    subjects: np.ndarray | None = None  # Of the training rows. By default, each is its own.
 
     @property
     def n_classes(self) -> int:

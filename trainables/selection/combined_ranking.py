@@ -17,7 +17,7 @@ def rank(rows: RankedRows, kept: np.ndarray | None = None) -> np.ndarray:
     fused = FORWARD_WEIGHT / (OFFSET + forward_places) + 1 / (OFFSET + tree_places)
     order = np.argsort(-fused, kind="stable")
     always_first = [] if kept is None else order[kept[order]]
-    return np.array(list(dict.fromkeys([*always_first, *differences.leading_features(rows), *order])))
+    return np.array(list(dict.fromkeys([*always_first, *differences.leading_features(rows, order), *order])))
 
 
 def _with_the_same_twins(tree_places: np.ndarray, forward_places: np.ndarray, rows: RankedRows) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 
 from swarmsift.trainables.selection.ranks import RankedRows
 from swarmsift.trainables.selection.relevance import products
-from swarmsift.trainables.weighted import design_effect
+from swarmsift.trainables.weighted import design_effect, relative
 
 MAX_STEPS, ROWS_A_STEP = 15, 5
 MAX_PAIRED = 200
@@ -21,30 +21,45 @@ LEAST_LOSS = 0.05
 DECIMALS = 7  # Gains are rounded, so that last bits decide no tie.
 
 
-def leading_features(rows: RankedRows) -> list[int]:
+def leading_features(rows: RankedRows, usual_order: np.ndarray) -> list[int]:
     """The features of a least-squares fit that depends on such differences, best first. Most tables have none."""
     fold = rows.fold
     if fold.target.score_columns > 1 or len(fold.train) < 2 or rows.table.size > MAX_CELLS:
         return []
-    table = _unit_series(fold.train[:, rows.sample], rows.weights)
-    (target,) = _unit_series(fold.target.labels[None, rows.sample], rows.weights)
-    n_rows = len(target) / design_effect(rows.weights)
+    sample = _one_row_a_subject(rows)
+    weights = relative(fold.target.take(sample).weights)
+    n_rows = len(sample) / design_effect(weights)
+    steps = min(MAX_STEPS, int(n_rows / ROWS_A_STEP))
+    if steps < 2:
+        return []
+    table = _unit_series(fold.train[:, sample], weights)
+    (target,) = _unit_series(fold.target.labels[None, sample], weights)
     # What choosing one of so many columns gains by chance, in the logarithm of the share that is left.
     charge = 2 * np.log(max(len(table), 3)) / n_rows
 
-    taken = _forward(table, target, min(MAX_STEPS, int(n_rows / ROWS_A_STEP)))
-    if len(taken) < 2:
-        return []
+    taken = _forward(table, target, steps)
     order, shares_left = _backward(table[taken], target)
     size = 1 + int((shares_left * np.exp(charge * np.arange(1, len(order) + 1))).argmin())
     columns = np.array(taken)[order[:size]]
+    usual_columns = usual_order.argsort()[fold.column_feature].argsort(kind="stable")[:size]
 
-    shares = 1 / len(target) if rows.weights is None else rows.weights / rows.weights.sum()
+    shares = 1 / len(target) if weights is None else weights / weights.sum()
     with_differences = _left_out_error(table[columns], target, shares, SLIGHT_PENALTY) * np.exp(charge * size)
-    without_them = _left_out_error(table[columns], target, shares, HEAVY_PENALTY)
+    without_them = min(_left_out_error(table[own], target, shares, HEAVY_PENALTY) for own in (columns, usual_columns))
     if without_them - with_differences < LEAST_LOSS:
         return []
     return list(dict.fromkeys(fold.column_feature[columns].tolist()))
+
+
+def _one_row_a_subject(rows: RankedRows) -> np.ndarray:
+    """Least squares could learn a few subjects by heart, and their other rows would then vouch for it."""
+    fold = rows.fold
+    sample = np.arange(len(fold.target))[rows.sample]
+    if fold.subjects is None:
+        return sample
+    shuffled = np.random.default_rng(fold.seed).permutation(sample)
+    _, first_of_each = np.unique(fold.subjects[shuffled], return_index=True)
+    return np.sort(shuffled[first_of_each])
 
 
 def _unit_series(series: np.ndarray, weights: np.ndarray | None) -> np.ndarray:

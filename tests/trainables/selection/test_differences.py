@@ -10,7 +10,7 @@ from sklearn.metrics import r2_score
 import swarmsift
 from swarmsift.trainables.preparation import ColumnKind
 from swarmsift.trainables.prepared_fold import PreparedFold
-from swarmsift.trainables.selection import combined_ranking
+from swarmsift.trainables.selection import combined_ranking, forward_ranking
 from swarmsift.trainables.selection.differences import leading_features
 from swarmsift.trainables.selection.ranks import RankedRows
 from swarmsift.trainables.target import Classes, Quantity
@@ -24,12 +24,17 @@ def rng(request):
     return np.random.default_rng(request.param)
 
 
-def ranked(table, target, weights=None):
+def ranked(table, target, weights=None, subjects=None):
     table = np.asarray(table, np.float32)
     target = Quantity(target) if target.dtype.kind == "f" else Classes.numbered(target.astype(int))
     target = replace(target, weights=weights)
     kinds = np.full(len(table), ColumnKind.NUMBER)
-    return RankedRows(PreparedFold(table, table[:, :0], np.arange(len(table)), kinds, target, target, seed=0))
+    fold = PreparedFold(table, table[:, :0], np.arange(len(table)), kinds, target, target, seed=0, subjects=subjects)
+    return RankedRows(fold)
+
+
+def leading(rows):
+    return leading_features(rows, forward_ranking.rank(rows))
 
 
 def before_and_after(rng):
@@ -50,7 +55,7 @@ def test_a_measurement_before_and_after_leads_the_ranking(rng, as_classes):
 
 def test_twins_that_share_a_signal_are_left_to_the_rankings(rng):
     x, _ = before_and_after(rng)
-    assert leading_features(ranked(x, x[4] + x[7] + 0.5 * rng.normal(size=ROWS))) == []
+    assert leading(ranked(x, x[4] + x[7] + 0.5 * rng.normal(size=ROWS))) == []
 
 
 def test_twins_that_differ_in_one_odd_row_are_left_too(rng):
@@ -58,14 +63,20 @@ def test_twins_that_differ_in_one_odd_row_are_left_too(rng):
     x[5] = x[4]
     x[5, 0] += 1
     target[0] = 30
-    assert leading_features(ranked(x, target)) == []
+    assert leading(ranked(x, target)) == []
+
+
+def test_a_few_subjects_are_not_learnt_by_heart(rng):
+    subjects = np.arange(12).repeat(25)
+    x = rng.normal(size=(12, 12))[:, subjects] + rng.normal(0, 0.01, (12, ROWS))
+    assert leading(ranked(x, rng.normal(size=12)[subjects], subjects=subjects)) == []
 
 
 def test_rows_count_by_their_weights(rng):
     x, target = before_and_after(rng)
     target[150:] = 5 * rng.normal(size=150)
-    assert leading_features(ranked(x, target)) == []
-    assert set(leading_features(ranked(x, target, np.repeat([1, 0.001], 150)))) >= {4, 5}
+    assert leading(ranked(x, target)) == []
+    assert set(leading(ranked(x, target, np.repeat([1, 0.001], 150)))) >= {4, 5}
 
 
 def test_a_few_wavelengths_of_a_spectrum_give_its_concentration(rng):
