@@ -15,7 +15,6 @@ from sklearn.pipeline import Pipeline
 from swarmsift.spaces import Candidate
 from swarmsift.trainables.calibration import Calibration
 from swarmsift.trainables.families import Member
-from swarmsift.trainables.folds import rows_of
 from swarmsift.trainables.models.model import response_method
 from swarmsift.trainables.problem import Problem
 
@@ -24,7 +23,7 @@ STACKED_ROWS = 5
 
 def fit_member(problem: Problem, member: Member, chosen: list[str]) -> Pipeline:
     """prepare -> estimator. It finds its columns by name."""
-    rows, target = problem.target.fitting_rows(rows_of(problem.scopes[0].outer)[0])
+    rows, target = problem.target.fitting_rows(problem.scopes[0].training_rows)
     preparation = problem.preparation_for(member.model)
     table = problem.features[preparation.inputs(chosen)].iloc[rows]
     preparer, prepared = preparation.fitted(table, target, chosen)
